@@ -1,0 +1,64 @@
+cmake_minimum_required(VERSION 3.18)
+project(fewcast VERSION 1.0.0 LANGUAGES C
+        DESCRIPTION "Predicts a few-shot classifier's accuracy from its few labelled examples")
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+option(FEWCAST_MPI "Build libfewcast_mpi and the fewcast program" ON)
+option(FEWCAST_WERROR "Treat warnings as errors" OFF)
+option(FEWCAST_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+set(FEWCAST_TESTS AUTO CACHE STRING "Build the tests: ON, OFF, or AUTO when cmocka is found")
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+if(FEWCAST_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer -g)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+include(cmake/Dependencies.cmake)
+
+# What every target of ours is compiled with.
+add_library(fewcast_options INTERFACE)
+target_include_directories(fewcast_options INTERFACE include src)
+target_compile_definitions(fewcast_options INTERFACE
+                           _GNU_SOURCE FEWCAST_VERSION="${PROJECT_VERSION}")
+target_compile_options(fewcast_options INTERFACE
+  -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes -Wvla
+  -Wformat=2 -Wno-format-nonliteral $<$<BOOL:${FEWCAST_WERROR}>:-Werror>
+  # Neither changes a result; without them loops with sqrt or a comparison are not vectorised.
+  -fno-math-errno -fno-trapping-math)
+
+function(fewcast_sources variable)
+  list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/src/)
+  list(TRANSFORM ARGN APPEND /*.c)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${ARGN})
+  set(${variable} ${sources} PARENT_SCOPE)
+endfunction()
+
+fewcast_sources(core_sources base kernels data read estimate sweep study store report load api)
+add_library(fewcast_core STATIC ${core_sources})
+target_link_libraries(fewcast_core PUBLIC fewcast_options fewcast_dependencies)
+
+if(FEWCAST_MPI)
+  fewcast_sources(cluster_sources cluster)
+  add_library(fewcast_mpi STATIC ${cluster_sources})
+  target_link_libraries(fewcast_mpi PUBLIC fewcast_core fewcast_mpi_dependencies)
+
+  fewcast_sources(cli_sources cli)
+  add_executable(fewcast ${cli_sources})
+  target_link_libraries(fewcast PRIVATE fewcast_mpi fewcast_inih)
+endif()
+
+if(FEWCAST_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

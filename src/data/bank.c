@@ -1,0 +1,191 @@
+#include "data/bank.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <xxhash.h>
+
+#include "base/memory.h"
+#include "base/numbers.h"
+
+void fewcast_bank_free(fewcast_bank *bank) {
+    if (!bank) return;
+    free(bank->values);
+    free(bank->offset);
+    free(bank->labels);
+    fewcast_free_strings(bank->class_names, bank->classes);
+    free(bank->source_rows);
+    free(bank);
+}
+
+void fewcast_bank_row(const fewcast_bank *bank, size_t row, double *out) {
+    const float *values = bank->values + row * bank->dimensions;
+    for (size_t j = 0; j < bank->dimensions; j++)
+        out[j] = values[j];
+    if (!bank->offset) return;
+    for (size_t j = 0; j < bank->dimensions; j++)
+        out[j] += bank->offset[j];
+}
+
+/* Removes the rows whose label has been set to DROPPED. */
+#define DROPPED UINT32_MAX
+
+static void drop_marked_rows(fewcast_bank *bank) {
+    size_t width = bank->dimensions;
+    size_t kept = 0;
+    for (size_t row = 0; row < bank->rows; row++) {
+        if (bank->labels[row] == DROPPED) continue;
+        if (kept < row)
+            memcpy(bank->values + kept * width, bank->values + row * width, width * sizeof(float));
+        bank->labels[kept] = bank->labels[row];
+        bank->source_rows[kept++] = bank->source_rows[row];
+    }
+    bank->rows = kept;
+}
+
+static bool remember_source_rows(fewcast_bank *bank) {
+    if (bank->source_rows) return true;
+    bank->source_rows = fewcast_alloc(bank->rows, sizeof(uint32_t));
+    for (size_t row = 0; bank->source_rows && row < bank->rows; row++)
+        bank->source_rows[row] = (uint32_t)row;
+    return bank->source_rows;
+}
+
+static fewcast_status mark_positions(const fewcast_bank *bank, const char *selection,
+                                     uint32_t *chosen, fewcast_error *err) {
+    fewcast_list positions = {0};
+    fewcast_status status = fewcast_parse_list(selection, &positions, err);
+    for (size_t i = 0; status == FEWCAST_OK && i < positions.count; i++) {
+        if (positions.values[i] < bank->classes)
+            chosen[positions.values[i]] = 1;
+        else
+            status = fewcast_fail(err, FEWCAST_BAD_INPUT,
+                                  "there is no class at position %u: the bank has %zu classes, "
+                                  "counted from 0",
+                                  positions.values[i], bank->classes);
+    }
+    free(positions.values);
+    return status;
+}
+
+static fewcast_status mark_names(const fewcast_bank *bank, const char *selection, uint32_t *chosen,
+                                 fewcast_error *err) {
+    for (const char *name = selection;; name++) {
+        name += strspn(name, " ");
+        size_t span = strcspn(name, ",");
+        size_t length = span;
+        while (length > 0 && name[length - 1] == ' ')
+            length--;
+        size_t c = 0;
+        while (c < bank->classes && (strncmp(bank->class_names[c], name, length) != 0 ||
+                                     bank->class_names[c][length] != '\0'))
+            c++;
+        if (c == bank->classes)
+            return fewcast_fail(err, FEWCAST_BAD_INPUT, "the bank has no class named '%.*s'",
+                                (int)length, name);
+        chosen[c] = 1;
+        name += span;
+        if (*name == '\0') return FEWCAST_OK;
+    }
+}
+
+fewcast_status fewcast_bank_select_classes(fewcast_bank *bank, const char *selection,
+                                           fewcast_error *err) {
+    uint32_t *chosen = fewcast_alloc(bank->classes, sizeof *chosen);
+    fewcast_status status = FEWCAST_OK;
+    if (!chosen || !remember_source_rows(bank))
+        status = fewcast_out_of_memory(err);
+    else if (selection[strspn(selection, "0123456789:, \t")] == '\0')
+        status = mark_positions(bank, selection, chosen, err);
+    else
+        status = mark_names(bank, selection, chosen, err);
+    if (status != FEWCAST_OK) goto done;
+
+    size_t kept = 0;
+    for (size_t c = 0; c < bank->classes; c++) {
+        if (chosen[c])
+            bank->class_names[kept] = bank->class_names[c];
+        else
+            free(bank->class_names[c]);
+        chosen[c] = chosen[c] ? (uint32_t)kept++ : DROPPED;
+    }
+    bank->classes = kept;
+    for (size_t row = 0; row < bank->rows; row++)
+        bank->labels[row] = chosen[bank->labels[row]];
+    drop_marked_rows(bank);
+done:
+    free(chosen);
+    return status;
+}
+
+typedef struct {
+    uint64_t hash;
+    uint32_t label, row;
+} row_key;
+
+static int compare_keys(const void *a, const void *b) {
+    const row_key *left = a;
+    const row_key *right = b;
+    if (left->hash != right->hash) return left->hash < right->hash ? -1 : 1;
+    if (left->label != right->label) return left->label < right->label ? -1 : 1;
+    return fewcast_compare_u32(&left->row, &right->row);
+}
+
+static void note_pair(const fewcast_bank *bank, size_t a, size_t b, size_t *count,
+                      size_t example[2]) {
+    size_t later = fewcast_bank_source_row(bank, fewcast_max(a, b));
+    if ((*count)++ > 0 && example[1] <= later) return;
+    example[0] = fewcast_bank_source_row(bank, fewcast_min(a, b));
+    example[1] = later;
+}
+
+static void warn_of_duplicates(const fewcast_duplicates *found, bool dropped,
+                               fewcast_warnings *warnings) {
+    if (found->repeated > 0 && !dropped)
+        fewcast_warn(warnings,
+                     "duplicate rows inflate accuracy, and there %s %zu (row %zu repeats row %zu, "
+                     "counting from 0); --drop-duplicates removes them",
+                     found->repeated == 1 ? "is" : "are", found->repeated, found->repeated_rows[1],
+                     found->repeated_rows[0]);
+    if (found->conflicting > 0)
+        fewcast_warn(warnings,
+                     "the same vector appears under two labels %zu time%s (rows %zu and %zu, "
+                     "counting from 0); no classifier can get both right",
+                     found->conflicting, found->conflicting == 1 ? "" : "s",
+                     found->conflicting_rows[0], found->conflicting_rows[1]);
+}
+
+fewcast_status fewcast_bank_check_duplicates(fewcast_bank *bank, bool drop,
+                                             fewcast_duplicates *found, fewcast_warnings *warnings,
+                                             fewcast_error *err) {
+    row_key *keys = fewcast_alloc(bank->rows, sizeof *keys);
+    if (!keys || (drop && !remember_source_rows(bank))) {
+        free(keys);
+        return fewcast_out_of_memory(err);
+    }
+    size_t width = bank->dimensions;
+    size_t bytes = width * sizeof(float);
+    for (size_t row = 0; row < bank->rows; row++)
+        keys[row] = (row_key){XXH3_64bits(bank->values + row * width, bytes), bank->labels[row],
+                              (uint32_t)row};
+    qsort(keys, bank->rows, sizeof *keys, compare_keys);
+
+    fewcast_duplicates counted = {0};
+    for (size_t i = 1, kept = 0; i < bank->rows; i++) {
+        size_t a = keys[kept].row;
+        size_t b = keys[i].row;
+        bool same = keys[i].hash == keys[kept].hash &&
+                    memcmp(bank->values + a * width, bank->values + b * width, bytes) == 0;
+        if (same && keys[i].label == keys[kept].label) {
+            note_pair(bank, a, b, &counted.repeated, counted.repeated_rows);
+            if (drop) bank->labels[b] = DROPPED;
+            continue;
+        }
+        if (same) note_pair(bank, a, b, &counted.conflicting, counted.conflicting_rows);
+        kept = i;
+    }
+    free(keys);
+    if (drop) drop_marked_rows(bank);
+    warn_of_duplicates(&counted, drop, warnings);
+    if (found) *found = counted;
+    return FEWCAST_OK;
+}

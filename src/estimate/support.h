@@ -1,0 +1,69 @@
+/* What estimators know of a support set: inner products, about an arbitrary origin and in the
+ * pool's scale. Shots are numbered class by class. */
+#ifndef FEWCAST_ESTIMATE_SUPPORT_H
+#define FEWCAST_ESTIMATE_SUPPORT_H
+
+#include "data/episode.h"
+
+typedef struct fewcast_support {
+    size_t ways, rows, dimensions;
+    const uint32_t *shots; /* a class */
+    uint32_t *first;       /* class c has shots first[c] .. first[c + 1] - 1 */
+    uint32_t fewest_shots, most_shots;
+
+    double *norms;         /* rows: |x_i|^2 */
+    double *products;      /* ways x rows: m_c . x_i */
+    double *mean_products; /* ways x ways: m_a . m_b */
+    double *distances;     /* ways x ways: R = |m_a - m_b|^2, exactly 0 for coincident means */
+    /* trace(S_c), exactly 0 without spread. A one-shot class has the others' mean, weighted by
+     * k_c - 1; NaN when every class has one shot. */
+    double *traces;
+    double rounding; /* products this close are equal */
+
+    const fewcast_pool *pool;
+    uint32_t *pool_rows; /* rows */
+
+    /* Exactly one of these is set. */
+    const double *vectors; /* rows x dimensions */
+    const float *gram;     /* x_i . x_j is gram[gram_rows[i] * gram_stride + gram_rows[j]] */
+    size_t gram_stride;
+    uint32_t *gram_rows;
+} fewcast_support;
+
+/* From the features, in double precision. The arrays are taken from `arena`. */
+fewcast_status fewcast_support_from_rows(const fewcast_pool *pool, const fewcast_episode *episode,
+                                         size_t step, fewcast_arena *arena, fewcast_support *out,
+                                         fewcast_error *err);
+
+/* out (left_count x right_count) = the products of the shots listed. */
+fewcast_status fewcast_support_shot_products(const fewcast_support *support, const uint32_t *left,
+                                             size_t left_count, const uint32_t *right,
+                                             size_t right_count, double *out, fewcast_arena *arena,
+                                             fewcast_error *err);
+
+/* |x_shot - m_class|^2; rounding can leave it just below 0. */
+static inline double fewcast_support_distance(const fewcast_support *support, size_t shot,
+                                              size_t class_index) {
+    return support->norms[shot] - 2 * support->products[class_index * support->rows + shot] +
+           support->mean_products[class_index * support->ways + class_index];
+}
+
+/* The supports of an episode's steps, as running sums over the Gram matrix of its support rows. */
+typedef struct fewcast_nested_support {
+    const fewcast_pool *pool;
+    const fewcast_episode *episode;
+    const float *gram; /* in the order of episode->support */
+    double *sums;      /* ways x support rows */
+    uint32_t *summed;  /* shots of each class in `sums` */
+} fewcast_nested_support;
+
+fewcast_status fewcast_nested_support_init(fewcast_nested_support *nested, const fewcast_pool *pool,
+                                           const fewcast_episode *episode, const float *gram,
+                                           fewcast_arena *arena, fewcast_error *err);
+/* Steps must not go back. Where single precision would lose digits that matter, this is
+ * fewcast_support_from_rows. */
+fewcast_status fewcast_nested_support_at(fewcast_nested_support *nested, size_t step,
+                                         fewcast_arena *arena, fewcast_support *out,
+                                         fewcast_error *err);
+
+#endif

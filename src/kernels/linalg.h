@@ -1,0 +1,42 @@
+/* BLAS and LAPACK behind row-major calls. Each matrix is followed by its row stride. */
+#ifndef FEWCAST_KERNELS_LINALG_H
+#define FEWCAST_KERNELS_LINALG_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "base/arena.h"
+#include "base/error.h"
+
+/* One thread a rank: threads would fight the other ranks and change the rounding. This is a
+ * setting of the whole process, so programs call it and the library does not. */
+void fewcast_blas_use_one_thread(void);
+/* The library, its version and its kernel, as far as it tells. */
+const char *fewcast_blas_description(void);
+
+typedef enum fewcast_product {
+    FEWCAST_A_B,  /* a is m x k, b is k x n */
+    FEWCAST_A_BT, /* a is m x k, b is n x k */
+    FEWCAST_AT_B  /* a is k x m, b is k x n */
+} fewcast_product;
+
+/* c (m x n) = the product. */
+void fewcast_sgemm(fewcast_product form, size_t m, size_t n, size_t k, const float *a, size_t lda,
+                   const float *b, size_t ldb, float *c, size_t ldc);
+void fewcast_dgemm(fewcast_product form, size_t m, size_t n, size_t k, const double *a, size_t lda,
+                   const double *b, size_t ldb, double *c, size_t ldc);
+/* c (n x n, both triangles) = a a', with a of n x k. */
+void fewcast_sgram(size_t n, size_t k, const float *a, size_t lda, float *c, size_t ldc);
+
+/* Eigenvalues of the symmetric n x n `matrix`, largest first. Row i of `matrix` becomes the unit
+ * eigenvector of values[i]. */
+fewcast_status fewcast_eigen(size_t n, double *matrix, double *values, fewcast_arena *arena,
+                             fewcast_error *err);
+/* Replaces the n x n `matrix` = U S V' by U V', the orthogonal matrix nearest to it. */
+fewcast_status fewcast_nearest_orthogonal(size_t n, double *matrix, fewcast_arena *arena,
+                                          fewcast_error *err);
+/* Replaces the symmetric n x n `matrix` by its lower Cholesky factor, zero above the diagonal.
+ * False, with `matrix` spoilt, when a squared pivot is not above `floor`. */
+bool fewcast_cholesky(size_t n, double *matrix, double floor);
+
+#endif

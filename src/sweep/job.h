@@ -1,0 +1,64 @@
+/* A job: what the user asked for, before any file is opened. */
+#ifndef FEWCAST_SWEEP_JOB_H
+#define FEWCAST_SWEEP_JOB_H
+
+#include "estimate/estimator.h"
+
+/* Strings are owned, and NULL when not given. */
+typedef struct fewcast_bank_spec {
+    char *name; /* its coordinate in the result */
+    char *path, *labels;
+    char *features_key, *labels_key, *label_column;
+    char **joins;
+    size_t join_count;
+    char *classes;
+    char *preprocess;
+    char *base, *base_classes; /* the bank whose mean "center" takes off, when not this one */
+    char *calibration;
+    bool drop_duplicates;
+} fewcast_bank_spec;
+
+typedef enum { FEWCAST_SOLVER_AUTO, FEWCAST_SOLVER_LOCAL, FEWCAST_SOLVER_SCALAPACK } fewcast_solver;
+
+typedef struct fewcast_measure {
+    const char *name; /* its variable in the result */
+    const char *long_name;
+} fewcast_measure;
+
+/* Further numbers recorded for each task. Studies and calibration are sweeps with one of these. */
+typedef struct fewcast_study {
+    const char *name;
+    const fewcast_measure *measures;
+    size_t measure_count;
+    /* May be NULL. Runs once an episode; `*shared` lives in `arena` until the episode ends. */
+    fewcast_status (*prepare)(const fewcast_pool *pool, const fewcast_episode *episode,
+                              fewcast_arena *arena, void **shared, fewcast_error *err);
+    fewcast_status (*measure)(fewcast_task *task, const void *shared, float *values,
+                              fewcast_error *err);
+} fewcast_study;
+
+typedef struct fewcast_job {
+    fewcast_bank_spec *banks;
+    size_t bank_count;
+    fewcast_list ways, shots; /* empty: 5 ways; 2, 3, 5, 10 and 20 shots */
+    uint64_t episodes;        /* 0: 1,000, or all that a catalogue or disjoint sampling has */
+    uint64_t seed, draws;
+    fewcast_estimators estimators; /* may be empty in a study */
+    fewcast_mds mds;
+    fewcast_sampler_kind sampler;
+    char *catalogue;
+    uint32_t queries; /* 0: all */
+    uint32_t reserve; /* 0: the most shots that a class gets */
+    uint32_t min_queries;
+    uint32_t shard, shard_count;
+    fewcast_solver solver;
+    uint64_t gram_memory;       /* bytes a node for the Gram matrices of all banks */
+    const fewcast_study *study; /* borrowed; NULL in a plain sweep */
+} fewcast_job;
+
+/* The defaults, with no banks and no estimators. */
+fewcast_job fewcast_job_defaults(void);
+void fewcast_bank_spec_clear(fewcast_bank_spec *spec);
+void fewcast_job_clear(fewcast_job *job);
+
+#endif
