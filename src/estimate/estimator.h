@@ -24,6 +24,7 @@ struct fewcast_estimator {
     fewcast_covariance covariance;
     /* "X+cal" without a row of its own: X's row, less its mean error on the calibration bank. */
     bool less_bias;
+    const struct fewcast_calibrator *calibrator; /* of other rows that need a calibration */
 };
 
 /* The rows of the table, in the order to show them. */

@@ -1,0 +1,104 @@
+/* What was learnt from a calibration bank: named arrays of doubles, each for the whole bank or for
+ * every cell of a grid of ways and shots. Cell w x shots.count + s is ways[w] at shots[s]. */
+#ifndef FEWCAST_ESTIMATE_CALIBRATION_H
+#define FEWCAST_ESTIMATE_CALIBRATION_H
+
+#include "estimate/estimator.h"
+
+enum { FEWCAST_ARRAY_NAME = 64 };
+
+typedef enum { FEWCAST_PER_BANK, FEWCAST_PER_CELL } fewcast_array_scope;
+
+typedef struct fewcast_calibration_array {
+    char name[FEWCAST_ARRAY_NAME]; /* its variable in the file */
+    fewcast_array_scope scope;
+    size_t length;
+    double *values; /* length, or cells x length; NaN where nothing could be fitted */
+} fewcast_calibration_array;
+
+typedef struct fewcast_calibration {
+    size_t dimensions;
+    fewcast_preprocess preprocess; /* fitted; banks that use the calibration get the same */
+    fewcast_mds mds;
+    fewcast_list ways, shots;
+    fewcast_text estimators; /* the names it serves, parted by commas */
+    fewcast_calibration_array *arrays;
+    size_t array_count;
+} fewcast_calibration;
+
+/* Without arrays or estimators. Copies its arguments; `preprocess` may be NULL. */
+fewcast_status fewcast_calibration_create(size_t dimensions, const fewcast_preprocess *preprocess,
+                                          const fewcast_list *ways, const fewcast_list *shots,
+                                          fewcast_calibration **out, fewcast_error *err);
+void fewcast_calibration_free(fewcast_calibration *calibration);
+
+static inline size_t fewcast_calibration_cells(const fewcast_calibration *calibration) {
+    return calibration->ways.count * calibration->shots.count;
+}
+
+/* Adds an array full of NaN. `*values` lasts as long as the calibration. */
+fewcast_status fewcast_calibration_add(fewcast_calibration *calibration, const char *name,
+                                       fewcast_array_scope scope, size_t length, double **values,
+                                       fewcast_error *err);
+/* Fails unless there is such an array. Files can hold anything, so the shape is checked too. */
+fewcast_status fewcast_calibration_get(const fewcast_calibration *calibration, const char *name,
+                                       fewcast_array_scope scope, size_t length,
+                                       const double **values, fewcast_error *err);
+
+/* The cells around a task and their weights, which are positive and sum to 1: linear in log ways
+ * and in the log of the harmonic mean of the shots. Outside the grid its edge is used. */
+typedef struct fewcast_blend {
+    size_t count;
+    size_t cells[4];
+    double weights[4];
+} fewcast_blend;
+
+fewcast_blend fewcast_calibration_blend(const fewcast_calibration *calibration, size_t ways,
+                                        double shots);
+double fewcast_harmonic_shots(const uint32_t *shots, size_t ways);
+/* Writes the `length` values of a per-cell array of task->calibration, interpolated at the task.
+ * Cells with NaN are passed over; the result is NaN when all around the task have it. */
+fewcast_status fewcast_calibration_at(const fewcast_task *task, const char *name, size_t length,
+                                      double *out, fewcast_error *err);
+
+/* Fails unless the calibration suits features of `dimensions` and serves every estimator of
+ * `list` that needs one. */
+fewcast_status fewcast_calibration_check(const fewcast_calibration *calibration,
+                                         const fewcast_estimators *list, size_t dimensions,
+                                         fewcast_error *err);
+/* Warns when tasks of these ways, or of `fewest_shots` to `most_shots` (harmonic means), lie
+ * outside the grid. */
+void fewcast_calibration_warn_outside(const fewcast_calibration *calibration, size_t ways,
+                                      double fewest_shots, double most_shots,
+                                      fewcast_warnings *warnings);
+
+/* Appends the calibration to `bytes`, for another rank of the same program. */
+void fewcast_calibration_pack(const fewcast_calibration *calibration, fewcast_text *bytes);
+fewcast_status fewcast_calibration_unpack(const void *bytes, fewcast_calibration **out,
+                                          fewcast_error *err);
+/* Of everything in it. */
+uint64_t fewcast_calibration_hash(const fewcast_calibration *calibration);
+
+/* What a calibration sweep recorded. NaN is missing. */
+typedef struct fewcast_calibration_samples {
+    size_t episodes;
+    const float *true_accuracy; /* cells x episodes */
+    const float *measures;      /* the calibrator's own: measure_count x cells x episodes */
+} fewcast_calibration_samples;
+
+/* How an estimator learns from a calibration bank. Its row in the table points to one. */
+typedef struct fewcast_calibrator {
+    const char *const *measure_names; /* variables of the sweep's result; unique in the program */
+    size_t measure_count;
+    /* May be NULL. Runs once, before the sweep, and adds per-bank arrays. They must not be in the
+     * pool's own centre and scale, which other pools do not share. */
+    fewcast_status (*learn)(const fewcast_pool *pool, fewcast_calibration *calibration,
+                            fewcast_error *err);
+    /* Writes measure_count values for a task; task->calibration holds what `learn` added. */
+    fewcast_status (*measure)(fewcast_task *task, float *values, fewcast_error *err);
+    /* Runs once, after the sweep, and adds arrays of either scope. */
+    fewcast_status (*fit)(const fewcast_calibration_samples *samples,
+                          fewcast_calibration *calibration, fewcast_error *err);
+} fewcast_calibrator;
+
+#endif

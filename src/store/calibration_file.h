@@ -1,0 +1,21 @@
+/* Calibrations as NetCDF files. */
+#ifndef FEWCAST_STORE_CALIBRATION_FILE_H
+#define FEWCAST_STORE_CALIBRATION_FILE_H
+
+#include "estimate/calibration.h"
+
+/* Where a calibration came from. It is stored for people, and never read back. */
+typedef struct fewcast_calibration_origin {
+    const char *bank;
+    uint64_t bank_hash, episodes, seed;
+} fewcast_calibration_origin;
+
+/* Writes aside, syncs and renames: `path` holds the old file or the new. */
+fewcast_status fewcast_calibration_write(const fewcast_calibration *calibration,
+                                         const fewcast_calibration_origin *origin, const char *path,
+                                         fewcast_error *err);
+/* The caller frees `*out` with fewcast_calibration_free. Messages name `path`. */
+fewcast_status fewcast_calibration_read(const char *path, fewcast_calibration **out,
+                                        fewcast_error *err);
+
+#endif
