@@ -1,0 +1,19 @@
+/* Users' text, made safe for each place where it is shown. Bytes that are not UTF-8 and control
+ * characters become U+FFFD, except in CSV. */
+#ifndef FEWCAST_REPORT_DRAW_ESCAPE_H
+#define FEWCAST_REPORT_DRAW_ESCAPE_H
+
+#include "base/text.h"
+
+/* For the content of an HTML or SVG element, or a quoted attribute. */
+void fewcast_escape_markup(fewcast_text *out, const char *text);
+/* The same, cut with an ellipsis to at most `columns`. */
+void fewcast_escape_markup_within(fewcast_text *out, const char *text, size_t columns);
+void fewcast_escape_terminal(fewcast_text *out, const char *text);
+/* One field. Text that a spreadsheet would run as a formula gets an apostrophe in front. */
+void fewcast_escape_csv(fewcast_text *out, const char *text);
+
+/* The terminal columns that the text takes. */
+size_t fewcast_text_columns(const char *text);
+
+#endif
