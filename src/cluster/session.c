@@ -1,0 +1,55 @@
+#include "cluster/session.h"
+
+#include <limits.h>
+#include <mpi.h>
+#include <stdbool.h>
+#include <stdlib.h>
+
+#include "cluster/launcher.h"
+
+static bool running(void) {
+    int started = 0;
+    int ended = 0;
+    MPI_Initialized(&started);
+    MPI_Finalized(&ended);
+    return started && !ended;
+}
+
+void fewcast_mpi_start(void) {
+    if (running()) return;
+    if (!fewcast_under_launcher()) {
+        /* Alone, Open MPI would look for ssh and probe every network: slow, and it can fail. */
+        setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
+        setenv("OMPI_MCA_pml", "ob1", 0);
+        setenv("OMPI_MCA_btl", "self", 0);
+    }
+    MPI_Init(NULL, NULL);
+}
+
+void fewcast_mpi_finish(void) {
+    if (!running()) return;
+    MPI_Barrier(MPI_COMM_WORLD);
+    MPI_Finalize();
+}
+
+int fewcast_mpi_rank(void) {
+    int rank = 0;
+    if (running()) MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    return rank;
+}
+
+fewcast_status fewcast_mpi_agree(fewcast_status status, fewcast_error *err) {
+    if (!running()) return status;
+    int mine = status == FEWCAST_OK ? INT_MAX : fewcast_mpi_rank();
+    int first = INT_MAX;
+    MPI_Allreduce(&mine, &first, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
+    if (first == INT_MAX) return FEWCAST_OK;
+
+    int code = (int)status;
+    fewcast_error shared = {{0}};
+    if (err && mine == first) shared = *err;
+    MPI_Bcast(&code, 1, MPI_INT, first, MPI_COMM_WORLD);
+    MPI_Bcast(shared.message, sizeof shared.message, MPI_CHAR, first, MPI_COMM_WORLD);
+    if (err) *err = shared;
+    return (fewcast_status)code;
+}
