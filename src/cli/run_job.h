@@ -2,24 +2,27 @@
 #ifndef FEWCAST_CLI_RUN_JOB_H
 #define FEWCAST_CLI_RUN_JOB_H
 
+#include "cli/options.h"
+#include "load/load.h"
 #include "sweep/plan.h"
 
-/* Runs on rank 0 alone, once the result at `path` is whole; not for a dry run or a stopped one.
- * preprocess[b] is the fitted preprocessing of the plan's bank b. */
-typedef fewcast_status fewcast_finish_fn(const char *path, const fewcast_plan *plan,
-                                         const fewcast_preprocess *const *preprocess, void *context,
-                                         fewcast_error *err);
+/* Both run on rank 0 alone, and either may be NULL. */
+typedef struct fewcast_run_hooks {
+    /* Runs when a bank is loaded, before it is planned and sent to the other ranks. It may set
+     * loaded->calibration, which the run then frees. */
+    fewcast_status (*loaded)(size_t bank, fewcast_loaded *loaded, void *context,
+                             fewcast_error *err);
+    /* Runs instead of printing the MAPE table, once the result at `path` is whole: not for a dry
+     * run or a stopped one. `loaded` has an entry a bank. */
+    fewcast_status (*finish)(const char *path, const fewcast_plan *plan, fewcast_loaded *loaded,
+                             void *context, fewcast_error *err);
+    void *context;
+} fewcast_run_hooks;
 
-typedef struct fewcast_run_settings {
-    const char *output;
-    bool force, quiet, dry_run;
-    double time_limit;         /* seconds; 0 is none */
-    fewcast_finish_fn *finish; /* may be NULL */
-    void *finish_context;
-} fewcast_run_settings;
-
-/* Every rank calls this, once a process: it starts and ends MPI. Resumes or extends what is at the
- * output. Prints progress, warnings and the error, from rank 0, and returns the exit status. */
-int fewcast_run_job(const fewcast_job *job, const fewcast_run_settings *settings);
+/* Collective, with one status for all. Runs options->job to options->output, resuming or extending
+ * what is there; obeys force, quiet, dry_run and time_limit. Prints progress and warnings, and
+ * starts MPI if it needs it. `hooks` may be NULL. */
+fewcast_status fewcast_run_job(const fewcast_options *options, const fewcast_run_hooks *hooks,
+                               fewcast_error *err);
 
 #endif
