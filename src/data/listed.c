@@ -1,0 +1,190 @@
+/* The episodes of a catalogue, checked against a pool. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "data/samplers.h"
+
+/* One line of the episode. */
+typedef struct {
+    uint32_t row;  /* of the pool */
+    uint32_t slot; /* its class within the episode */
+    bool is_query;
+} line;
+
+#define ABSENT UINT32_MAX
+
+static fewcast_status locate_lines(const fewcast_sampler *sampler, const uint32_t *entries,
+                                   size_t count, line *lines, fewcast_error *err) {
+    for (size_t i = 0; i < count; i++) {
+        uint32_t file_row = entries[i] & ~FEWCAST_QUERY_BIT;
+        if (file_row >= sampler->file_rows)
+            return fewcast_fail(err, FEWCAST_BAD_INPUT,
+                                "it lists row %u, but the bank's rows are 0 to %zu", file_row,
+                                sampler->file_rows - 1);
+        uint32_t row = sampler->pool_rows[file_row];
+        if (row == ABSENT)
+            return fewcast_fail(err, FEWCAST_BAD_INPUT,
+                                "it lists row %u, which --classes or --drop-duplicates removed",
+                                file_row);
+        lines[i] = (line){row, (uint32_t)fewcast_pool_class_of(sampler->pool, row),
+                          entries[i] & FEWCAST_QUERY_BIT};
+    }
+    return FEWCAST_OK;
+}
+
+/* Sets the episode's classes from its support, and turns each line's class into its slot. */
+static fewcast_status find_classes(const fewcast_pool *pool, line *lines, size_t count,
+                                   fewcast_arena *arena, fewcast_episode *episode,
+                                   fewcast_error *err) {
+    uint32_t *slots = fewcast_arena_take_zeroed(arena, pool->classes, sizeof *slots);
+    if (!slots) return fewcast_out_of_memory(err);
+    size_t ways = 0;
+    for (size_t i = 0; i < count; i++)
+        if (!lines[i].is_query && slots[lines[i].slot]++ == 0) ways++;
+    if (ways < 2)
+        return fewcast_fail(err, FEWCAST_BAD_INPUT,
+                            "its support rows have %zu class%s, and at least 2 are needed", ways,
+                            ways == 1 ? "" : "es");
+    if (!fewcast_episode_take_shape(episode, ways, 1, arena)) return fewcast_out_of_memory(err);
+    for (uint32_t c = 0, slot = 0; c < pool->classes; c++) {
+        if (slots[c] == 0) {
+            slots[c] = ABSENT;
+            continue;
+        }
+        episode->classes[slot] = c;
+        episode->shots[slot] = episode->support_start[slot + 1] = slots[c];
+        slots[c] = slot++;
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (slots[lines[i].slot] == ABSENT)
+            return fewcast_fail(err, FEWCAST_BAD_INPUT,
+                                "query row %u is of class '%s', which has no support row",
+                                pool->source_rows[lines[i].row], pool->class_names[lines[i].slot]);
+        lines[i].slot = slots[lines[i].slot];
+    }
+    return FEWCAST_OK;
+}
+
+static bool is_marked(const uint64_t *marks, size_t row) {
+    return (marks[row / 64] >> (row % 64)) & 1U;
+}
+
+/* Marks the pool's rows that are listed. A repeat would count twice, or test on a shot. */
+static fewcast_status mark_rows(const fewcast_pool *pool, const line *lines, size_t count,
+                                uint64_t *marks, fewcast_error *err) {
+    for (size_t i = 0; i < count; i++) {
+        uint32_t row = lines[i].row;
+        if (is_marked(marks, row))
+            return fewcast_fail(err, FEWCAST_BAD_INPUT,
+                                "it lists row %u twice; a row is one shot or one query",
+                                pool->source_rows[row]);
+        marks[row / 64] |= UINT64_C(1) << (row % 64);
+    }
+    return FEWCAST_OK;
+}
+
+static fewcast_status deal_lines(const fewcast_pool *pool, const line *lines, size_t count,
+                                 const uint64_t *marks, fewcast_arena *arena,
+                                 fewcast_episode *episode, fewcast_error *err) {
+    size_t ways = episode->ways;
+    size_t listed_queries = 0;
+    for (size_t i = 0; i < count; i++) {
+        episode->query_start[lines[i].slot + 1] += lines[i].is_query;
+        listed_queries += lines[i].is_query;
+    }
+    for (size_t c = 0; c < ways && listed_queries == 0; c++)
+        episode->query_start[c + 1] =
+            (uint32_t)fewcast_pool_class_size(pool, episode->classes[c]) - episode->shots[c];
+    uint32_t *next = fewcast_arena_take(arena, 2 * ways, sizeof *next);
+    if (!next || !fewcast_episode_take_rows(episode, arena)) return fewcast_out_of_memory(err);
+    uint32_t *next_query = next + ways;
+    memcpy(next, episode->support_start, ways * sizeof *next);
+    memcpy(next_query, episode->query_start, ways * sizeof *next);
+    for (size_t i = 0; i < count; i++) {
+        if (lines[i].is_query)
+            episode->queries[next_query[lines[i].slot]++] = lines[i].row;
+        else
+            episode->support[next[lines[i].slot]++] = lines[i].row;
+    }
+    for (size_t c = 0; c < ways && listed_queries == 0; c++) {
+        const uint32_t *start = pool->class_start + episode->classes[c];
+        for (uint32_t row = start[0]; row < start[1]; row++)
+            if (!is_marked(marks, row)) episode->queries[next_query[c]++] = row;
+    }
+    return FEWCAST_OK;
+}
+
+fewcast_status fewcast_listed_episode(const fewcast_sampler *sampler, fewcast_arena *arena,
+                                      fewcast_episode *episode, fewcast_error *err) {
+    const fewcast_pool *pool = sampler->pool;
+    const uint64_t *start = sampler->sampling.catalogue->start + episode->number;
+    const uint32_t *entries = sampler->sampling.catalogue->entries + start[0];
+    size_t count = start[1] - start[0];
+    line *lines = fewcast_arena_take(arena, count, sizeof *lines);
+    uint64_t *marks = fewcast_arena_take_zeroed(arena, pool->rows / 64 + 1, sizeof *marks);
+    if (!lines || !marks) return fewcast_out_of_memory(err);
+
+    fewcast_status status = locate_lines(sampler, entries, count, lines, err);
+    if (status == FEWCAST_OK) status = mark_rows(pool, lines, count, marks, err);
+    if (status == FEWCAST_OK) status = find_classes(pool, lines, count, arena, episode, err);
+    if (status == FEWCAST_OK) status = deal_lines(pool, lines, count, marks, arena, episode, err);
+    if (status == FEWCAST_BAD_INPUT)
+        fewcast_error_prefix(err, "episode %llu of the catalogue (counting from 0)",
+                             (unsigned long long)episode->number);
+    return status;
+}
+
+static bool map_file_rows(fewcast_sampler *sampler) {
+    const fewcast_pool *pool = sampler->pool;
+    for (size_t row = 0; row < pool->rows; row++)
+        sampler->file_rows = fewcast_max(sampler->file_rows, (size_t)pool->source_rows[row] + 1);
+    sampler->pool_rows = fewcast_alloc(sampler->file_rows, sizeof(uint32_t));
+    if (!sampler->pool_rows) return false;
+    memset(sampler->pool_rows, 0xFF, sampler->file_rows * sizeof(uint32_t));
+    for (uint32_t row = 0; row < pool->rows; row++)
+        sampler->pool_rows[pool->source_rows[row]] = row;
+    return true;
+}
+
+/* Returns whether every class has a query. */
+static bool note_shape(fewcast_sampler *sampler, const fewcast_episode *episode) {
+    if (episode->number == 0) {
+        sampler->common_ways = (uint32_t)episode->ways;
+        sampler->common_shots = episode->shots[0];
+    }
+    bool same = episode->ways == sampler->common_ways;
+    bool tested = true;
+    for (size_t c = 0; c < episode->ways; c++) {
+        same = same && episode->shots[c] == sampler->common_shots;
+        tested = tested && episode->query_start[c + 1] > episode->query_start[c];
+    }
+    if (!same) sampler->common_ways = sampler->common_shots = 0;
+    sampler->most_ways = (uint32_t)fewcast_max(sampler->most_ways, episode->ways);
+    sampler->most_support =
+        (uint32_t)fewcast_max(sampler->most_support, episode->support_start[episode->ways]);
+    return tested;
+}
+
+fewcast_status fewcast_listed_init(fewcast_sampler *sampler, fewcast_warnings *warnings,
+                                   fewcast_error *err) {
+    size_t episodes = sampler->sampling.catalogue->episodes;
+    if (episodes == 0) return fewcast_fail(err, FEWCAST_BAD_INPUT, "the catalogue has no episodes");
+    if (!map_file_rows(sampler)) return fewcast_out_of_memory(err);
+    fewcast_arena arena = {0};
+    fewcast_status status = FEWCAST_OK;
+    size_t partly_tested = 0;
+    for (size_t number = 0; number < episodes && status == FEWCAST_OK; number++) {
+        fewcast_episode episode = {.number = number};
+        status = fewcast_listed_episode(sampler, &arena, &episode, err);
+        if (status == FEWCAST_OK) partly_tested += !note_shape(sampler, &episode);
+        fewcast_arena_rewind(&arena, (fewcast_arena_mark){0});
+    }
+    fewcast_arena_free(&arena);
+    if (partly_tested > 0)
+        fewcast_warn(warnings,
+                     "%zu of the catalogue's %zu episodes have a class without queries; their true "
+                     "accuracy is the mean over the other classes",
+                     partly_tested, episodes);
+    return status;
+}
