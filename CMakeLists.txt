@@ -35,7 +35,9 @@ target_compile_options(fewcast_options INTERFACE
   -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes -Wvla
   -Wformat=2 -Wno-format-nonliteral $<$<BOOL:${FEWCAST_WERROR}>:-Werror>
   # Neither changes a result; without them loops with sqrt or a comparison are not vectorised.
-  -fno-math-errno -fno-trapping-math)
+  -fno-math-errno -fno-trapping-math
+  -ffunction-sections -fdata-sections)
+target_link_options(fewcast_options INTERFACE LINKER:--gc-sections)
 
 function(fewcast_sources variable)
   list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/src/)

@@ -4,6 +4,13 @@
 
 #include "sweep/job.h"
 
+#define FEWCAST_SWEEP_ESTIMATORS "fewcast,paper,projected-isotropic,loo"
+
+typedef struct fewcast_strings {
+    char **items;
+    size_t count;
+} fewcast_strings;
+
 /* Strings are owned, and NULL when not given. */
 typedef struct fewcast_options {
     /* A command that takes banks has at least one, each with a path and a name of its own. The
@@ -12,7 +19,7 @@ typedef struct fewcast_options {
     char **operands;
     size_t operand_count;
 
-    char *output; /* never NULL in sweep, calibrate, study, merge, convert and synth */
+    char *output; /* where it is required, NULL only in a dry run */
     bool force, quiet, json, dry_run;
     double time_limit; /* seconds; 0 is none */
 
@@ -20,8 +27,7 @@ typedef struct fewcast_options {
 
     double target; /* 0 is none */
     char *priors;
-    char **tests, **test_labels; /* NULL, or job.bank_count each */
-    size_t test_count, test_label_count;
+    fewcast_strings tests, test_labels;
 
     struct {
         uint32_t classes, rows, dimensions; /* rows of each class */

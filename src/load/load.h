@@ -16,6 +16,11 @@ typedef struct fewcast_loaded {
 fewcast_status fewcast_load_bank(const fewcast_bank_spec *spec, fewcast_warnings *warnings,
                                  fewcast_bank **out, fewcast_error *err);
 
+/* The last two of those steps, for a bank from elsewhere. `spec->path` may be NULL, here and in
+ * fewcast_load_prepare. */
+fewcast_status fewcast_load_select(const fewcast_bank_spec *spec, fewcast_bank *bank,
+                                   fewcast_warnings *warnings, fewcast_error *err);
+
 /* Preprocesses `bank`, which it consumes, on failure too, and reads the calibration. Where the
  * spec has no preprocessing the calibration's is applied; a different one, or another dimension,
  * is refused. On failure `*out` is {0}. */

@@ -1,0 +1,63 @@
+#include <ctype.h>
+#include <string.h>
+
+#include "cli/help.h"
+#include "cli/option_table.h"
+
+static void print_choices(const char *choices) {
+    for (; *choices && *choices != ' '; choices++)
+        putchar(*choices == '|' ? ' ' : *choices);
+}
+
+static void print_values(const fewcast_command *command, const fewcast_option *option) {
+    printf("    '%s --%s') words='", command->name, option->name);
+    if (islower((unsigned char)option->value[0])) print_choices(option->value);
+    size_t count = 0;
+    const fewcast_estimator *estimators = fewcast_estimator_table(&count);
+    if (option->parse == fewcast_value_estimators)
+        for (size_t i = 0; i < count; i++)
+            printf("%s ", estimators[i].name);
+    printf("' ;;\n");
+}
+
+static void print_command(const fewcast_command *command) {
+    size_t count = 0;
+    const fewcast_option *options = fewcast_option_table(&count);
+    for (size_t i = 0; i < count; i++)
+        if ((options[i].commands & command->bit) && options[i].value &&
+            !fewcast_option_is_path(&options[i]))
+            print_values(command, &options[i]);
+    if (command->operands == FEWCAST_OPERANDS_WORD_AND_JOB) {
+        printf("    '%s %s') words='", command->name, command->name);
+        print_choices(command->usage);
+        printf("' ;;\n");
+    }
+    printf("    '%s '*)\n        [[ $word == -* ]] || return 0\n        words='--help",
+           command->name);
+    for (size_t i = 0; i < count; i++)
+        if (options[i].commands & command->bit) printf(" --%s", options[i].name);
+    printf("' ;;\n");
+}
+
+void fewcast_print_bash_completion(void) {
+    size_t count = 0;
+    const fewcast_command *commands = fewcast_command_table(&count);
+    printf("# Bash completion for fewcast. Where no word fits, Bash offers file names.\n"
+           "_fewcast() {\n"
+           "    local word=${COMP_WORDS[COMP_CWORD]} before=${COMP_WORDS[COMP_CWORD - 1]}\n"
+           "    local command=${COMP_WORDS[1]} words='' listed=''\n"
+           "    COMPREPLY=()\n"
+           "    [[ $COMP_CWORD -gt 1 && $command != help ]] || command=''\n"
+           "    case \"$command $before\" in\n");
+    for (size_t i = 0; i < count; i++)
+        print_command(&commands[i]);
+    printf("    ' '*) words='help --help --version");
+    for (size_t i = 0; i < count; i++)
+        printf(" %s", commands[i].name);
+    printf("' ;;\n"
+           "    esac\n"
+           "    [[ $word != *,* ]] || listed=${word%%,*},\n"
+           "    mapfile -t COMPREPLY < <(compgen -P \"$listed\" -W \"$words\" -- \"${word##*,}\")\n"
+           "}\n"
+           "complete -o default -F _fewcast fewcast\n");
+}

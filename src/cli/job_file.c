@@ -1,0 +1,211 @@
+/* Job files: "key = value" lines with the names of the flags, and [bank NAME] sections. */
+#include <ctype.h>
+#include <ini.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "cli/settings.h"
+#include "read/read.h"
+
+enum {
+    LONGEST_KEY = 64,
+    JOB_COMMANDS =
+        FEWCAST_FOR_SWEEP | FEWCAST_FOR_CALIBRATE | FEWCAST_FOR_STUDY | FEWCAST_FOR_CATALOGUE
+};
+
+typedef struct {
+    const fewcast_command *command;
+    const char *path;
+    fewcast_settings *settings;
+    char *rest;          /* of the text */
+    char *line;          /* whole, where inih may see only its start */
+    size_t line_number;  /* from 1 */
+    size_t section_line; /* where the current section starts */
+    size_t bank;         /* of the current section, or 0 */
+    unsigned commands;   /* those that the current section is for */
+    fewcast_status status;
+    fewcast_error *err;
+} job_reader;
+
+/* Also skips the no-break spaces that text pasted from a web page has. */
+static char *trim(char *text) {
+    while (isspace((unsigned char)*text) || strncmp(text, "\xC2\xA0", 2) == 0)
+        text += *text == '\xC2' ? 2 : 1;
+    char *end = text + strlen(text);
+    while (end > text && (isspace((unsigned char)end[-1]) ||
+                          (end - text >= 2 && strncmp(end - 2, "\xC2\xA0", 2) == 0)))
+        end -= end[-1] == '\xA0' ? 2 : 1;
+    *end = '\0';
+    return text;
+}
+
+/* Takes off quotes, or else a comment, which starts with ; or # after a blank. */
+static char *bare_value(char *value) {
+    static const char *const quotes[][2] = {{"\"", "\""},
+                                            {"'", "'"},
+                                            {"\xE2\x80\x9C", "\xE2\x80\x9D"},
+                                            {"\xE2\x80\x98", "\xE2\x80\x99"}};
+    for (size_t i = 0; i < sizeof quotes / sizeof *quotes; i++) {
+        char *start = value + strspn(value, " \t");
+        size_t length = strlen(quotes[i][0]);
+        char *end =
+            strncmp(start, quotes[i][0], length) ? NULL : strstr(start + length, quotes[i][1]);
+        if (!end || !strchr(";#", end[length + strspn(end + length, " \t")])) continue;
+        *end = '\0';
+        return start + length;
+    }
+    for (char *at = value; *at; at++)
+        if (isblank((unsigned char)at[0]) && (at[1] == ';' || at[1] == '#')) at[1] = '\0';
+    return trim(value);
+}
+
+static void normalise_key(const char *typed, char key[LONGEST_KEY]) {
+    (void)snprintf(key, LONGEST_KEY, "%s", typed + strspn(typed, "-"));
+    const char *bare = trim(key);
+    memmove(key, bare, strlen(bare) + 1);
+    for (; *key; key++)
+        *key = (char)(*key == '_' || *key == ' ' ? '-' : tolower((unsigned char)*key));
+}
+
+static fewcast_status add(job_reader *reader, const fewcast_option *option, const char *value,
+                          size_t bank) {
+    fewcast_text resolved = {0};
+    if (fewcast_option_is_path(option) && value[0] != '/' && strcmp(value, "-") != 0) {
+        const char *home = strncmp(value, "~/", 2) == 0 ? getenv("HOME") : NULL;
+        const char *slash = strrchr(reader->path, '/');
+        if (home) {
+            fewcast_text_printf(&resolved, "%s", home);
+            value++;
+        } else if (slash) {
+            fewcast_text_append(&resolved, reader->path, (size_t)(slash + 1 - reader->path));
+        }
+    }
+    fewcast_text_printf(&resolved, "%s", value);
+    fewcast_status status = resolved.failed
+                                ? fewcast_out_of_memory(reader->err)
+                                : fewcast_settings_add(reader->settings, option, resolved.data,
+                                                       bank, reader->line_number, reader->err);
+    fewcast_text_free(&resolved);
+    return status;
+}
+
+static fewcast_status start_section(job_reader *reader, char *line) {
+    char *end = strrchr(bare_value(line), ']');
+    if (!end || end[1])
+        return fewcast_fail(reader->err, FEWCAST_BAD_INPUT, "a section's title must end with ]");
+    *end = '\0';
+    char *title = trim(line + 1);
+    reader->section_line = reader->line_number;
+    reader->commands = JOB_COMMANDS;
+    reader->bank = 0;
+    if (strcasecmp(title, "job") == 0 || strcasecmp(title, "fewcast") == 0) return FEWCAST_OK;
+    if (strncasecmp(title, "bank", 4) == 0 && strchr(" \t:.", title[4])) {
+        reader->bank = ++reader->settings->bank_count;
+        const char *name = title[4] ? bare_value(title + 5) : "";
+        if (!*name) return FEWCAST_OK;
+        return add(reader, fewcast_option_find("name", JOB_COMMANDS), name, reader->bank);
+    }
+    size_t count = 0;
+    const fewcast_command *commands = fewcast_command_table(&count);
+    for (size_t i = 0; i < count; i++) {
+        if (!(commands[i].bit & JOB_COMMANDS) || strcasecmp(title, commands[i].name) != 0) continue;
+        reader->commands = commands[i].bit;
+        /* A catalogue lists a sweep's episodes. */
+        if (commands[i].bit == FEWCAST_FOR_SWEEP) reader->commands |= FEWCAST_FOR_CATALOGUE;
+        return FEWCAST_OK;
+    }
+    return fewcast_fail(reader->err, FEWCAST_BAD_INPUT,
+                        "unknown section [%s]; expected [bank NAME], [job] or a command's name",
+                        title);
+}
+
+static fewcast_status unknown_key(const job_reader *reader, const char *typed, const char *key) {
+    const char *nearest = fewcast_option_suggest(key, JOB_COMMANDS);
+    if (nearest)
+        return fewcast_fail(reader->err, FEWCAST_BAD_INPUT, "unknown key '%s'; did you mean '%s'?",
+                            typed, nearest);
+    return fewcast_fail(reader->err, FEWCAST_BAD_INPUT,
+                        "unknown key '%s'; the keys are the options in 'fewcast %s --help'", typed,
+                        reader->command->name);
+}
+
+/* One file serves several commands, each of which passes over the keys of the others. */
+static bool is_for_another_command(const job_reader *reader, const char *key) {
+    unsigned bit = reader->command->bit;
+    if (!(reader->commands & bit) || !fewcast_option_find(key, bit)) return true;
+    bool names_the_result = strcmp(key, "output") == 0 || strcmp(key, "force") == 0;
+    return bit == FEWCAST_FOR_CATALOGUE && reader->commands != bit && names_the_result;
+}
+
+static fewcast_status read_key(job_reader *reader, const char *typed, const char *value) {
+    char key[LONGEST_KEY];
+    normalise_key(typed, key);
+    if (reader->bank && (strcmp(key, "path") == 0 || strcmp(key, "file") == 0))
+        memcpy(key, "bank", sizeof "bank");
+    if (!fewcast_option_find(key, JOB_COMMANDS)) return unknown_key(reader, typed, key);
+    if (is_for_another_command(reader, key)) return FEWCAST_OK;
+
+    const fewcast_option *option = fewcast_option_find(key, reader->command->bit);
+    if (!*value) return fewcast_fail(reader->err, FEWCAST_BAD_INPUT, "'%s' has no value", typed);
+    if (reader->bank && option->group != FEWCAST_GROUP_BANK)
+        return fewcast_fail(reader->err, FEWCAST_BAD_INPUT,
+                            "'%s' is for the whole job: put it above the first [bank] section",
+                            typed);
+    size_t bank = reader->bank;
+    if (!bank && strcmp(key, "bank") == 0) bank = ++reader->settings->bank_count;
+    const fewcast_setting *earlier = fewcast_settings_find(reader->settings, option, bank);
+    if (earlier && earlier->line > reader->section_line && !fewcast_option_repeats(option))
+        return fewcast_fail(
+            reader->err, FEWCAST_BAD_INPUT, "'%s' is already set on line %zu%s", typed,
+            earlier->line,
+            option->group == FEWCAST_GROUP_BANK ? "; give each bank a [bank NAME] section" : "");
+    return add(reader, option, value, bank);
+}
+
+/* inih cuts long lines and section titles, and takes an indented line to continue the one before.
+ * So it is handed the start of each line without its indent, and values come from the whole. */
+static char *next_line(char *buffer, int size, void *context) {
+    job_reader *reader = context;
+    if (!reader->rest || reader->status != FEWCAST_OK) return NULL;
+    reader->line = trim(strsep(&reader->rest, "\n"));
+    reader->line_number++;
+    bool is_section = reader->line[0] == '[';
+    if (is_section) reader->status = start_section(reader, reader->line);
+    (void)snprintf(buffer, (size_t)size, "%.*s\n", size - 3, is_section ? "" : reader->line);
+    return buffer;
+}
+
+static int on_key(void *context, const char *section, const char *name, const char *value) {
+    (void)section;
+    (void)value;
+    job_reader *reader = context;
+    char *separator = strpbrk(reader->line, "=:");
+    if (!separator) return 0;
+    reader->status = read_key(reader, name, bare_value(separator + 1));
+    return 1;
+}
+
+fewcast_status fewcast_read_job_file(const fewcast_command *command, const char *path,
+                                     fewcast_settings *settings, fewcast_error *err) {
+    fewcast_text text = {0};
+    fewcast_status status = fewcast_read_text(path, &text, err);
+    if (status != FEWCAST_OK) return status;
+    job_reader reader = {.command = command,
+                         .path = path,
+                         .settings = settings,
+                         .rest = text.data,
+                         .commands = JOB_COMMANDS,
+                         .err = err};
+    int bad_line = ini_parse_stream(next_line, &reader, on_key, &reader);
+    fewcast_text_free(&text);
+    if (bad_line < 0) return fewcast_out_of_memory(err);
+    if (bad_line > 0)
+        return fewcast_fail(err, FEWCAST_BAD_INPUT,
+                            "%s, line %d: expected 'key = value' or [bank NAME]%s", path, bad_line,
+                            bad_line == 1 ? "; features are given as --bank FILE" : "");
+    if (reader.status != FEWCAST_OK)
+        fewcast_error_prefix(err, "%s, line %zu", path, reader.line_number);
+    return reader.status;
+}
