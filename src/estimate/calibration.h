@@ -61,6 +61,7 @@ double fewcast_harmonic_shots(const uint32_t *shots, size_t ways);
 fewcast_status fewcast_calibration_at(const fewcast_task *task, const char *name, size_t length,
                                       double *out, fewcast_error *err);
 
+bool fewcast_calibration_serves(const fewcast_calibration *calibration, const char *estimator);
 /* Fails unless the calibration suits features of `dimensions` and serves every estimator of
  * `list` that needs one. */
 fewcast_status fewcast_calibration_check(const fewcast_calibration *calibration,
