@@ -4,6 +4,11 @@
 
 #include "estimate/calibration.h"
 
+#define FEWCAST_CALIBRATION_TITLE "fewcast calibration"
+/* The variable that holds the mean of a "center", from the step's place in the list. */
+#define FEWCAST_STEP_MEAN "center_mean_%zu"
+enum { FEWCAST_CALIBRATION_FORMAT = 1 };
+
 /* Where a calibration came from. It is stored for people, and never read back. */
 typedef struct fewcast_calibration_origin {
     const char *bank;
