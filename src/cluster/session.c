@@ -1,7 +1,6 @@
 #include "cluster/session.h"
 
 #include <limits.h>
-#include <mpi.h>
 #include <stdbool.h>
 #include <stdlib.h>
 
@@ -39,17 +38,21 @@ int fewcast_mpi_rank(void) {
 }
 
 fewcast_status fewcast_mpi_agree(fewcast_status status, fewcast_error *err) {
-    if (!running()) return status;
-    int mine = status == FEWCAST_OK ? INT_MAX : fewcast_mpi_rank();
+    return running() ? fewcast_mpi_agree_among(MPI_COMM_WORLD, status, err) : status;
+}
+
+fewcast_status fewcast_mpi_agree_among(MPI_Comm ranks, fewcast_status status, fewcast_error *err) {
+    int mine = INT_MAX;
+    if (status != FEWCAST_OK) MPI_Comm_rank(ranks, &mine);
     int first = INT_MAX;
-    MPI_Allreduce(&mine, &first, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
+    MPI_Allreduce(&mine, &first, 1, MPI_INT, MPI_MIN, ranks);
     if (first == INT_MAX) return FEWCAST_OK;
 
     int code = (int)status;
     fewcast_error shared = {{0}};
     if (err && mine == first) shared = *err;
-    MPI_Bcast(&code, 1, MPI_INT, first, MPI_COMM_WORLD);
-    MPI_Bcast(shared.message, sizeof shared.message, MPI_CHAR, first, MPI_COMM_WORLD);
+    MPI_Bcast(&code, 1, MPI_INT, first, ranks);
+    MPI_Bcast(shared.message, sizeof shared.message, MPI_CHAR, first, ranks);
     if (err) *err = shared;
     return (fewcast_status)code;
 }

@@ -2,6 +2,8 @@
 #ifndef FEWCAST_CLUSTER_SESSION_H
 #define FEWCAST_CLUSTER_SESSION_H
 
+#include <mpi.h>
+
 #include "base/error.h"
 
 /* Starts MPI unless it is running. Works without a launcher too. */
@@ -13,5 +15,6 @@ void fewcast_mpi_finish(void);
 int fewcast_mpi_rank(void);
 /* Collective once MPI is started. Gives every rank the first failure, with its message. */
 fewcast_status fewcast_mpi_agree(fewcast_status status, fewcast_error *err);
+fewcast_status fewcast_mpi_agree_among(MPI_Comm ranks, fewcast_status status, fewcast_error *err);
 
 #endif

@@ -204,8 +204,8 @@ static void warn_outside(const fewcast_list *axis, const char *unit, double leas
     unsigned last = axis->values[axis->count - 1];
     if (least < first * (1 - SAME_SHOTS))
         fewcast_warn(warnings,
-                     "the calibration starts at %u %s; its values there are used for %.6g %s", first,
-                     unit, round(least * 100) / 100, unit);
+                     "the calibration starts at %u %s; its values there are used for %.6g %s",
+                     first, unit, round(least * 100) / 100, unit);
     if (most > last * (1 + SAME_SHOTS))
         fewcast_warn(warnings,
                      "the calibration ends at %u %s; its values there are used for %.6g %s", last,

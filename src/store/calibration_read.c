@@ -115,7 +115,7 @@ static fewcast_status read_axis(int file, const char *name, fewcast_list *axis,
 
 static fewcast_status read_mean(int file, size_t step, size_t dimensions, double **mean,
                                 fewcast_error *err) {
-    char name[32];
+    char name[FEWCAST_ARRAY_NAME];
     (void)snprintf(name, sizeof name, FEWCAST_STEP_MEAN, step);
     shape found;
     if (!find_shape(file, name, &found) || found.rank != 1 || found.lengths[0] != dimensions)

@@ -75,7 +75,7 @@ static void add_preprocess(writer *out, const fewcast_calibration *calibration) 
     int feature = add_dimension(out, "feature", calibration->dimensions);
     for (size_t i = 0; i < preprocess->count; i++) {
         if (!preprocess->steps[i].mean) continue;
-        char name[32];
+        char name[FEWCAST_ARRAY_NAME];
         (void)snprintf(name, sizeof name, FEWCAST_STEP_MEAN, i);
         int variable = add_doubles(out, name, &feature, 1, preprocess->steps[i].mean);
         put_text(out, variable, "long_name", "mean that this step of preprocessing takes off");

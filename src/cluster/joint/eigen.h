@@ -1,0 +1,24 @@
+/* The largest eigenpairs of a distributed symmetric matrix. Both ways check their residuals. */
+#ifndef FEWCAST_CLUSTER_JOINT_EIGEN_H
+#define FEWCAST_CLUSTER_JOINT_EIGEN_H
+
+#include "cluster/joint/matrix.h"
+
+/* The caller provides the arrays, which end up whole on every rank. */
+typedef struct fewcast_eigenpairs {
+    size_t count;
+    double *values;  /* largest first */
+    double *vectors; /* order x count: one in each column */
+} fewcast_eigenpairs;
+
+/* Collective. By ScaLAPACK's reduction to tridiagonal form, on a copy of the matrix. */
+fewcast_status fewcast_eigen_direct(const fewcast_matrix *matrix, const fewcast_eigenpairs *pairs,
+                                    fewcast_arena *arena, fewcast_error *err);
+
+/* Collective. For a few pairs of a large matrix, whose span is near that of the columns that
+ * pairs->vectors comes with. Pairs whose value is not positive are left inexact. The order must be
+ * at least 4 x pairs->count. `*converged` is false when it gave up. */
+fewcast_status fewcast_eigen_refine(const fewcast_matrix *matrix, const fewcast_eigenpairs *pairs,
+                                    bool *converged, fewcast_arena *arena, fewcast_error *err);
+
+#endif

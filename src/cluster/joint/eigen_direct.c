@@ -1,0 +1,148 @@
+#include <limits.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "cluster/joint/eigen.h"
+#include "cluster/joint/scalapack.h"
+#include "kernels/linalg.h"
+
+/* Of the matrix's norm. Rounding leaves 1e-13 or so, and a wrong vector about 1. */
+static const double LARGEST_RESIDUAL = 1e-8;
+
+typedef struct workspace {
+    double *a, *z, *values, *work;
+    int *indices;
+    int work_size, index_size;
+} workspace;
+
+static fewcast_status call_pdsyevr(const fewcast_matrix *matrix, size_t count, workspace *space,
+                                   fewcast_error *err) {
+    const int order = (int)matrix->order;
+    const int first = order - (int)count + 1;
+    const int one = 1;
+    const double unused = 0;
+    int values = 0;
+    int vectors = 0;
+    int info = 0;
+    pdsyevr_("V", "I", "L", &order, space->a, &one, &one, matrix->descriptor, &unused, &unused,
+             &first, &order, &values, &vectors, space->values, space->z, &one, &one,
+             matrix->descriptor, space->work, &space->work_size, space->indices, &space->index_size,
+             &info, 1, 1, 1);
+    fewcast_status status = FEWCAST_OK;
+    if (info != 0 || (space->work_size > 0 && (size_t)vectors != count))
+        status =
+            fewcast_fail(err, FEWCAST_FAILED,
+                         "ScaLAPACK's pdsyevr failed on a matrix of order %d (%d)", order, info);
+    return fewcast_grid_check(matrix->grid, status, err);
+}
+
+static fewcast_status take_workspace(const fewcast_matrix *matrix, size_t count,
+                                     fewcast_arena *arena, workspace *space, fewcast_error *err) {
+    size_t entries = fewcast_max(matrix->rows.count, 1) * (matrix->columns.count + 1);
+    /* The query writes to more than its first element. */
+    double work[64] = {0};
+    int indices[64] = {0};
+    *space = (workspace){.work = work, .indices = indices, .work_size = -1, .index_size = -1};
+    space->a = fewcast_arena_take(arena, entries, sizeof *space->a);
+    space->z = fewcast_arena_take(arena, entries, sizeof *space->z);
+    space->values = fewcast_arena_take(arena, matrix->order, sizeof *space->values);
+    fewcast_status status =
+        fewcast_grid_allocated(matrix->grid, space->a && space->z && space->values, err);
+    if (status == FEWCAST_OK) status = call_pdsyevr(matrix, count, space, err);
+    space->work = NULL;
+    space->indices = NULL;
+    if (status != FEWCAST_OK) return status;
+
+    /* The query leaves out some of what the back-transformation needs for small matrices. */
+    double size = work[0] + 2.0 * FEWCAST_MATRIX_BLOCK * (double)(matrix->order + 64);
+    if (entries > INT_MAX || work[0] < 1 || size > INT_MAX)
+        status = fewcast_fail(err, FEWCAST_FAILED,
+                              "a matrix of order %zu is past ScaLAPACK's 32-bit sizes on %zu "
+                              "ranks; use more ranks",
+                              matrix->order, matrix->grid->size);
+    status = fewcast_grid_check(matrix->grid, status, err);
+    if (status != FEWCAST_OK) return status;
+    space->work_size = (int)size;
+    space->index_size = indices[0];
+    space->work = fewcast_arena_take(arena, (size_t)space->work_size, sizeof *space->work);
+    space->indices = fewcast_arena_take(arena, (size_t)space->index_size, sizeof *space->indices);
+    return fewcast_grid_allocated(matrix->grid, space->work && space->indices, err);
+}
+
+/* ScaLAPACK puts the smallest first. */
+static void collect(const fewcast_matrix *matrix, const workspace *space,
+                    const fewcast_eigenpairs *pairs) {
+    size_t count = pairs->count;
+    size_t rows = matrix->rows.count;
+    memset(pairs->vectors, 0, matrix->order * count * sizeof *pairs->vectors);
+    for (size_t j = 0; j < matrix->columns.count && matrix->columns.indices[j] < count; j++) {
+        double *column = pairs->vectors + count - 1 - matrix->columns.indices[j];
+        for (size_t i = 0; i < rows; i++)
+            column[matrix->rows.indices[i] * count] = space->z[j * rows + i];
+    }
+    fewcast_grid_sum(matrix->grid, pairs->vectors, matrix->order * count);
+    for (size_t t = 0; t < count; t++)
+        pairs->values[t] = space->values[count - 1 - t];
+    fewcast_grid_broadcast(matrix->grid, pairs->values, count);
+}
+
+static fewcast_status solve(const fewcast_matrix *matrix, const fewcast_eigenpairs *pairs,
+                            fewcast_arena *arena, fewcast_error *err) {
+    workspace space;
+    fewcast_status status = take_workspace(matrix, pairs->count, arena, &space, err);
+    if (status != FEWCAST_OK) return status;
+    memcpy(space.a, matrix->values, matrix->rows.count * matrix->columns.count * sizeof *space.a);
+    status = call_pdsyevr(matrix, pairs->count, &space, err);
+    if (status == FEWCAST_OK) collect(matrix, &space, pairs);
+    return status;
+}
+
+/* |A V - V values| / |A| and |V'V - I| together, in the Frobenius norm. */
+static fewcast_status measure_residual(const fewcast_matrix *matrix,
+                                       const fewcast_eigenpairs *pairs, double *residual,
+                                       fewcast_arena *arena, fewcast_error *err) {
+    size_t count = pairs->count;
+    double *images = fewcast_arena_take(arena, matrix->order * count, sizeof *images);
+    double *overlaps = fewcast_arena_take(arena, count * count, sizeof *overlaps);
+    fewcast_status status = fewcast_grid_allocated(matrix->grid, images && overlaps, err);
+    if (status == FEWCAST_OK)
+        status = fewcast_matrix_multiply(matrix, pairs->vectors, count, images, arena, err);
+    if (status != FEWCAST_OK) return status;
+
+    fewcast_share share = fewcast_grid_share(matrix->grid, matrix->order);
+    const double *mine = pairs->vectors + share.first * count;
+    fewcast_dgemm(FEWCAST_AT_B, count, count, share.count, mine, count, mine, count, overlaps,
+                  count);
+    fewcast_grid_sum(matrix->grid, overlaps, count * count);
+    double misfit = 0;
+    double skew = 0;
+    for (size_t i = 0; i < matrix->order * count; i++) {
+        double error = images[i] - pairs->values[i % count] * pairs->vectors[i];
+        misfit += error * error;
+    }
+    for (size_t i = 0; i < count * count; i++) {
+        double error = overlaps[i] - (i % (count + 1) == 0);
+        skew += error * error;
+    }
+    double squares = fewcast_matrix_squares(matrix);
+    *residual = sqrt((squares > 0 ? misfit / squares : misfit) + skew);
+    return FEWCAST_OK;
+}
+
+fewcast_status fewcast_eigen_direct(const fewcast_matrix *matrix, const fewcast_eigenpairs *pairs,
+                                    fewcast_arena *arena, fewcast_error *err) {
+    double residual = 0;
+    fewcast_arena_mark mark = fewcast_arena_here(arena);
+    fewcast_status status = solve(matrix, pairs, arena, err);
+    fewcast_arena_rewind(arena, mark);
+    if (status == FEWCAST_OK) status = measure_residual(matrix, pairs, &residual, arena, err);
+    fewcast_arena_rewind(arena, mark);
+    if (status != FEWCAST_OK) return status;
+    if (!(residual <= LARGEST_RESIDUAL))
+        status = fewcast_fail(err, FEWCAST_FAILED,
+                              "ScaLAPACK's eigenvectors of a matrix of order %zu are wrong "
+                              "(residual %.1e); try --solver local or another ScaLAPACK",
+                              matrix->order, residual);
+    return fewcast_grid_check(matrix->grid, status, err);
+}
