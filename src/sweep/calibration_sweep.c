@@ -1,0 +1,151 @@
+#include "sweep/calibration_sweep.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "estimate/calibrated.h"
+
+/* Whether `asked` names the row, with or without the suffix. */
+static bool is_asked(const fewcast_estimators *asked, const fewcast_estimator *row) {
+    size_t length = strcspn(row->name, "+");
+    for (size_t i = 0; i < asked->count; i++) {
+        const char *name = asked->items[i].name;
+        if (strcspn(name, "+") == length && strncmp(name, row->name, length) == 0) return true;
+    }
+    return asked->count == 0;
+}
+
+/* Whether X+cal is this row less its bias, and not a row of its own. */
+static bool takes_bias(const fewcast_estimator *row) {
+    size_t count = 0;
+    const fewcast_estimator *table = fewcast_estimator_table(&count);
+    size_t length = strlen(row->name);
+    for (size_t i = 0; i < count; i++)
+        if (strncmp(table[i].name, row->name, length) == 0 &&
+            strcmp(table[i].name + length, FEWCAST_CALIBRATED_SUFFIX) == 0)
+            return false;
+    return !row->needs_calibration;
+}
+
+/* db and constant cost nothing, so every calibration serves them. */
+static bool is_always_served(const fewcast_estimator *row) {
+    return row->calibrator == &fewcast_db_calibrator ||
+           row->calibrator == &fewcast_constant_calibrator;
+}
+
+static fewcast_status choose_estimators(fewcast_calibration_sweep *sweep, fewcast_job *job,
+                                        fewcast_error *err) {
+    size_t count = 0;
+    const fewcast_estimator *table = fewcast_estimator_table(&count);
+    fewcast_estimators plain = {.items = fewcast_alloc(count, sizeof *plain.items)};
+    if (!plain.items) return fewcast_out_of_memory(err);
+    fewcast_text names = {0};
+    for (const fewcast_estimator *row = table; row < table + count; row++)
+        if (row->calibrator && (is_always_served(row) || is_asked(&job->estimators, row)))
+            fewcast_text_printf(&names, "%s ", row->name);
+    for (const fewcast_estimator *row = table; row < table + count; row++) {
+        if (!takes_bias(row) || !is_asked(&job->estimators, row)) continue;
+        fewcast_text_printf(&names, "%s" FEWCAST_CALIBRATED_SUFFIX " ", row->name);
+        plain.items[plain.count++] = *row;
+    }
+    free(job->estimators.items);
+    job->estimators = plain;
+    fewcast_status status = names.failed
+                                ? fewcast_out_of_memory(err)
+                                : fewcast_estimators_parse(names.data, &sweep->served, err);
+    fewcast_text_free(&names);
+    return status;
+}
+
+static fewcast_status measure(fewcast_task *task, const void *shared, float *values,
+                              fewcast_error *err) {
+    (void)shared;
+    size_t count = 0;
+    const fewcast_estimator *table = fewcast_estimator_table(&count);
+    for (const fewcast_estimator *row = table; row < table + count; row++) {
+        const fewcast_calibrator *calibrator = row->calibrator;
+        if (!calibrator || calibrator->measure_count == 0 ||
+            !fewcast_calibration_serves(task->calibration, row->name))
+            continue;
+        fewcast_status status = calibrator->measure(task, values, err);
+        if (status != FEWCAST_OK) return status;
+        values += calibrator->measure_count;
+    }
+    return FEWCAST_OK;
+}
+
+static fewcast_status list_measures(fewcast_calibration_sweep *sweep, fewcast_error *err) {
+    size_t count = 0;
+    for (size_t i = 0; i < sweep->served.count && sweep->served.items[i].calibrator; i++) {
+        const fewcast_calibrator *calibrator = sweep->served.items[i].calibrator;
+        fewcast_measure *grown =
+            fewcast_realloc(sweep->measures, count + calibrator->measure_count, sizeof *grown);
+        if (!grown) return fewcast_out_of_memory(err);
+        sweep->measures = grown;
+        for (size_t m = 0; m < calibrator->measure_count; m++)
+            grown[count++] = (fewcast_measure){calibrator->measure_names[m],
+                                               "a number that the calibration is fitted to"};
+    }
+    sweep->study = (fewcast_study){.name = "calibration",
+                                   .measures = sweep->measures,
+                                   .measure_count = count,
+                                   .measure = measure};
+    return FEWCAST_OK;
+}
+
+static fewcast_status check_job(const fewcast_job *job, fewcast_error *err) {
+    if (job->bank_count != 1)
+        return fewcast_fail(err, FEWCAST_BAD_INPUT,
+                            "calibrate takes one bank, and %zu were given; calibrate each apart",
+                            job->bank_count);
+    if (job->sampler != FEWCAST_SAMPLER_UNIFORM && job->sampler != FEWCAST_SAMPLER_DISJOINT)
+        return fewcast_fail(err, FEWCAST_BAD_INPUT,
+                            "calibrate needs equal shots, so its sampler is uniform or disjoint, "
+                            "not %s; the calibration serves uneven episodes too",
+                            fewcast_sampler_name(job->sampler));
+    return FEWCAST_OK;
+}
+
+fewcast_status fewcast_calibration_sweep_init(fewcast_calibration_sweep *sweep, fewcast_job *job,
+                                              fewcast_error *err) {
+    fewcast_status status = check_job(job, err);
+    if (status == FEWCAST_OK && job->ways.count == 0)
+        status = fewcast_parse_list("5", &job->ways, err);
+    if (status == FEWCAST_OK && job->shots.count == 0)
+        status = fewcast_parse_list("1,2,3,5,10,20", &job->shots, err);
+    if (status == FEWCAST_OK) status = choose_estimators(sweep, job, err);
+    if (status == FEWCAST_OK) status = list_measures(sweep, err);
+    if (status == FEWCAST_OK) job->study = &sweep->study;
+    return status;
+}
+
+void fewcast_calibration_sweep_clear(fewcast_calibration_sweep *sweep) {
+    free(sweep->served.items);
+    free(sweep->measures);
+    *sweep = (fewcast_calibration_sweep){0};
+}
+
+fewcast_status fewcast_calibration_begin(const fewcast_calibration_sweep *sweep,
+                                         const fewcast_job *job, const fewcast_pool *pool,
+                                         const fewcast_preprocess *preprocess,
+                                         fewcast_calibration **out, fewcast_error *err) {
+    fewcast_calibration *calibration = NULL;
+    *out = NULL;
+    fewcast_status status = fewcast_calibration_create(pool->dimensions, preprocess, &job->ways,
+                                                       &job->shots, &calibration, err);
+    if (status != FEWCAST_OK) return status;
+    calibration->mds = job->mds;
+    for (size_t i = 0; status == FEWCAST_OK && i < sweep->served.count; i++) {
+        const fewcast_estimator *estimator = &sweep->served.items[i];
+        fewcast_text_printf(&calibration->estimators, "%s%s", i > 0 ? "," : "", estimator->name);
+        if (estimator->calibrator && estimator->calibrator->learn)
+            status = estimator->calibrator->learn(pool, calibration, err);
+    }
+    if (status == FEWCAST_OK && calibration->estimators.failed) status = fewcast_out_of_memory(err);
+    if (status == FEWCAST_OK)
+        *out = calibration;
+    else
+        fewcast_calibration_free(calibration);
+    return status;
+}
