@@ -27,17 +27,22 @@ void fewcast_text_append(fewcast_text *text, const void *bytes, size_t length) {
     text->data[text->length] = '\0';
 }
 
+void fewcast_text_vprintf(fewcast_text *text, const char *format, va_list arguments) {
+    va_list copy;
+    va_copy(copy, arguments);
+    int length = vsnprintf(NULL, 0, format, copy);
+    va_end(copy);
+    if (length < 0) text->failed = true;
+    if (!make_room(text, (size_t)length)) return;
+    (void)vsnprintf(text->data + text->length, (size_t)length + 1, format, arguments);
+    text->length += (size_t)length;
+}
+
 void fewcast_text_printf(fewcast_text *text, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    int length = vsnprintf(NULL, 0, format, arguments);
+    fewcast_text_vprintf(text, format, arguments);
     va_end(arguments);
-    if (length < 0) text->failed = true;
-    if (!make_room(text, (size_t)length)) return;
-    va_start(arguments, format);
-    (void)vsnprintf(text->data + text->length, (size_t)length + 1, format, arguments);
-    va_end(arguments);
-    text->length += (size_t)length;
 }
 
 void fewcast_text_free(fewcast_text *text) {

@@ -2,6 +2,7 @@
 #ifndef FEWCAST_BASE_TEXT_H
 #define FEWCAST_BASE_TEXT_H
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -16,6 +17,7 @@ typedef struct fewcast_text {
 
 void fewcast_text_append(fewcast_text *text, const void *bytes, size_t length);
 void fewcast_text_printf(fewcast_text *text, const char *format, ...) FEWCAST_PRINTF(2);
+void fewcast_text_vprintf(fewcast_text *text, const char *format, va_list arguments);
 void fewcast_text_free(fewcast_text *text);
 
 /* The index of the name nearest to `word`, or `count` when none is near enough to be a typo. */

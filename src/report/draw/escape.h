@@ -1,5 +1,5 @@
 /* Users' text, made safe for each place where it is shown. Bytes that are not UTF-8 and control
- * characters become U+FFFD, except in CSV. */
+ * characters become U+FFFD, except in CSV; markup keeps line ends and tabs. */
 #ifndef FEWCAST_REPORT_DRAW_ESCAPE_H
 #define FEWCAST_REPORT_DRAW_ESCAPE_H
 
@@ -7,7 +7,7 @@
 
 /* For the content of an HTML or SVG element, or a quoted attribute. */
 void fewcast_escape_markup(fewcast_text *out, const char *text);
-/* The same, cut with an ellipsis to at most `columns`. */
+/* The same in at most `columns`: an ellipsis stands for the middle, as names differ at the ends. */
 void fewcast_escape_markup_within(fewcast_text *out, const char *text, size_t columns);
 void fewcast_escape_terminal(fewcast_text *out, const char *text);
 /* One field. Text that a spreadsheet would run as a formula gets an apostrophe in front. */

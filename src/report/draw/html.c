@@ -1,0 +1,96 @@
+#include "report/draw/html.h"
+
+#include <stdarg.h>
+
+#include "report/draw/escape.h"
+
+static const char style[] =
+    "body{font:16px/1.5 system-ui,Helvetica,Arial,sans-serif;color:#1a1a1a;background:#fff;"
+    "max-width:1480px;margin:0 auto;padding:8px 20px 48px;overflow-wrap:anywhere}\n"
+    "h1{font-size:26px;margin:20px 0 8px}\n"
+    "h2{font-size:21px;margin:40px 0 8px;padding-top:12px;border-top:1px solid #ccc}\n"
+    "h3{font-size:17px;margin:28px 0 4px}\n"
+    "p{max-width:52em;margin:8px 0}\n"
+    "a{color:#005a8c}\n"
+    "nav a{display:inline-block;margin-right:20px}\n"
+    ".warning{background:#fff4dc;border-left:4px solid #e69f00;padding:6px 12px}\n"
+    ".charts{display:flex;flex-wrap:wrap;gap:12px;align-items:flex-start;margin:12px 0}\n"
+    "svg{max-width:100%;height:auto}\n"
+    ".table{overflow-x:auto;margin:12px 0}\n"
+    "table{border-collapse:collapse;font-size:14px;font-variant-numeric:tabular-nums}\n"
+    "th,td{padding:3px 12px;text-align:right;white-space:nowrap;border-bottom:1px solid #e4e4e4}\n"
+    "th{border-bottom:2px solid #999}\n"
+    ".label{text-align:left}\n"
+    ".stress{font-weight:700;background:#e8f2f8}\n"
+    "summary{cursor:pointer;color:#005a8c;margin:8px 0}\n"
+    "pre{background:#f5f5f5;padding:12px;font-size:13px;overflow-x:auto}\n"
+    "@media print{svg,tr{break-inside:avoid}nav{display:none}}\n";
+
+static void element(fewcast_text *out, const char *open, const char *text, const char *close) {
+    fewcast_text_printf(out, "%s", open);
+    fewcast_escape_markup(out, text);
+    fewcast_text_printf(out, "%s\n", close);
+}
+
+void fewcast_html_begin(fewcast_text *out, const char *title) {
+    fewcast_text_printf(out,
+                        "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
+                        "<meta name=\"viewport\" content=\"width=device-width,initial-scale=1\">\n"
+                        "<link rel=\"icon\" href=\"data:,\">\n");
+    element(out, "<title>", title, "</title>");
+    fewcast_text_printf(out, "<style>\n%s</style>\n</head>\n<body>\n", style);
+    element(out, "<h1>", title, "</h1>");
+}
+
+void fewcast_html_end(fewcast_text *out) {
+    fewcast_text_printf(out, "</body>\n</html>\n");
+}
+
+void fewcast_html_heading(fewcast_text *out, int level, const char *anchor, const char *text) {
+    fewcast_text_printf(out, "<h%d", level);
+    if (anchor) {
+        fewcast_text_printf(out, " id=\"");
+        fewcast_escape_markup(out, anchor);
+        fewcast_text_printf(out, "\"");
+    }
+    fewcast_text_printf(out, ">");
+    fewcast_escape_markup(out, text);
+    fewcast_text_printf(out, "</h%d>\n", level);
+}
+
+void fewcast_html_paragraph(fewcast_text *out, const char *format, ...) {
+    fewcast_text text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    fewcast_text_vprintf(&text, format, arguments);
+    va_end(arguments);
+    if (text.failed)
+        out->failed = true;
+    else
+        element(out, "<p>", text.data, "</p>");
+    fewcast_text_free(&text);
+}
+
+void fewcast_html_warning(fewcast_text *out, const char *text) {
+    element(out, "<p class=\"warning\">", text, "</p>");
+}
+
+void fewcast_html_preformatted(fewcast_text *out, const char *text) {
+    element(out, "<pre>", text, "</pre>");
+}
+
+void fewcast_html_charts_begin(fewcast_text *out) {
+    fewcast_text_printf(out, "<div class=\"charts\">\n");
+}
+
+void fewcast_html_charts_end(fewcast_text *out) {
+    fewcast_text_printf(out, "</div>\n");
+}
+
+void fewcast_html_fold_begin(fewcast_text *out, const char *summary) {
+    element(out, "<details><summary>", summary, "</summary>");
+}
+
+void fewcast_html_fold_end(fewcast_text *out) {
+    fewcast_text_printf(out, "</details>\n");
+}

@@ -1,0 +1,204 @@
+#include "report/report.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "report/draw/escape.h"
+#include "report/draw/html.h"
+#include "report/scores.h"
+#include "report/studies.h"
+
+typedef struct source {
+    fewcast_result *result;
+    fewcast_view view;
+} source;
+
+static bool has_scores(const fewcast_result *result) {
+    return result->estimator_count > 0 || !fewcast_paper_study_find(result->study);
+}
+
+static const char *file_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+static fewcast_status write_provenance(fewcast_document *document, const fewcast_result *result,
+                                       fewcast_error *err) {
+    static const char *const names[] = {"fewcast_version", "sampler", "seed", "bank_preprocess",
+                                        "bank_hash",       "kernels", "blas", "ranks",
+                                        "wall_seconds",    "job"};
+    fewcast_text text = {0};
+    fewcast_status status = FEWCAST_OK;
+    for (size_t i = 0; status == FEWCAST_OK && i < sizeof names / sizeof *names; i++) {
+        char *value = NULL;
+        status = fewcast_result_attribute(result, names[i], &value, err);
+        if (value && strchr(value, '\n'))
+            fewcast_text_printf(&text, "\n%s", value);
+        else if (value)
+            fewcast_text_printf(&text, "# %s: %s\n", names[i], value);
+        free(value);
+    }
+    document->failed |= text.failed;
+    if (text.length > 0) {
+        fewcast_html_fold_begin(&document->body, "The job that made this result");
+        fewcast_html_preformatted(&document->body, text.data);
+        fewcast_html_fold_end(&document->body);
+    }
+    fewcast_text_free(&text);
+    return status;
+}
+
+static fewcast_status note_shard(fewcast_document *document, const fewcast_result *result,
+                                 fewcast_error *err) {
+    char *total = NULL;
+    fewcast_status status = fewcast_result_attribute(result, "total_episodes", &total, err);
+    if (total && strtoull(total, NULL, 10) > result->episodes)
+        fewcast_document_say(document,
+                             "This is a shard, with %" PRIu64 " of the job's %s episodes: "
+                             "`fewcast merge` joins it to the others.",
+                             result->episodes, total);
+    free(total);
+    return status;
+}
+
+static fewcast_status draw_scores(fewcast_document *document, const fewcast_summary *summary,
+                                  fewcast_error *err) {
+    if (summary->view->estimator_count > 0) {
+        fewcast_write_overview(document, summary);
+        fewcast_draw_mape(document, summary);
+        fewcast_status status = fewcast_draw_episodes(document, summary, err);
+        if (status != FEWCAST_OK) return status;
+        fewcast_draw_heat_maps(document, summary);
+        fewcast_draw_bias(document, summary);
+        fewcast_draw_comparisons(document, summary);
+        fewcast_draw_coverage(document, summary);
+    }
+    fewcast_draw_true_accuracy(document, summary);
+    return FEWCAST_OK;
+}
+
+static fewcast_status write_scores(const fewcast_report_request *request, fewcast_report *report,
+                                   const fewcast_view *view, fewcast_error *err) {
+    bool drawn = request->page || request->figures;
+    fewcast_summary summary;
+    fewcast_status status = fewcast_summary_read(&summary, view, drawn || request->csv, err);
+    if (status == FEWCAST_OK && summary.ways.count == 0)
+        status =
+            fewcast_fail(err, FEWCAST_BAD_INPUT,
+                         "%s has no episode of the ways and shots asked for", view->result->path);
+    if (status == FEWCAST_OK && drawn) status = draw_scores(&report->document, &summary, err);
+    if (status == FEWCAST_OK) {
+        fewcast_document_section(&report->document, "Tables");
+        fewcast_write_mape_tables(&report->document, &summary);
+        if (request->csv) fewcast_csv_scores(&report->csv, &summary);
+    }
+    fewcast_summary_clear(&summary);
+    return status;
+}
+
+static fewcast_status write_study(const fewcast_report_request *request, fewcast_report *report,
+                                  const fewcast_view *view, fewcast_error *err) {
+    fewcast_study_summary summary;
+    fewcast_status status = fewcast_study_summary_read(view->result, &summary, err);
+    if (status == FEWCAST_OK && summary.study) {
+        fewcast_write_study(&report->document, view, &summary, request->page || request->figures);
+        if (request->csv) fewcast_csv_study(&report->csv, view, &summary);
+    }
+    free(summary.averages);
+    return status;
+}
+
+static fewcast_status write_result(const fewcast_report_request *request, fewcast_report *report,
+                                   const fewcast_view *view, fewcast_error *err) {
+    const fewcast_result *result = view->result;
+    fewcast_document *document = &report->document;
+    fewcast_label stem = fewcast_label_of("%s", file_name(result->path));
+    char *dot = strrchr(stem.text, '.');
+    if (dot) *dot = '\0';
+    fewcast_document_part(document, result->path);
+    if (request->path_count > 1) {
+        document->prefix = stem.text;
+        fewcast_text_printf(&document->terminal, "%s== ", document->terminal.length ? "\n" : "");
+        fewcast_escape_terminal(&document->terminal, result->path);
+        fewcast_text_printf(&document->terminal, " ==\n");
+    }
+    fewcast_status status = note_shard(document, result, err);
+    if (status == FEWCAST_OK && result->episodes > 0) {
+        status = write_study(request, report, view, err);
+        if (status == FEWCAST_OK && has_scores(result))
+            status = write_scores(request, report, view, err);
+    }
+    if (status == FEWCAST_OK && request->page) status = write_provenance(document, result, err);
+    document->prefix = NULL;
+    return status;
+}
+
+static bool has_name(char *const *names, size_t count, const char *name) {
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(names[i], name) == 0) return true;
+    return false;
+}
+
+static void warn_of_absent(const fewcast_report_request *request, const source *sources,
+                           fewcast_warnings *warnings) {
+    const fewcast_selection *selection = &request->selection;
+    for (size_t i = 0; i < selection->bank_count + selection->estimators.count; i++) {
+        bool is_bank = i < selection->bank_count;
+        const char *name = is_bank ? selection->banks[i]
+                                   : selection->estimators.items[i - selection->bank_count].name;
+        bool found = false;
+        for (size_t s = 0; s < request->path_count; s++) {
+            const fewcast_result *result = sources[s].result;
+            found |= is_bank ? has_name(result->banks, result->bank_count, name)
+                             : has_name(result->estimators, result->estimator_count, name);
+        }
+        if (!found)
+            fewcast_warn(warnings, "no result has the %s '%s'", is_bank ? "bank" : "estimator",
+                         name);
+    }
+}
+
+static fewcast_status write_all(const fewcast_report_request *request, fewcast_report *report,
+                                source *sources, fewcast_error *err) {
+    fewcast_status status = FEWCAST_OK;
+    for (size_t s = 0; s < request->path_count; s++) {
+        status = fewcast_result_open(request->paths[s], &sources[s].result, err);
+        if (status != FEWCAST_OK) return status;
+        const fewcast_result *result = sources[s].result;
+        status = fewcast_view_init(&sources[s].view, result, &request->selection, err);
+        if (status != FEWCAST_OK) return status;
+        fewcast_csv_announce(&report->csv, has_scores(result),
+                             fewcast_paper_study_find(result->study));
+    }
+    if (request->csv) fewcast_csv_heading(&report->csv);
+    for (size_t s = 0; status == FEWCAST_OK && s < request->path_count; s++)
+        status = write_result(request, report, &sources[s].view, err);
+    if (status != FEWCAST_OK) return status;
+    if (request->page) fewcast_document_page(&report->document, "fewcast report", &report->page);
+    report->document.failed |= report->page.failed || report->csv.text.failed;
+    return fewcast_document_status(&report->document, err);
+}
+
+fewcast_status fewcast_report_make(const fewcast_report_request *request, fewcast_report *report,
+                                   fewcast_warnings *warnings, fewcast_error *err) {
+    *report = (fewcast_report){
+        .document = {.keeps_figures = request->figures, .most_rows = request->most_rows}};
+    source *sources = fewcast_alloc(request->path_count, sizeof *sources);
+    if (!sources) return fewcast_out_of_memory(err);
+    fewcast_status status = write_all(request, report, sources, err);
+    if (status == FEWCAST_OK) warn_of_absent(request, sources, warnings);
+    for (size_t s = 0; s < request->path_count; s++) {
+        fewcast_view_clear(&sources[s].view);
+        fewcast_result_close(sources[s].result);
+    }
+    free(sources);
+    return status;
+}
+
+void fewcast_report_clear(fewcast_report *report) {
+    fewcast_document_clear(&report->document);
+    fewcast_text_free(&report->csv.text);
+    fewcast_text_free(&report->page);
+}

@@ -1,0 +1,134 @@
+#include "report/scan.h"
+
+#include <stdlib.h>
+
+#include "base/memory.h"
+
+enum { RUN = 1 << 12 };
+
+typedef struct scan {
+    const fewcast_view *view;
+    fewcast_scan_depth depth;
+    fewcast_tasks tasks;
+    fewcast_cell cell;
+    uint64_t first;
+    size_t length;      /* of the run in the file */
+    size_t *kept;       /* the places in the run of the selected tasks */
+    double *unselected; /* the run as read */
+} scan;
+
+static fewcast_status read_run(const scan *s, const char *variable, size_t estimator, double *out,
+                               fewcast_error *err) {
+    fewcast_cell cell = s->cell;
+    cell.estimator = estimator;
+    return fewcast_result_read(s->view->result, variable, cell, s->first, s->length, out, err);
+}
+
+static fewcast_status read_selected(const scan *s, const char *variable, size_t estimator,
+                                    double *out, fewcast_error *err) {
+    if (s->tasks.count == s->length) return read_run(s, variable, estimator, out, err);
+    fewcast_status status = read_run(s, variable, estimator, s->unselected, err);
+    for (size_t i = 0; i < s->tasks.count; i++)
+        out[i] = s->unselected[s->kept[i]];
+    return status;
+}
+
+static fewcast_status read_shapes(scan *s, fewcast_error *err) {
+    const fewcast_result *result = s->view->result;
+    fewcast_tasks *tasks = &s->tasks;
+    if (!fewcast_shapes_differ(result)) {
+        for (size_t i = 0; i < s->length; i++) {
+            tasks->ways[i] = result->ways.values[s->cell.ways];
+            tasks->shots[i] = result->shots.values[s->cell.shots];
+        }
+        tasks->count = s->length;
+        return FEWCAST_OK;
+    }
+    fewcast_status status = read_run(s, "episode_ways", 0, tasks->ways, err);
+    if (status == FEWCAST_OK) status = read_run(s, "episode_support_size", 0, tasks->shots, err);
+    tasks->count = 0;
+    for (size_t i = 0; status == FEWCAST_OK && i < s->length; i++) {
+        double ways = tasks->ways[i];
+        double shots = tasks->shots[i] / ways;
+        if (!(ways >= 1 && ways <= UINT32_MAX && shots >= 1 && shots <= UINT32_MAX))
+            return fewcast_fail(err, FEWCAST_BAD_INPUT, "%s: an episode has %g ways and %g shots",
+                                result->path, ways, shots);
+        if (!fewcast_list_selects(&s->view->ways, ways) ||
+            !fewcast_list_selects(&s->view->shots, shots))
+            continue;
+        tasks->ways[tasks->count] = ways;
+        tasks->shots[tasks->count] = shots;
+        s->kept[tasks->count++] = i;
+    }
+    return status;
+}
+
+static fewcast_status read_tasks(scan *s, fewcast_error *err) {
+    const fewcast_tasks *tasks = &s->tasks;
+    fewcast_status status = read_shapes(s, err);
+    if (status != FEWCAST_OK || s->depth == FEWCAST_SCAN_SHAPES) return status;
+    status = read_selected(s, "true_accuracy", 0, tasks->truth, err);
+    for (size_t e = 0; status == FEWCAST_OK && e < s->view->estimator_count; e++) {
+        size_t stored = s->view->estimators[e];
+        size_t at = e * tasks->count;
+        status = read_selected(s, "predicted_accuracy", stored, tasks->predicted + at, err);
+        if (!tasks->low) continue;
+        if (status == FEWCAST_OK)
+            status = read_selected(s, "interval_low", stored, tasks->low + at, err);
+        if (status == FEWCAST_OK)
+            status = read_selected(s, "interval_high", stored, tasks->high + at, err);
+    }
+    return status;
+}
+
+static fewcast_status scan_cell(scan *s, fewcast_tasks_fn *visit, void *context,
+                                fewcast_error *err) {
+    const fewcast_result *result = s->view->result;
+    if (!fewcast_shapes_differ(result) &&
+        !(fewcast_list_selects(&s->view->ways, result->ways.values[s->cell.ways]) &&
+          fewcast_list_selects(&s->view->shots, result->shots.values[s->cell.shots])))
+        return FEWCAST_OK;
+    for (s->first = 0; s->first < result->episodes; s->first += RUN) {
+        s->length = fewcast_min(RUN, result->episodes - s->first);
+        fewcast_status status = read_tasks(s, err);
+        if (status != FEWCAST_OK) return status;
+        visit(&s->tasks, context);
+    }
+    return FEWCAST_OK;
+}
+
+static fewcast_status scan_bank(scan *s, fewcast_tasks_fn *visit, void *context,
+                                fewcast_error *err) {
+    const fewcast_result *result = s->view->result;
+    fewcast_status status = FEWCAST_OK;
+    for (size_t i = 0; status == FEWCAST_OK && i < result->ways.count * result->shots.count; i++) {
+        s->cell.ways = i / result->shots.count;
+        s->cell.shots = i % result->shots.count;
+        status = scan_cell(s, visit, context, err);
+    }
+    return status;
+}
+
+fewcast_status fewcast_scan(const fewcast_view *view, size_t bank, fewcast_scan_depth depth,
+                            fewcast_tasks_fn *visit, void *context, fewcast_error *err) {
+    size_t block = view->estimator_count * RUN;
+    double *memory = fewcast_alloc(4 * RUN + 3 * block, sizeof *memory);
+    scan s = {.view = view, .depth = depth, .cell.bank = view->banks[bank]};
+    s.kept = fewcast_alloc(RUN, sizeof *s.kept);
+    fewcast_status status = memory && s.kept ? FEWCAST_OK : fewcast_out_of_memory(err);
+    if (status == FEWCAST_OK) {
+        s.unselected = memory;
+        s.tasks = (fewcast_tasks){.ways = memory + RUN,
+                                  .shots = memory + 2 * RUN,
+                                  .truth = memory + 3 * RUN,
+                                  .predicted = memory + 4 * RUN};
+        if (depth == FEWCAST_SCAN_INTERVALS && fewcast_result_has(view->result, "interval_low")) {
+            s.tasks.low = s.tasks.predicted + block;
+            s.tasks.high = s.tasks.low + block;
+        }
+        status = scan_bank(&s, visit, context, err);
+    }
+    free(s.kept);
+    free(memory);
+    return status;
+}

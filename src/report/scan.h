@@ -1,0 +1,65 @@
+/* The part of a result that a report is about, and a walk over its episodes. */
+#ifndef FEWCAST_REPORT_SCAN_H
+#define FEWCAST_REPORT_SCAN_H
+
+#include "estimate/estimator.h"
+#include "store/result_reader.h"
+
+/* What the user asked to see. Everything is borrowed, and an empty list takes all. */
+typedef struct fewcast_selection {
+    char *const *banks;
+    size_t bank_count;
+    fewcast_list ways, shots;
+    fewcast_estimators estimators; /* in the order to show them */
+} fewcast_selection;
+
+bool fewcast_list_selects(const fewcast_list *list, double value);
+
+/* A selection applied to one result. */
+typedef struct fewcast_view {
+    const fewcast_result *result;
+    fewcast_list ways, shots;   /* borrowed from the selection */
+    size_t *banks, *estimators; /* indices into the result's */
+    size_t bank_count, estimator_count;
+} fewcast_view;
+
+/* Refuses a selection that leaves nothing of the result. Clear the view on failure too. */
+fewcast_status fewcast_view_init(fewcast_view *view, const fewcast_result *result,
+                                 const fewcast_selection *selection, fewcast_error *err);
+void fewcast_view_clear(fewcast_view *view);
+
+static inline const char *fewcast_view_bank(const fewcast_view *view, size_t bank) {
+    return view->result->banks[view->banks[bank]];
+}
+
+static inline const char *fewcast_view_estimator(const fewcast_view *view, size_t estimator) {
+    return view->result->estimators[view->estimators[estimator]];
+}
+
+static inline bool fewcast_shapes_differ(const fewcast_result *result) {
+    return result->ways.values[0] == 0 || result->shots.values[0] == 0;
+}
+
+/* Consecutive selected tasks of one (bank, ways, shots) of the file. */
+typedef struct fewcast_tasks {
+    size_t count;
+    double *ways, *shots; /* each task's own; the shots are a mean over its classes */
+    double *truth;
+    double *predicted, *low, *high; /* estimators x count; the last two may be NULL */
+} fewcast_tasks;
+
+/* Each also reads what those before it do. */
+typedef enum fewcast_scan_depth {
+    FEWCAST_SCAN_SHAPES,
+    FEWCAST_SCAN_PREDICTIONS,
+    FEWCAST_SCAN_INTERVALS
+} fewcast_scan_depth;
+
+/* May change the arrays. */
+typedef void fewcast_tasks_fn(const fewcast_tasks *tasks, void *context);
+
+/* Visits the selected tasks of the view's `bank`, in episode order within each (ways, shots). */
+fewcast_status fewcast_scan(const fewcast_view *view, size_t bank, fewcast_scan_depth depth,
+                            fewcast_tasks_fn *visit, void *context, fewcast_error *err);
+
+#endif

@@ -1,0 +1,27 @@
+/* The sections of a report on a sweep. */
+#ifndef FEWCAST_REPORT_SCORES_H
+#define FEWCAST_REPORT_SCORES_H
+
+#include "report/document.h"
+#include "report/summary.h"
+
+/* MAPE by bank, ways and shots. The other sections need a detailed summary with episodes. */
+void fewcast_write_mape_tables(fewcast_document *document, const fewcast_summary *summary);
+/* Each bank's mean MAPE, where there are several to average. On the page only. */
+void fewcast_write_overview(fewcast_document *document, const fewcast_summary *summary);
+
+void fewcast_draw_mape(fewcast_document *document, const fewcast_summary *summary);
+void fewcast_draw_heat_maps(fewcast_document *document, const fewcast_summary *summary);
+void fewcast_draw_bias(fewcast_document *document, const fewcast_summary *summary);
+void fewcast_draw_comparisons(fewcast_document *document, const fewcast_summary *summary);
+void fewcast_draw_coverage(fewcast_document *document, const fewcast_summary *summary);
+void fewcast_draw_true_accuracy(fewcast_document *document, const fewcast_summary *summary);
+
+/* Predicted against true accuracy, and error by band of true accuracy: these read the episodes. */
+fewcast_status fewcast_draw_episodes(fewcast_document *document, const fewcast_summary *summary,
+                                     fewcast_error *err);
+
+/* A cell such as "8.21 ± 0.33". */
+void fewcast_mean_cell(fewcast_table *table, fewcast_mean mean, int decimals);
+
+#endif

@@ -1,0 +1,170 @@
+#include "report/summary.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/memory.h"
+
+/* Plain sums: the pairs are many, and a difference of errors is never large beside its spread. */
+typedef struct fewcast_pair {
+    uint64_t count;
+    double sum, squares;
+} fewcast_pair;
+
+static size_t pairs_before(size_t estimator) {
+    return estimator * (estimator - 1) / 2;
+}
+
+static size_t groups_a_bank(const fewcast_summary *summary) {
+    return summary->ways.count * summary->shots.count + 1;
+}
+
+static size_t group_index(const fewcast_summary *summary, size_t bank, size_t ways, size_t shots) {
+    return bank * groups_a_bank(summary) + ways * summary->shots.count + shots;
+}
+
+const fewcast_group *fewcast_summary_group(const fewcast_summary *summary, size_t bank, size_t ways,
+                                           size_t shots) {
+    return &summary->groups[group_index(summary, bank, ways, shots)];
+}
+
+const fewcast_group *fewcast_summary_total(const fewcast_summary *summary, size_t bank) {
+    if (!fewcast_shapes_differ(summary->view->result)) return NULL;
+    return fewcast_summary_group(summary, bank, summary->ways.count, 0);
+}
+
+typedef struct pass {
+    fewcast_summary *summary;
+    size_t bank;
+    double *errors; /* one task's, an estimator */
+} pass;
+
+static void add_pairs(const double *errors, size_t estimators, fewcast_pair *pair) {
+    for (size_t a = 1; a < estimators; a++)
+        for (size_t b = 0; b < a; b++, pair++) {
+            double difference = errors[a] - errors[b];
+            if (isnan(difference)) continue;
+            pair->count++;
+            pair->sum += difference;
+            pair->squares += difference * difference;
+        }
+}
+
+static void add_task(const pass *p, const fewcast_tasks *tasks, size_t i, fewcast_group *group) {
+    size_t estimators = p->summary->view->estimator_count;
+    double truth = tasks->truth[i];
+    group->episodes++;
+    group->support_rows += round(tasks->ways[i] * tasks->shots[i]);
+    if (isnan(truth)) return;
+    fewcast_moments_add(&group->truth, truth);
+    for (size_t e = 0; e < estimators; e++) {
+        size_t at = e * tasks->count + i;
+        fewcast_outcome *outcome = &group->outcomes[e];
+        fewcast_tally_add(&outcome->tally, tasks->predicted[at], truth);
+        p->errors[e] = 100 * fabs(tasks->predicted[at] - truth) / truth;
+        if (!tasks->low || isnan(tasks->low[at])) continue;
+        outcome->intervals++;
+        outcome->covered += tasks->low[at] <= truth && truth <= tasks->high[at];
+        outcome->widths += tasks->high[at] - tasks->low[at];
+    }
+    if (p->summary->detailed && truth > 0) add_pairs(p->errors, estimators, group->pairs);
+}
+
+static void add_tasks(const fewcast_tasks *tasks, void *context) {
+    const pass *p = context;
+    fewcast_summary *summary = p->summary;
+    bool mixed = fewcast_shapes_differ(summary->view->result);
+    size_t total = group_index(summary, p->bank, summary->ways.count, 0);
+    size_t own = 0;
+    for (size_t i = 0; i < tasks->count; i++) {
+        if (i == 0 || mixed)
+            own = group_index(summary, p->bank, fewcast_level_of(&summary->ways, tasks->ways[i]),
+                              fewcast_level_of(&summary->shots, tasks->shots[i]));
+        add_task(p, tasks, i, &summary->groups[own]);
+        if (mixed) add_task(p, tasks, i, &summary->groups[total]);
+    }
+}
+
+static bool allocate_groups(fewcast_summary *summary) {
+    size_t estimators = summary->view->estimator_count;
+    size_t pairs = summary->detailed ? pairs_before(estimators) : 0;
+    size_t groups = 0;
+    if (!fewcast_size_mul(summary->view->bank_count, groups_a_bank(summary), &groups)) return false;
+    summary->groups = fewcast_alloc(groups, sizeof *summary->groups);
+    summary->outcomes = fewcast_alloc(groups, estimators * sizeof *summary->outcomes);
+    summary->pairs = fewcast_alloc(groups, pairs * sizeof *summary->pairs);
+    if (!summary->groups || !summary->outcomes || !summary->pairs) return false;
+    for (size_t g = 0; g < groups; g++) {
+        summary->groups[g].outcomes = summary->outcomes + g * estimators;
+        summary->groups[g].pairs = summary->pairs + g * pairs;
+    }
+    return true;
+}
+
+fewcast_status fewcast_summary_read(fewcast_summary *summary, const fewcast_view *view,
+                                    bool detailed, fewcast_error *err) {
+    *summary = (fewcast_summary){.view = view, .detailed = detailed};
+    fewcast_status status = fewcast_levels_find(view, &summary->ways, &summary->shots, err);
+    if (status != FEWCAST_OK) return status;
+    pass p = {summary, 0, fewcast_alloc(view->estimator_count, sizeof(double))};
+    if (!p.errors || !allocate_groups(summary)) status = fewcast_out_of_memory(err);
+    fewcast_scan_depth depth = detailed ? FEWCAST_SCAN_INTERVALS : FEWCAST_SCAN_PREDICTIONS;
+    for (; status == FEWCAST_OK && p.bank < view->bank_count; p.bank++)
+        status = fewcast_scan(view, p.bank, depth, add_tasks, &p, err);
+    free(p.errors);
+    return status;
+}
+
+void fewcast_summary_clear(fewcast_summary *summary) {
+    free(summary->ways.items);
+    free(summary->shots.items);
+    free(summary->groups);
+    free(summary->outcomes);
+    free(summary->pairs);
+    *summary = (fewcast_summary){0};
+}
+
+static fewcast_mean mean_of(const fewcast_summary *summary, const fewcast_moments *moments,
+                            double unit) {
+    if (moments->count == 0) return (fewcast_mean){NAN, NAN};
+    return (fewcast_mean){unit * moments->mean,
+                          unit * fewcast_moments_ci95(moments, summary->view->result->disjoint)};
+}
+
+fewcast_mean fewcast_metric_mape(const fewcast_summary *summary, const fewcast_group *group,
+                                 size_t estimator) {
+    return mean_of(summary, &group->outcomes[estimator].tally.percent_error, 1);
+}
+
+fewcast_mean fewcast_metric_bias(const fewcast_summary *summary, const fewcast_group *group,
+                                 size_t estimator) {
+    return mean_of(summary, &group->outcomes[estimator].tally.error, 100);
+}
+
+fewcast_mean fewcast_metric_truth(const fewcast_summary *summary, const fewcast_group *group,
+                                  size_t estimator) {
+    (void)estimator;
+    return mean_of(summary, &group->truth, 100);
+}
+
+static fewcast_moments moments_of_sums(uint64_t count, double sum, double squares) {
+    double mean = sum / (double)count;
+    return (fewcast_moments){count, mean, fmax(0, squares - mean * sum)};
+}
+
+fewcast_mean fewcast_metric_coverage(const fewcast_summary *summary, const fewcast_group *group,
+                                     size_t estimator) {
+    const fewcast_outcome *outcome = &group->outcomes[estimator];
+    double covered = (double)outcome->covered;
+    fewcast_moments moments = moments_of_sums(outcome->intervals, covered, covered);
+    return mean_of(summary, &moments, 100);
+}
+
+fewcast_mean fewcast_paired_difference(const fewcast_summary *summary, const fewcast_group *group,
+                                       size_t a, size_t b) {
+    if (a == b || !summary->detailed) return (fewcast_mean){NAN, NAN};
+    const fewcast_pair *pair = &group->pairs[pairs_before(fewcast_max(a, b)) + fewcast_min(a, b)];
+    fewcast_moments moments =
+        moments_of_sums(pair->count, a > b ? pair->sum : -pair->sum, pair->squares);
+    return mean_of(summary, &moments, 1);
+}

@@ -1,0 +1,87 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "report/scan.h"
+
+bool fewcast_list_selects(const fewcast_list *list, double value) {
+    if (list->count == 0) return true;
+    if (!(value >= 0 && value <= UINT32_MAX)) return false;
+    uint32_t whole = (uint32_t)value;
+    return whole == value &&
+           bsearch(&whole, list->values, list->count, sizeof whole, fewcast_compare_u32);
+}
+
+static fewcast_status refuse(const fewcast_result *result, const char *what, fewcast_text *present,
+                             fewcast_error *err) {
+    fewcast_status status = FEWCAST_BAD_INPUT;
+    if (present->failed)
+        status = fewcast_out_of_memory(err);
+    else
+        fewcast_error_set(err, "%s has none of the %s asked for; it has %s", result->path, what,
+                          present->data);
+    fewcast_text_free(present);
+    return status;
+}
+
+static fewcast_status refuse_names(const fewcast_result *result, const char *what,
+                                   char *const *names, size_t count, fewcast_error *err) {
+    fewcast_text present = {0};
+    for (size_t i = 0; i < count; i++)
+        fewcast_text_printf(&present, "%s'%s'", i ? ", " : "", names[i]);
+    return refuse(result, what, &present, err);
+}
+
+/* A coordinate of 0 stands for any value: the scan looks at each episode's own. */
+static fewcast_status check_numbers(const fewcast_result *result, const char *what,
+                                    const fewcast_list *stored, const fewcast_list *wanted,
+                                    fewcast_error *err) {
+    for (size_t i = 0; i < stored->count; i++)
+        if (stored->values[i] == 0 || fewcast_list_selects(wanted, stored->values[i]))
+            return FEWCAST_OK;
+    fewcast_text present = {0};
+    fewcast_list_format(stored, &present);
+    return refuse(result, what, &present, err);
+}
+
+/* Appends the index of `name` among `names`, if it is there and not yet in `indices`. */
+static void pick(const char *name, char *const *names, size_t name_count, size_t *indices,
+                 size_t *count) {
+    for (size_t i = 0; i < *count; i++)
+        if (strcmp(names[indices[i]], name) == 0) return;
+    for (size_t i = 0; i < name_count; i++)
+        if (strcmp(names[i], name) == 0) indices[(*count)++] = i;
+}
+
+fewcast_status fewcast_view_init(fewcast_view *view, const fewcast_result *result,
+                                 const fewcast_selection *selection, fewcast_error *err) {
+    *view = (fewcast_view){.result = result, .ways = selection->ways, .shots = selection->shots};
+    view->banks = fewcast_alloc(result->bank_count, sizeof *view->banks);
+    view->estimators = fewcast_alloc(result->estimator_count, sizeof *view->estimators);
+    if (!view->banks || !view->estimators) return fewcast_out_of_memory(err);
+
+    for (size_t i = 0; i < selection->bank_count; i++)
+        pick(selection->banks[i], result->banks, result->bank_count, view->banks,
+             &view->bank_count);
+    for (size_t i = 0; selection->bank_count == 0 && i < result->bank_count; i++)
+        view->banks[view->bank_count++] = i;
+    for (size_t i = 0; i < selection->estimators.count; i++)
+        pick(selection->estimators.items[i].name, result->estimators, result->estimator_count,
+             view->estimators, &view->estimator_count);
+    for (size_t i = 0; selection->estimators.count == 0 && i < result->estimator_count; i++)
+        view->estimators[view->estimator_count++] = i;
+
+    if (view->bank_count == 0)
+        return refuse_names(result, "banks", result->banks, result->bank_count, err);
+    if (view->estimator_count == 0 && result->estimator_count > 0)
+        return refuse_names(result, "estimators", result->estimators, result->estimator_count, err);
+    fewcast_status status = check_numbers(result, "ways", &result->ways, &view->ways, err);
+    if (status != FEWCAST_OK) return status;
+    return check_numbers(result, "shots", &result->shots, &view->shots, err);
+}
+
+void fewcast_view_clear(fewcast_view *view) {
+    free(view->banks);
+    free(view->estimators);
+    *view = (fewcast_view){0};
+}
