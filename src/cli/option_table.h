@@ -2,7 +2,7 @@
 #ifndef FEWCAST_CLI_OPTION_TABLE_H
 #define FEWCAST_CLI_OPTION_TABLE_H
 
-#include "cli/values.h"
+#include "load/values.h"
 
 /* The headings of --help. Options of the first group belong to a bank. */
 typedef enum fewcast_option_group {

@@ -2,14 +2,10 @@
 #ifndef FEWCAST_CLI_OPTIONS_H
 #define FEWCAST_CLI_OPTIONS_H
 
+#include "load/values.h"
 #include "sweep/job.h"
 
 #define FEWCAST_SWEEP_ESTIMATORS "fewcast,paper,projected-isotropic,loo"
-
-typedef struct fewcast_strings {
-    char **items;
-    size_t count;
-} fewcast_strings;
 
 /* Strings are owned, and NULL when not given. */
 typedef struct fewcast_options {

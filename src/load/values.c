@@ -1,4 +1,4 @@
-#include "cli/values.h"
+#include "load/values.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -8,7 +8,7 @@
 #include <strings.h>
 
 #include "base/memory.h"
-#include "cli/options.h"
+#include "sweep/job.h"
 
 static fewcast_status expected(const char *what, const char *text, fewcast_error *err) {
     return fewcast_fail(err, FEWCAST_BAD_INPUT, "expected %s, found '%s'", what, text);

@@ -1,10 +1,15 @@
 /* The values of options, as users type them. */
-#ifndef FEWCAST_CLI_VALUES_H
-#define FEWCAST_CLI_VALUES_H
+#ifndef FEWCAST_LOAD_VALUES_H
+#define FEWCAST_LOAD_VALUES_H
 
 #include <stdbool.h>
 
 #include "base/error.h"
+
+typedef struct fewcast_strings {
+    char **items;
+    size_t count;
+} fewcast_strings;
 
 /* Reads `text` into `field`, whose type is given beside each function. */
 typedef fewcast_status fewcast_value_fn(const char *text, void *field, fewcast_error *err);
