@@ -25,4 +25,7 @@ typedef struct fewcast_run_hooks {
 fewcast_status fewcast_run_job(const fewcast_options *options, const fewcast_run_hooks *hooks,
                                fewcast_error *err);
 
+/* Prints the table that a sweep ends with on standard output. */
+fewcast_status fewcast_print_mape_table(const char *path, fewcast_error *err);
+
 #endif

@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stdlib.h>
 
+#include "cluster/doze.h"
 #include "cluster/launcher.h"
 
 static bool running(void) {
@@ -37,6 +38,12 @@ int fewcast_mpi_rank(void) {
     return rank;
 }
 
+int fewcast_mpi_size(void) {
+    int size = 1;
+    if (running()) MPI_Comm_size(MPI_COMM_WORLD, &size);
+    return size;
+}
+
 fewcast_status fewcast_mpi_agree(fewcast_status status, fewcast_error *err) {
     return running() ? fewcast_mpi_agree_among(MPI_COMM_WORLD, status, err) : status;
 }
@@ -45,7 +52,10 @@ fewcast_status fewcast_mpi_agree_among(MPI_Comm ranks, fewcast_status status, fe
     int mine = INT_MAX;
     if (status != FEWCAST_OK) MPI_Comm_rank(ranks, &mine);
     int first = INT_MAX;
-    MPI_Allreduce(&mine, &first, 1, MPI_INT, MPI_MIN, ranks);
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Iallreduce(&mine, &first, 1, MPI_INT, MPI_MIN, ranks, &request);
+    fewcast_doze_until(request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
     if (first == INT_MAX) return FEWCAST_OK;
 
     int code = (int)status;

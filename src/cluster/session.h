@@ -13,6 +13,8 @@ void fewcast_mpi_start(void);
 void fewcast_mpi_finish(void);
 /* The rank in MPI_COMM_WORLD; 0 while MPI is not running. */
 int fewcast_mpi_rank(void);
+/* The number of ranks; 1 while MPI is not running. */
+int fewcast_mpi_size(void);
 /* Collective once MPI is started. Gives every rank the first failure, with its message. */
 fewcast_status fewcast_mpi_agree(fewcast_status status, fewcast_error *err);
 fewcast_status fewcast_mpi_agree_among(MPI_Comm ranks, fewcast_status status, fewcast_error *err);

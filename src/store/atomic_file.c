@@ -11,8 +11,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 
-/* `cause` is an errno. A full disk is no fault of the user's arguments. */
-static fewcast_status cannot_write(const char *path, int cause, fewcast_error *err) {
+fewcast_status fewcast_cannot_write(const char *path, int cause, fewcast_error *err) {
     bool failing = cause == ENOSPC || cause == EDQUOT || cause == EIO || cause == ENOMEM;
     return fewcast_fail(err, failing ? FEWCAST_IO_ERROR : FEWCAST_BAD_INPUT, "cannot write %s: %s",
                         path, strerror(cause));
@@ -24,7 +23,7 @@ static fewcast_status resolve_existing(const char *path, const struct stat *foun
         return fewcast_fail(err, FEWCAST_BAD_INPUT, "cannot write %s: it is %s", path,
                             S_ISDIR(found->st_mode) ? "a directory" : "not a regular file");
     char *real = realpath(path, NULL);
-    if (!real) return cannot_write(path, errno, err);
+    if (!real) return fewcast_cannot_write(path, errno, err);
     fewcast_text_printf(resolved, "%s", real);
     free(real);
     return FEWCAST_OK;
@@ -33,14 +32,14 @@ static fewcast_status resolve_existing(const char *path, const struct stat *foun
 static fewcast_status resolve_new(const char *path, fewcast_text *resolved, fewcast_error *err) {
     const char *slash = strrchr(path, '/');
     const char *name = slash ? slash + 1 : path;
-    if (!*name) return cannot_write(path, ENOENT, err);
+    if (!*name) return fewcast_cannot_write(path, ENOENT, err);
     char *folder = fewcast_strdup(slash ? path : ".");
     if (!folder) return fewcast_out_of_memory(err);
     if (slash) folder[name - path] = '\0';
     char *real = realpath(folder, NULL);
     int cause = errno;
     free(folder);
-    if (!real) return cannot_write(path, cause, err);
+    if (!real) return fewcast_cannot_write(path, cause, err);
     fewcast_text_printf(resolved, "%s/%s", real[1] ? real : "", name);
     free(real);
     return FEWCAST_OK;
@@ -52,7 +51,7 @@ fewcast_status fewcast_output_path(const char *path, const char *suffix, char **
     fewcast_text resolved = {0};
     struct stat found;
     bool exists = stat(path, &found) == 0;
-    if (!exists && errno != ENOENT) return cannot_write(path, errno, err);
+    if (!exists && errno != ENOENT) return fewcast_cannot_write(path, errno, err);
     fewcast_status status =
         exists ? resolve_existing(path, &found, &resolved, err) : resolve_new(path, &resolved, err);
     if (status != FEWCAST_OK) return status;
@@ -68,10 +67,11 @@ fewcast_status fewcast_output_path(const char *path, const char *suffix, char **
 static fewcast_status create_temporary(const char *path, const fewcast_atomic_file *file,
                                        fewcast_error *err) {
     /* A rename would go through, but the owner has marked the file as one to keep. */
-    if (access(file->path, W_OK) != 0 && errno != ENOENT) return cannot_write(path, errno, err);
+    if (access(file->path, W_OK) != 0 && errno != ENOENT)
+        return fewcast_cannot_write(path, errno, err);
     (void)unlink(file->temporary);
     int descriptor = open(file->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (descriptor < 0) return cannot_write(path, errno, err);
+    if (descriptor < 0) return fewcast_cannot_write(path, errno, err);
     (void)close(descriptor);
     return FEWCAST_OK;
 }

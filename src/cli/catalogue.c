@@ -1,0 +1,109 @@
+/* fewcast catalogue */
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "cli/command.h"
+#include "cli/console.h"
+#include "cli/job_files.h"
+#include "store/atomic_file.h"
+
+static fewcast_status check_one_shape(const fewcast_plan *plan, fewcast_error *err) {
+    if (plan->ways.count > 1)
+        return fewcast_fail(err, FEWCAST_BAD_INPUT,
+                            "a catalogue holds one number of ways, not %zu: give --ways N",
+                            plan->ways.count);
+    if (plan->shots.count > 1)
+        return fewcast_fail(err, FEWCAST_BAD_INPUT,
+                            "a catalogue holds one number of shots, not %zu: give --shots K, and "
+                            "--reserve %u to get the episodes of the sweep over all of them",
+                            plan->shots.count, plan->reserve);
+    const fewcast_job *job = plan->job;
+    for (size_t b = 1; b < job->bank_count; b++)
+        if (plan->banks[b].source.pool->labels_hash != plan->banks[0].source.pool->labels_hash)
+            return fewcast_fail(
+                err, FEWCAST_BAD_INPUT,
+                "a catalogue serves one set of labels, and those of %s and %s differ",
+                job->banks[0].name, job->banks[b].name);
+    return FEWCAST_OK;
+}
+
+static void write_rows(FILE *file, const fewcast_pool *pool, uint64_t episode, const uint32_t *rows,
+                       size_t count, const char *role) {
+    for (size_t i = 0; i < count; i++)
+        (void)fprintf(file, "%" PRIu64 ",%u,%s\n", episode, pool->source_rows[rows[i]], role);
+}
+
+/* Stops at a failed write, which the caller finds on the stream. */
+static fewcast_status write_episodes(FILE *file, const fewcast_plan *plan, fewcast_error *err) {
+    const fewcast_sampler *sampler = &plan->banks[0].sampler;
+    fewcast_arena arena = {0};
+    fewcast_status status = FEWCAST_OK;
+    (void)fputs("episode,row,role\n", file);
+    uint64_t end = plan->first_episode + plan->episodes;
+    for (uint64_t number = plan->first_episode; number < end && !ferror(file); number++) {
+        fewcast_episode episode;
+        status = fewcast_sampler_draw(sampler, plan->ways.values[0], number, &arena, &episode, err);
+        if (status != FEWCAST_OK) break;
+        for (size_t c = 0; c < episode.ways; c++)
+            write_rows(file, sampler->pool, number, episode.support + episode.support_start[c],
+                       episode.shots[c], "support");
+        write_rows(file, sampler->pool, number, episode.queries, episode.query_start[episode.ways],
+                   "query");
+        fewcast_arena_rewind(&arena, (fewcast_arena_mark){0});
+    }
+    fewcast_arena_free(&arena);
+    return status;
+}
+
+static fewcast_status write_file(fewcast_atomic_file *target, const fewcast_plan *plan,
+                                 fewcast_error *err) {
+    FILE *file = fopen(target->temporary, "w");
+    if (!file) return fewcast_cannot_write(target->path, errno, err);
+    fewcast_status status = write_episodes(file, plan, err);
+    bool failed = ferror(file);
+    if ((fclose(file) != 0 || failed) && status == FEWCAST_OK)
+        status = fewcast_fail(err, FEWCAST_IO_ERROR, "cannot write %s: %s", target->path,
+                              strerror(errno));
+    return status == FEWCAST_OK ? fewcast_atomic_commit(target, err) : status;
+}
+
+static fewcast_status claim_output(const fewcast_options *options, fewcast_atomic_file *target,
+                                   fewcast_error *err) {
+    fewcast_status status = fewcast_job_spares_inputs(options, err);
+    if (status == FEWCAST_OK) status = fewcast_atomic_begin(options->output, false, target, err);
+    struct stat found;
+    if (status != FEWCAST_OK || options->force || stat(options->output, &found) != 0 ||
+        found.st_size == 0)
+        return status;
+    return fewcast_fail(err, FEWCAST_BAD_INPUT,
+                        "%s exists; give another --output, or --force to replace it",
+                        options->output);
+}
+
+fewcast_status fewcast_command_catalogue(fewcast_options *options, fewcast_error *err) {
+    fewcast_atomic_file target = {0};
+    fewcast_warnings warnings = {0};
+    fewcast_inputs inputs;
+    fewcast_plan *plan = NULL;
+    bool to_file = options->output && strcmp(options->output, "-") != 0;
+    fewcast_status status = fewcast_inputs_init(&inputs, &options->job, err);
+    if (status == FEWCAST_OK && to_file) status = claim_output(options, &target, err);
+    /* A plan wants an estimator, though none bears on the episodes. */
+    if (status == FEWCAST_OK)
+        status = fewcast_estimators_parse("loo", &options->job.estimators, err);
+    if (status == FEWCAST_OK) status = fewcast_job_read_inputs(&inputs, NULL, err);
+    if (status == FEWCAST_OK) status = fewcast_inputs_plan(&inputs, &warnings, &plan, err);
+    if (status == FEWCAST_OK) status = check_one_shape(plan, err);
+    if (status == FEWCAST_OK) {
+        fewcast_print_warnings(&warnings);
+        status = to_file ? write_file(&target, plan, err) : write_episodes(stdout, plan, err);
+    }
+    fewcast_warnings_clear(&warnings);
+    fewcast_plan_free(plan);
+    fewcast_inputs_clear(&inputs);
+    fewcast_atomic_clear(&target);
+    return status;
+}

@@ -1,0 +1,94 @@
+/* The side of the other ranks: they run the blocks that rank 0 sends, with the next in hand. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "cluster/doze.h"
+#include "cluster/protocol.h"
+#include "cluster/session.h"
+
+typedef struct server {
+    const fewcast_dispatch *dispatch;
+    uint64_t queue[FEWCAST_BLOCKS_HELD];
+    size_t queued;
+    bool dismissed;
+    double polled;
+} server;
+
+/* Looking for messages also moves the last reply along. */
+static void receive_orders(server *s) {
+    while (!s->dismissed) {
+        int waiting = 0;
+        MPI_Iprobe(0, FEWCAST_TAG_BLOCK, MPI_COMM_WORLD, &waiting, MPI_STATUS_IGNORE);
+        if (!waiting) return;
+        uint64_t index = 0;
+        MPI_Recv(&index, 1, MPI_UINT64_T, 0, FEWCAST_TAG_BLOCK, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        s->dismissed = index == FEWCAST_DISMISSAL;
+        if (!s->dismissed && s->queued < FEWCAST_BLOCKS_HELD) s->queue[s->queued++] = index;
+    }
+}
+
+static bool attend(void *context) {
+    server *s = context;
+    double now = fewcast_seconds();
+    if (now - s->polled < FEWCAST_POLL_SECONDS) return false;
+    s->polled = now;
+    receive_orders(s);
+    return s->dismissed || s->dispatch->poll(s->dispatch->context);
+}
+
+/* False once the rank is dismissed and has answered for every block. */
+static bool next_block(server *s, uint64_t *index) {
+    for (double since = fewcast_seconds(); s->queued == 0 && !s->dismissed; fewcast_doze(since))
+        receive_orders(s);
+    if (s->queued == 0) return false;
+    *index = s->queue[0];
+    memmove(s->queue, s->queue + 1, --s->queued * sizeof *s->queue);
+    return true;
+}
+
+/* Returns the reply's size. */
+static size_t answer(server *s, uint64_t index, fewcast_reply *reply) {
+    const fewcast_dispatch *dispatch = s->dispatch;
+    fewcast_block block = fewcast_plan_block(dispatch->plan, index);
+    fewcast_error err = {{0}};
+    reply->block = index;
+    reply->status = s->dismissed ? FEWCAST_STOPPED
+                                 : fewcast_worker_run(dispatch->worker, &block, NULL, attend, s,
+                                                      reply->body, &err);
+    if (reply->status == FEWCAST_OK)
+        return sizeof *reply + fewcast_block_bytes(dispatch->plan, &block);
+    memcpy(reply->body, &err, sizeof err);
+    return sizeof *reply + sizeof err;
+}
+
+static void finish_sending(MPI_Request *send) {
+    int done = 0;
+    for (double since = fewcast_seconds(); !done; fewcast_doze(since))
+        MPI_Test(send, &done, MPI_STATUS_IGNORE);
+}
+
+/* One reply travels while the next is computed. */
+static void serve_all(server *s, char *replies, size_t room, MPI_Request *sends) {
+    uint64_t index = 0;
+    for (size_t turn = 0; next_block(s, &index); turn ^= 1U) {
+        void *reply = replies + turn * room;
+        finish_sending(&sends[turn]);
+        size_t bytes = answer(s, index, reply);
+        // NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker): it does not know MPI_Test
+        MPI_Isend(reply, (int)bytes, MPI_BYTE, 0, FEWCAST_TAG_REPLY, MPI_COMM_WORLD, &sends[turn]);
+    }
+    finish_sending(&sends[0]);
+    finish_sending(&sends[1]);
+}
+
+fewcast_status fewcast_serve(const fewcast_dispatch *dispatch, fewcast_error *err) {
+    server s = {.dispatch = dispatch};
+    MPI_Request sends[2] = {MPI_REQUEST_NULL, MPI_REQUEST_NULL};
+    size_t room = fewcast_reply_room(dispatch->plan);
+    char *replies = fewcast_alloc(2, room);
+    fewcast_status status =
+        fewcast_mpi_agree(replies ? FEWCAST_OK : fewcast_out_of_memory(err), err);
+    if (replies && status == FEWCAST_OK) serve_all(&s, replies, room, sends);
+    free(replies);
+    return status;
+}
