@@ -146,6 +146,7 @@ void fewcast_options_clear(fewcast_options *options) {
     fewcast_free_strings(options->operands, options->operand_count);
     fewcast_free_strings(options->tests.items, options->tests.count);
     fewcast_free_strings(options->test_labels.items, options->test_labels.count);
+    fewcast_free_strings(options->only.items, options->only.count);
     free(options->output);
     free(options->html);
     free(options->csv);

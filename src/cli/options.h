@@ -20,6 +20,7 @@ typedef struct fewcast_options {
     double time_limit; /* seconds; 0 is none */
 
     char *html, *csv, *figures;
+    fewcast_strings only; /* the banks that a report shows */
 
     double target; /* 0 is none */
     char *priors;

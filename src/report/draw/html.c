@@ -35,6 +35,7 @@ static void element(fewcast_text *out, const char *open, const char *text, const
 void fewcast_html_begin(fewcast_text *out, const char *title) {
     fewcast_text_printf(out,
                         "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
+                        "<meta name=\"generator\" content=\"fewcast\">\n"
                         "<meta name=\"viewport\" content=\"width=device-width,initial-scale=1\">\n"
                         "<link rel=\"icon\" href=\"data:,\">\n");
     element(out, "<title>", title, "</title>");

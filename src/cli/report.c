@@ -1,0 +1,176 @@
+/* fewcast report: results as a table, a page, CSV and figures. */
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/memory.h"
+#include "cli/command.h"
+#include "cli/console.h"
+#include "report/report.h"
+#include "store/atomic_file.h"
+
+/* The first bytes of each kind of file, which every report writes alike. */
+enum { PAGE_MARK = 100, CSV_MARK = sizeof "bank,ways,shots," - 1, FIGURE_MARK = 47 };
+
+typedef struct output {
+    fewcast_text path;
+    const fewcast_text *content;
+    size_t mark;
+} output;
+
+typedef struct outputs {
+    output *items;
+    size_t count;
+} outputs;
+
+static bool is_stdout(const char *path) {
+    return path && (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0);
+}
+
+static void add_output(outputs *list, const char *path, const char *name,
+                       const fewcast_text *content, size_t mark) {
+    if (!path || (!name && is_stdout(path))) return;
+    output *item = &list->items[list->count++];
+    *item = (output){.content = content, .mark = mark};
+    fewcast_text_printf(&item->path, "%s%s%s", path, name ? "/" : "", name ? name : "");
+}
+
+static bool is_earlier_report(const output *item) {
+    char start[PAGE_MARK];
+    FILE *file = fopen(item->path.data, "rb");
+    if (!file) return errno == ENOENT;
+    size_t length = fread(start, 1, item->mark, file);
+    (void)fclose(file);
+    return length == 0 || (length == item->mark && memcmp(start, item->content->data, length) == 0);
+}
+
+/* Also replaces the path by its absolute form. */
+static fewcast_status check_output(const fewcast_options *options, output *item,
+                                   fewcast_error *err) {
+    if (item->path.failed) return fewcast_out_of_memory(err);
+    const char *path = item->path.data;
+    for (size_t i = 0; i < options->operand_count; i++)
+        if (fewcast_same_file(path, options->operands[i]))
+            return fewcast_fail(err, FEWCAST_BAD_INPUT, "the output %s is one of the inputs", path);
+    fewcast_atomic_file probe = {0};
+    fewcast_status status = fewcast_atomic_begin(path, false, &probe, err);
+    if (status == FEWCAST_OK && !options->force && !is_earlier_report(item))
+        status = fewcast_fail(err, FEWCAST_BAD_INPUT,
+                              "%s exists and is not from an earlier report; give --force to "
+                              "replace it",
+                              path);
+    if (status == FEWCAST_OK) {
+        item->path.length = 0;
+        fewcast_text_printf(&item->path, "%s", probe.path);
+        if (item->path.failed) status = fewcast_out_of_memory(err);
+    }
+    fewcast_atomic_clear(&probe);
+    return status;
+}
+
+static fewcast_status write_output(const output *item, fewcast_error *err) {
+    fewcast_atomic_file atomic = {0};
+    fewcast_status status = fewcast_atomic_begin(item->path.data, false, &atomic, err);
+    if (status != FEWCAST_OK) return status;
+    FILE *file = fopen(atomic.temporary, "wb");
+    bool written = file && fwrite(item->content->data, 1, item->content->length, file) ==
+                               item->content->length;
+    if (file && fclose(file) != 0) written = false;
+    if (written)
+        status = fewcast_atomic_commit(&atomic, err);
+    else
+        status = fewcast_fail(err, FEWCAST_IO_ERROR, "cannot write %s: %s", item->path.data,
+                              strerror(errno));
+    fewcast_atomic_clear(&atomic);
+    return status;
+}
+
+static fewcast_status make_folder(const char *path, fewcast_error *err) {
+    char *partial = fewcast_strdup(path);
+    if (!partial) return fewcast_out_of_memory(err);
+    for (char *slash = partial; *slash && (slash = strchr(slash + 1, '/')) != NULL;) {
+        *slash = '\0';
+        (void)mkdir(partial, 0777); /* a failure that matters shows below */
+        *slash = '/';
+    }
+    free(partial);
+    struct stat found;
+    if (mkdir(path, 0777) == 0) return FEWCAST_OK;
+    int cause = errno;
+    if (stat(path, &found) == 0 && S_ISDIR(found.st_mode)) return FEWCAST_OK;
+    return fewcast_fail(err, FEWCAST_BAD_INPUT, "cannot make the directory %s: %s", path,
+                        strerror(cause));
+}
+
+/* Every path is checked before any file is replaced. */
+static fewcast_status write_outputs(const fewcast_options *options, const outputs *list,
+                                    fewcast_error *err) {
+    fewcast_status status = options->figures ? make_folder(options->figures, err) : FEWCAST_OK;
+    for (size_t i = 0; status == FEWCAST_OK && i < list->count; i++) {
+        status = check_output(options, &list->items[i], err);
+        for (size_t j = 0; status == FEWCAST_OK && j < i; j++)
+            if (strcmp(list->items[i].path.data, list->items[j].path.data) == 0)
+                status = fewcast_fail(err, FEWCAST_BAD_INPUT, "two outputs are both %s",
+                                      list->items[i].path.data);
+    }
+    for (size_t i = 0; status == FEWCAST_OK && i < list->count; i++)
+        status = write_output(&list->items[i], err);
+    return status;
+}
+
+static fewcast_status write_files(const fewcast_options *options, const fewcast_report *report,
+                                  fewcast_error *err) {
+    const fewcast_document *document = &report->document;
+    outputs list = {fewcast_alloc(2 + document->figure_count, sizeof(output)), 0};
+    if (!list.items) return fewcast_out_of_memory(err);
+    add_output(&list, options->html, NULL, &report->page, PAGE_MARK);
+    add_output(&list, options->csv, NULL, &report->csv.text, CSV_MARK);
+    for (size_t i = 0; i < document->figure_count; i++)
+        add_output(&list, options->figures, document->figures[i].name, &document->figures[i].svg,
+                   FIGURE_MARK);
+    fewcast_status status = write_outputs(options, &list, err);
+    for (size_t i = 0; i < list.count; i++)
+        fewcast_text_free(&list.items[i].path);
+    free(list.items);
+    return status;
+}
+
+static void print_report(const fewcast_options *options, const fewcast_report *report) {
+    const fewcast_text *text = &report->document.terminal;
+    if (is_stdout(options->csv)) text = &report->csv.text;
+    if (is_stdout(options->html)) text = &report->page;
+    if (text->length > 0) (void)fwrite(text->data, 1, text->length, stdout);
+    (void)fflush(stdout);
+    if (options->quiet) return;
+    if (options->html && !is_stdout(options->html)) fewcast_print_note("wrote %s", options->html);
+    if (options->csv && !is_stdout(options->csv)) fewcast_print_note("wrote %s", options->csv);
+    if (options->figures)
+        fewcast_print_note("wrote %zu figure%s to %s", report->document.figure_count,
+                           report->document.figure_count == 1 ? "" : "s", options->figures);
+}
+
+fewcast_status fewcast_command_report(fewcast_options *options, fewcast_error *err) {
+    if (is_stdout(options->html) && is_stdout(options->csv))
+        return fewcast_fail(err, FEWCAST_BAD_INPUT,
+                            "--html and --csv cannot both go to standard output");
+    const fewcast_job *job = &options->job;
+    fewcast_report_request request = {
+        .paths = (const char *const *)options->operands,
+        .path_count = options->operand_count,
+        .selection = {options->only.items, options->only.count, job->ways, job->shots,
+                      job->estimators},
+        .page = options->html != NULL,
+        .csv = options->csv != NULL,
+        .figures = options->figures != NULL,
+    };
+    fewcast_report report;
+    fewcast_warnings warnings = {0};
+    fewcast_status status = fewcast_report_make(&request, &report, &warnings, err);
+    fewcast_print_warnings(&warnings);
+    if (status == FEWCAST_OK) status = write_files(options, &report, err);
+    if (status == FEWCAST_OK) print_report(options, &report);
+    fewcast_report_clear(&report);
+    return status;
+}
