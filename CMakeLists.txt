@@ -34,10 +34,18 @@ target_compile_definitions(fewcast_options INTERFACE
 target_compile_options(fewcast_options INTERFACE
   -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes -Wvla
   -Wformat=2 -Wno-format-nonliteral $<$<BOOL:${FEWCAST_WERROR}>:-Werror>
-  # Neither changes a result; without them loops with sqrt or a comparison are not vectorised.
-  -fno-math-errno -fno-trapping-math
+  # Without these, loops with sqrt, a comparison or a sum are not vectorised. None needs OpenMP.
+  -fno-math-errno -fno-trapping-math -fopenmp-simd
   -ffunction-sections -fdata-sections)
 target_link_options(fewcast_options INTERFACE LINKER:--gc-sections)
+
+# These files alone use the wider instructions; the program picks among them at run time.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  set_source_files_properties(src/kernels/avx2.c PROPERTIES
+    COMPILE_OPTIONS "-mavx2;-mfma;-ffp-contract=fast")
+  set_source_files_properties(src/kernels/avx512.c PROPERTIES
+    COMPILE_OPTIONS "-mavx512f;-mavx512dq;-mfma;-mprefer-vector-width=512;-ffp-contract=fast")
+endif()
 
 function(fewcast_sources variable)
   list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/src/)

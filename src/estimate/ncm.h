@@ -8,7 +8,7 @@ typedef struct fewcast_ncm {
     size_t ways, dimensions;
     double *origin; /* the mean of the means */
     double *means;  /* ways x dimensions, less `origin` */
-    double *levels; /* |mean|^2 / 2; infinite when an earlier class has the same mean */
+    double *levels; /* |mean|^2 / 2 */
 } fewcast_ncm;
 
 /* The arrays are taken from `arena`. */

@@ -2,27 +2,10 @@
 #ifndef FEWCAST_ESTIMATE_ORTHANT_H
 #define FEWCAST_ESTIMATE_ORTHANT_H
 
-#include "base/arena.h"
 #include "base/error.h"
-#include "base/random.h"
+#include "estimate/integrator.h"
 
 enum { FEWCAST_MAX_SPREADS = 3 };
-
-/* The random points of one episode, made on first use and shared by its steps and estimators.
- * Each class has its own, so the classes' errors are independent. */
-typedef struct fewcast_integrator {
-    fewcast_stream stream;
-    size_t ways;
-    uint64_t draws; /* plain draws a class whose precision is asked for */
-    struct fewcast_class_points *classes;
-    size_t kept_bytes;
-    fewcast_arena arena;
-} fewcast_integrator;
-
-/* Starts an episode; `draws` is the user's --draws. The integrator begins life as {0}. */
-void fewcast_integrator_begin(fewcast_integrator *integrator, const fewcast_stream *stream,
-                              size_t ways, uint64_t draws);
-void fewcast_integrator_free(fewcast_integrator *integrator);
 
 /* Boundary j is crossed when spread x (normals[j] . z) >= gaps[j], z being standard normal in
  * `dimensions`. Gaps may have any sign; an infinite one is never crossed. */

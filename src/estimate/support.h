@@ -35,6 +35,10 @@ fewcast_status fewcast_support_from_rows(const fewcast_pool *pool, const fewcast
                                          size_t step, fewcast_arena *arena, fewcast_support *out,
                                          fewcast_error *err);
 
+/* out (ways - 1 squared) = the products of the differences from point 0, given all the squared
+ * `distances`. It is positive definite when the points span ways - 1 dimensions. */
+void fewcast_products_about_first(size_t ways, const double *distances, double *out);
+
 /* out (left_count x right_count) = the products of the shots listed. */
 fewcast_status fewcast_support_shot_products(const fewcast_support *support, const uint32_t *left,
                                              size_t left_count, const uint32_t *right,

@@ -41,6 +41,7 @@ typedef struct fewcast_task {
     fewcast_mds mds;
     fewcast_integrator *integrator;
     fewcast_arena *arena;
+    double *oracle; /* may be NULL; kept from step to step of an episode, NaN at the first */
 
     const fewcast_support *support;
     const struct fewcast_subspace *subspace;

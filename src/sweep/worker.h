@@ -2,6 +2,7 @@
 #ifndef FEWCAST_SWEEP_WORKER_H
 #define FEWCAST_SWEEP_WORKER_H
 
+#include "sweep/gram.h"
 #include "sweep/plan.h"
 
 typedef struct fewcast_worker fewcast_worker;
@@ -28,9 +29,6 @@ typedef bool fewcast_poll_fn(void *context);
 fewcast_status fewcast_worker_create(const fewcast_plan *plan, void *const *gram_memory,
                                      fewcast_worker **out, fewcast_error *err);
 void fewcast_worker_free(fewcast_worker *worker);
-
-/* One process calls this on shared Gram memory before any worker uses it. */
-void fewcast_gram_memory_init(const fewcast_pool *pool, void *memory);
 
 /* Writes fewcast_block_bytes to `record`. `team` and `poll` may be NULL. */
 fewcast_status fewcast_worker_run(fewcast_worker *worker, const fewcast_block *block,

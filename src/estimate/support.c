@@ -1,0 +1,245 @@
+#include "estimate/support.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "kernels/linalg.h"
+
+/* The rounding of a product, over the largest squared norm. */
+static const double SINGLE_ROUNDING = 2e-6;
+static const double DOUBLE_ROUNDING = 1e-13;
+/* Single precision serves while spreads and separations are this share of that norm or more. */
+static const double SINGLE_RESOLUTION = 1e-4;
+
+static double sum_of(const double *values, size_t count) {
+    double sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (size_t i = 0; i < count; i++)
+        sum += values[i];
+    return sum;
+}
+
+static bool take_arrays(const fewcast_pool *pool, const fewcast_episode *episode, size_t step,
+                        fewcast_arena *arena, fewcast_support *out) {
+    size_t ways = episode->ways;
+    *out = (fewcast_support){.ways = ways,
+                             .dimensions = pool->dimensions,
+                             .shots = episode->shots + step * ways,
+                             .first = fewcast_arena_take(arena, ways + 1, sizeof(uint32_t)),
+                             .fewest_shots = UINT32_MAX,
+                             .pool = pool};
+    if (!out->first) return false;
+    out->first[0] = 0;
+    for (size_t c = 0; c < ways; c++) {
+        uint32_t shots = out->shots[c];
+        out->first[c + 1] = out->first[c] + shots;
+        if (shots < out->fewest_shots) out->fewest_shots = shots;
+        if (shots > out->most_shots) out->most_shots = shots;
+    }
+    size_t rows = out->rows = out->first[ways];
+    out->norms = fewcast_arena_take(arena, rows, sizeof(double));
+    out->products = fewcast_arena_take(arena, ways * rows, sizeof(double));
+    out->mean_products = fewcast_arena_take(arena, ways * ways, sizeof(double));
+    out->distances = fewcast_arena_take(arena, ways * ways, sizeof(double));
+    out->traces = fewcast_arena_take(arena, ways, sizeof(double));
+    out->pool_rows = fewcast_arena_take(arena, rows, sizeof(uint32_t));
+    if (!out->norms || !out->products || !out->mean_products || !out->distances || !out->traces ||
+        !out->pool_rows)
+        return false;
+    for (size_t c = 0; c < ways; c++)
+        memcpy(out->pool_rows + out->first[c], episode->support + episode->support_start[c],
+               out->shots[c] * sizeof(uint32_t));
+    return true;
+}
+
+static void derive_distances(fewcast_support *support) {
+    size_t ways = support->ways;
+    double *means = support->mean_products;
+    for (size_t a = 0; a < ways; a++) {
+        double inverse = 1.0 / support->shots[a];
+        for (size_t b = a; b < ways; b++) {
+            const double *products = support->products + b * support->rows + support->first[a];
+            means[a * ways + b] = means[b * ways + a] =
+                sum_of(products, support->shots[a]) * inverse;
+        }
+    }
+    for (size_t a = 0; a < ways; a++)
+        for (size_t b = 0; b < ways; b++) {
+            double distance = means[a * ways + a] + means[b * ways + b] - 2 * means[a * ways + b];
+            support->distances[a * ways + b] = distance > support->rounding ? distance : 0;
+        }
+}
+
+static void derive_traces(fewcast_support *support) {
+    size_t ways = support->ways;
+    double pooled = 0;
+    for (size_t c = 0; c < ways; c++) {
+        double shots = support->shots[c];
+        double squares = sum_of(support->norms + support->first[c], support->shots[c]) -
+                         shots * support->mean_products[c * ways + c];
+        if (shots == 1 || squares <= shots * support->rounding) squares = 0;
+        support->traces[c] = shots > 1 ? squares / (shots - 1) : 0;
+        pooled += squares;
+    }
+    for (size_t c = 0; c < ways && support->fewest_shots == 1; c++)
+        if (support->shots[c] == 1)
+            support->traces[c] =
+                support->most_shots > 1 ? pooled / (double)(support->rows - ways) : NAN;
+}
+
+static void derive_statistics(fewcast_support *support, double relative_rounding) {
+    double largest = 0;
+#pragma omp simd reduction(max : largest)
+    for (size_t i = 0; i < support->rows; i++)
+        largest = support->norms[i] > largest ? support->norms[i] : largest;
+    support->rounding = relative_rounding * largest;
+    derive_distances(support);
+    derive_traces(support);
+}
+
+/* Writes the shots and their means about the first shot, a point among them. */
+static void load_vectors(fewcast_support *support, double *vectors, double *means) {
+    size_t width = support->dimensions;
+    const float *origin = fewcast_pool_row(support->pool, support->pool_rows[0]);
+    for (size_t c = 0; c < support->ways; c++) {
+        double *mean = means + c * width;
+        for (size_t i = support->first[c]; i < support->first[c + 1]; i++) {
+            const float *row = fewcast_pool_row(support->pool, support->pool_rows[i]);
+            double *vector = vectors + i * width;
+            double norm = 0;
+#pragma omp simd reduction(+ : norm)
+            for (size_t j = 0; j < width; j++) {
+                vector[j] = (double)row[j] - origin[j];
+                mean[j] += vector[j];
+                norm += vector[j] * vector[j];
+            }
+            support->norms[i] = norm;
+        }
+        double inverse = 1.0 / support->shots[c];
+        for (size_t j = 0; j < width; j++)
+            mean[j] *= inverse;
+    }
+}
+
+fewcast_status fewcast_support_from_rows(const fewcast_pool *pool, const fewcast_episode *episode,
+                                         size_t step, fewcast_arena *arena, fewcast_support *out,
+                                         fewcast_error *err) {
+    if (!take_arrays(pool, episode, step, arena, out)) return fewcast_out_of_memory(err);
+    size_t width = pool->dimensions;
+    double *vectors = fewcast_arena_take(arena, out->rows * width, sizeof *vectors);
+    double *means = fewcast_arena_take_zeroed(arena, out->ways * width, sizeof *means);
+    if (!vectors || !means) return fewcast_out_of_memory(err);
+    load_vectors(out, vectors, means);
+    out->vectors = vectors;
+    fewcast_dgemm(FEWCAST_A_BT, out->ways, out->rows, width, means, width, vectors, width,
+                  out->products, out->rows);
+    derive_statistics(out, DOUBLE_ROUNDING);
+    return FEWCAST_OK;
+}
+
+static double *gather_vectors(const fewcast_support *support, const uint32_t *shots, size_t count,
+                              fewcast_arena *arena) {
+    size_t width = support->dimensions;
+    double *gathered = fewcast_arena_take(arena, count * width, sizeof *gathered);
+    for (size_t i = 0; gathered && i < count; i++)
+        memcpy(gathered + i * width, support->vectors + shots[i] * width, width * sizeof(double));
+    return gathered;
+}
+
+fewcast_status fewcast_support_shot_products(const fewcast_support *support, const uint32_t *left,
+                                             size_t left_count, const uint32_t *right,
+                                             size_t right_count, double *out, fewcast_arena *arena,
+                                             fewcast_error *err) {
+    if (support->gram) {
+        for (size_t i = 0; i < left_count; i++) {
+            const float *row = support->gram + support->gram_rows[left[i]] * support->gram_stride;
+            for (size_t j = 0; j < right_count; j++)
+                out[i * right_count + j] = row[support->gram_rows[right[j]]];
+        }
+        return FEWCAST_OK;
+    }
+    size_t width = support->dimensions;
+    fewcast_arena_mark mark = fewcast_arena_here(arena);
+    const double *a = gather_vectors(support, left, left_count, arena);
+    const double *b = left == right && left_count == right_count
+                          ? a
+                          : gather_vectors(support, right, right_count, arena);
+    if (a && b)
+        fewcast_dgemm(FEWCAST_A_BT, left_count, right_count, width, a, width, b, width, out,
+                      right_count);
+    fewcast_arena_rewind(arena, mark);
+    return a && b ? FEWCAST_OK : fewcast_out_of_memory(err);
+}
+
+void fewcast_products_about_first(size_t ways, const double *distances, double *out) {
+    for (size_t a = 1; a < ways; a++)
+        for (size_t b = 1; b < ways; b++)
+            out[(a - 1) * (ways - 1) + b - 1] =
+                (distances[a] + distances[b] - distances[a * ways + b]) / 2;
+}
+
+fewcast_status fewcast_nested_support_init(fewcast_nested_support *nested, const fewcast_pool *pool,
+                                           const fewcast_episode *episode, const float *gram,
+                                           fewcast_arena *arena, fewcast_error *err) {
+    size_t ways = episode->ways;
+    size_t rows = episode->support_start[ways];
+    *nested = (fewcast_nested_support){
+        .pool = pool,
+        .episode = episode,
+        .gram = gram,
+        .sums = fewcast_arena_take_zeroed(arena, ways * rows, sizeof(double)),
+        .summed = fewcast_arena_take_zeroed(arena, ways, sizeof(uint32_t)),
+    };
+    return nested->sums && nested->summed ? FEWCAST_OK : fewcast_out_of_memory(err);
+}
+
+static void read_running_sums(fewcast_nested_support *nested, fewcast_support *support) {
+    const uint32_t *start = nested->episode->support_start;
+    size_t stride = support->gram_stride;
+    for (size_t c = 0; c < support->ways; c++) {
+        double *restrict sums = nested->sums + c * stride;
+        for (; nested->summed[c] < support->shots[c]; nested->summed[c]++) {
+            const float *row = nested->gram + (start[c] + nested->summed[c]) * stride;
+            for (size_t i = 0; i < stride; i++)
+                sums[i] += row[i];
+        }
+        double inverse = 1.0 / support->shots[c];
+        for (size_t a = 0; a < support->ways; a++) {
+            double *restrict products = support->products + c * support->rows + support->first[a];
+            const double *of_class = sums + start[a];
+            for (size_t i = 0; i < support->shots[a]; i++)
+                products[i] = of_class[i] * inverse;
+        }
+        for (uint32_t i = 0; i < support->shots[c]; i++) {
+            support->gram_rows[support->first[c] + i] = start[c] + i;
+            support->norms[support->first[c] + i] = nested->gram[(start[c] + i) * (stride + 1)];
+        }
+    }
+}
+
+/* `scratch` has room for ways x ways values. */
+static bool is_resolved(const fewcast_support *support, double *scratch) {
+    double floor = support->rounding * (SINGLE_RESOLUTION / SINGLE_ROUNDING);
+    for (size_t c = 0; c < support->ways; c++)
+        if (support->shots[c] > 1 && support->traces[c] <= floor) return false;
+    fewcast_products_about_first(support->ways, support->distances, scratch);
+    return fewcast_cholesky(support->ways - 1, scratch, floor);
+}
+
+fewcast_status fewcast_nested_support_at(fewcast_nested_support *nested, size_t step,
+                                         fewcast_arena *arena, fewcast_support *out,
+                                         fewcast_error *err) {
+    const fewcast_episode *episode = nested->episode;
+    fewcast_arena_mark mark = fewcast_arena_here(arena);
+    if (!take_arrays(nested->pool, episode, step, arena, out)) return fewcast_out_of_memory(err);
+    out->gram = nested->gram;
+    out->gram_stride = episode->support_start[episode->ways];
+    out->gram_rows = fewcast_arena_take(arena, out->rows, sizeof(uint32_t));
+    double *scratch = fewcast_arena_take(arena, out->ways * out->ways, sizeof *scratch);
+    if (!out->gram_rows || !scratch) return fewcast_out_of_memory(err);
+    read_running_sums(nested, out);
+    derive_statistics(out, SINGLE_ROUNDING);
+    if (is_resolved(out, scratch)) return FEWCAST_OK;
+    fewcast_arena_rewind(arena, mark);
+    return fewcast_support_from_rows(nested->pool, episode, step, arena, out, err);
+}

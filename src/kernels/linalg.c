@@ -1,0 +1,236 @@
+#include "kernels/linalg.h"
+
+#include <dlfcn.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "kernels/jacobi.h"
+#include "kernels/kernels.h"
+
+/* The Fortran interface is the one that every BLAS has. The trailing lengths belong to the
+ * character arguments. */
+void sgemm_(const char *, const char *, const int *, const int *, const int *, const float *,
+            const float *, const int *, const float *, const int *, const float *, float *,
+            const int *, size_t, size_t);
+void dgemm_(const char *, const char *, const int *, const int *, const int *, const double *,
+            const double *, const int *, const double *, const int *, const double *, double *,
+            const int *, size_t, size_t);
+void ssyrk_(const char *, const char *, const int *, const int *, const float *, const float *,
+            const int *, const float *, float *, const int *, size_t, size_t);
+void dsyevd_(const char *, const char *, const int *, double *, const int *, double *, double *,
+             const int *, int *, const int *, int *, size_t, size_t);
+void dgesdd_(const char *, const int *, const int *, double *, const int *, double *, double *,
+             const int *, double *, const int *, double *, const int *, int *, int *, size_t);
+void dpotrf_(const char *, const int *, double *, const int *, int *, size_t);
+
+/* Up to these sizes a library call costs more than its arithmetic. */
+enum { SMALL_ORDER = 24, SMALL_FACTOR = 64 };
+
+typedef void any_function(void);
+
+static any_function *find_function(const char *name) {
+    void *symbol = dlsym(RTLD_DEFAULT, name);
+    any_function *function = NULL;
+    memcpy(&function, &symbol, sizeof function);
+    return function;
+}
+
+void fewcast_blas_use_one_thread(void) {
+    const char *const setters[] = {"openblas_set_num_threads", "MKL_Set_Num_Threads",
+                                   "flexiblas_set_num_threads"};
+    for (size_t i = 0; i < sizeof setters / sizeof *setters; i++) {
+        any_function *set = find_function(setters[i]);
+        if (set) ((void (*)(int))set)(1);
+    }
+    any_function *set_blis = find_function("bli_thread_set_num_threads");
+    if (set_blis) ((void (*)(long))set_blis)(1);
+}
+
+const char *fewcast_blas_description(void) {
+    any_function *describe = find_function("openblas_get_config");
+    if (describe) return ((const char *(*)(void))describe)();
+    if (find_function("MKL_Set_Num_Threads")) return "MKL";
+    if (find_function("flexiblas_set_num_threads")) return "FlexiBLAS";
+    if (find_function("bli_thread_set_num_threads")) return "BLIS";
+    return "unknown BLAS";
+}
+
+/* A row-major product is the column-major product of the transposes, in the other order. */
+typedef struct {
+    const char *first_form, *second_form;
+    int m, n, k, first_stride, second_stride, out_stride;
+} fortran_product;
+
+static fortran_product to_fortran(fewcast_product form, size_t m, size_t n, size_t k, size_t lda,
+                                  size_t ldb, size_t ldc) {
+    return (fortran_product){form == FEWCAST_A_BT ? "T" : "N",
+                             form == FEWCAST_AT_B ? "T" : "N",
+                             (int)n,
+                             (int)m,
+                             (int)k,
+                             (int)fewcast_max(ldb, 1),
+                             (int)fewcast_max(lda, 1),
+                             (int)fewcast_max(ldc, 1)};
+}
+
+void fewcast_sgemm(fewcast_product form, size_t m, size_t n, size_t k, const float *a, size_t lda,
+                   const float *b, size_t ldb, float *c, size_t ldc) {
+    const float one = 1;
+    const float zero = 0;
+    fortran_product p = to_fortran(form, m, n, k, lda, ldb, ldc);
+    sgemm_(p.first_form, p.second_form, &p.m, &p.n, &p.k, &one, b, &p.first_stride, a,
+           &p.second_stride, &zero, c, &p.out_stride, 1, 1);
+}
+
+static void small_dgemm(fewcast_product form, size_t m, size_t n, size_t k, const double *a,
+                        size_t lda, const double *b, size_t ldb, double *c, size_t ldc) {
+    size_t a_row = form == FEWCAST_AT_B ? 1 : lda;
+    size_t a_step = form == FEWCAST_AT_B ? lda : 1;
+    size_t b_column = form == FEWCAST_A_BT ? ldb : 1;
+    size_t b_step = form == FEWCAST_A_BT ? 1 : ldb;
+    for (size_t i = 0; i < m; i++)
+        for (size_t j = 0; j < n; j++) {
+            double sum = 0;
+            for (size_t t = 0; t < k; t++)
+                sum += a[i * a_row + t * a_step] * b[j * b_column + t * b_step];
+            c[i * ldc + j] = sum;
+        }
+}
+
+void fewcast_dgemm(fewcast_product form, size_t m, size_t n, size_t k, const double *a, size_t lda,
+                   const double *b, size_t ldb, double *c, size_t ldc) {
+    if (m * n * k <= 2 * (size_t)SMALL_FACTOR) {
+        small_dgemm(form, m, n, k, a, lda, b, ldb, c, ldc);
+        return;
+    }
+    const double one = 1;
+    const double zero = 0;
+    fortran_product p = to_fortran(form, m, n, k, lda, ldb, ldc);
+    dgemm_(p.first_form, p.second_form, &p.m, &p.n, &p.k, &one, b, &p.first_stride, a,
+           &p.second_stride, &zero, c, &p.out_stride, 1, 1);
+}
+
+void fewcast_sgram(size_t n, size_t k, const float *a, size_t lda, float *c, size_t ldc) {
+    enum { TILE = 16 };
+    const float one = 1;
+    const float zero = 0;
+    fortran_product p = to_fortran(FEWCAST_A_BT, n, n, k, lda, lda, ldc);
+    ssyrk_("U", "T", &p.n, &p.k, &one, a, &p.first_stride, &zero, c, &p.out_stride, 1, 1);
+    for (size_t top = 0; top < n; top += TILE) {
+        size_t end = fewcast_min(top + TILE, n);
+        fewcast_kernels_in_use()->transpose(c + top * ldc, ldc, end - top, top, c + top, ldc);
+        for (size_t i = top; i < end; i++)
+            for (size_t j = top; j < i; j++)
+                c[j * ldc + i] = c[i * ldc + j];
+    }
+}
+
+static fewcast_status lapack_failed(const char *routine, size_t n, int info, fewcast_error *err) {
+    return fewcast_fail(err, FEWCAST_FAILED, "LAPACK's %s failed on a matrix of order %zu (%d)",
+                        routine, n, info);
+}
+
+static fewcast_status refuse_order(size_t n, fewcast_error *err) {
+    return fewcast_fail(
+        err, FEWCAST_FAILED,
+        "a matrix of order %zu is past LAPACK's 32-bit sizes; use --solver scalapack", n);
+}
+
+static fewcast_status lapack_eigen(size_t n, double *matrix, double *values, fewcast_arena *arena,
+                                   fewcast_error *err) {
+    size_t work_size = 1 + 64 * n + 2 * n * n;
+    if (work_size > INT32_MAX) return refuse_order(n, err);
+    int order = (int)n;
+    int work_count = (int)work_size;
+    int index_count = 3 + 5 * order;
+    double *work = fewcast_arena_take(arena, work_size, sizeof *work);
+    int *indices = fewcast_arena_take(arena, (size_t)index_count, sizeof *indices);
+    if (!work || !indices) return fewcast_out_of_memory(err);
+    int info = 0;
+    dsyevd_("V", "L", &order, matrix, &order, values, work, &work_count, indices, &index_count,
+            &info, 1, 1);
+    if (info != 0) return lapack_failed("dsyevd", n, info, err);
+    for (size_t low = 0, high = n - 1; low < high; low++, high--)
+        fewcast_swap_eigenpairs(n, matrix, values, low, high);
+    return FEWCAST_OK;
+}
+
+fewcast_status fewcast_eigen(size_t n, double *matrix, double *values, fewcast_arena *arena,
+                             fewcast_error *err) {
+    if (n <= FEWCAST_JACOBI_ORDER) {
+        fewcast_jacobi_eigen(n, matrix, values);
+        return FEWCAST_OK;
+    }
+    fewcast_arena_mark mark = fewcast_arena_here(arena);
+    fewcast_status status = lapack_eigen(n, matrix, values, arena, err);
+    fewcast_arena_rewind(arena, mark);
+    return status;
+}
+
+static fewcast_status lapack_orthogonal(size_t n, double *matrix, fewcast_arena *arena,
+                                        fewcast_error *err) {
+    size_t work_size = 4 * n * n + 128 * n;
+    if (work_size > INT32_MAX) return refuse_order(n, err);
+    int order = (int)n;
+    int work_count = (int)work_size;
+    double *left = fewcast_arena_take(arena, n * n, sizeof *left);
+    double *right = fewcast_arena_take(arena, n * n, sizeof *right);
+    double *values = fewcast_arena_take(arena, n, sizeof *values);
+    double *work = fewcast_arena_take(arena, work_size, sizeof *work);
+    int *indices = fewcast_arena_take(arena, 8 * n, sizeof *indices);
+    if (!left || !right || !values || !work || !indices) return fewcast_out_of_memory(err);
+    int info = 0;
+    /* Fortran sees the transpose, so its U is our V' and its V' our U. */
+    dgesdd_("S", &order, &order, matrix, &order, values, right, &order, left, &order, work,
+            &work_count, indices, &info, 1);
+    if (info != 0) return lapack_failed("dgesdd", n, info, err);
+    fewcast_dgemm(FEWCAST_A_B, n, n, n, left, n, right, n, matrix, n);
+    return FEWCAST_OK;
+}
+
+fewcast_status fewcast_nearest_orthogonal(size_t n, double *matrix, fewcast_arena *arena,
+                                          fewcast_error *err) {
+    if (n <= FEWCAST_JACOBI_ORDER && fewcast_jacobi_orthogonal(n, matrix)) return FEWCAST_OK;
+    fewcast_arena_mark mark = fewcast_arena_here(arena);
+    fewcast_status status = lapack_orthogonal(n, matrix, arena, err);
+    fewcast_arena_rewind(arena, mark);
+    return status;
+}
+
+static bool small_cholesky(size_t n, double *matrix, double floor) {
+    for (size_t j = 0; j < n; j++) {
+        const double *pivot_row = matrix + j * n;
+        double inverse = 0;
+        for (size_t i = j; i < n; i++) {
+            double *row = matrix + i * n;
+            double rest = row[j];
+            for (size_t t = 0; t < j; t++)
+                rest -= row[t] * pivot_row[t];
+            if (i == j) {
+                if (!(rest > floor)) return false;
+                inverse = 1 / sqrt(rest);
+            }
+            row[j] = rest * inverse;
+        }
+    }
+    return true;
+}
+
+bool fewcast_cholesky(size_t n, double *matrix, double floor) {
+    if (n <= SMALL_ORDER) {
+        if (!small_cholesky(n, matrix, floor)) return false;
+    } else {
+        int order = (int)n;
+        int info = 0;
+        dpotrf_("U", &order, matrix, &order, &info, 1);
+        if (info != 0) return false;
+    }
+    for (size_t i = 0; i < n; i++) {
+        if (!(matrix[i * n + i] * matrix[i * n + i] > floor)) return false;
+        for (size_t j = i + 1; j < n; j++)
+            matrix[i * n + j] = 0;
+    }
+    return true;
+}

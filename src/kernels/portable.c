@@ -1,0 +1,99 @@
+/* The kernels in plain C, shaped so that the compiler vectorises them for any processor. */
+#include "kernels/loops.h"
+
+static inline float least(float a, float b) {
+    return a < b ? a : b;
+}
+
+static inline float upper_tail(float x) {
+    float power = polynomial(TAIL_TERMS, TAIL_TERM_COUNT, least(fabsf(x), TAIL_END));
+    power *= power;
+    power *= power;
+    power *= power;
+    float tail = 0.5F / (power * power);
+    return x < 0 ? 1 - tail : tail;
+}
+
+typedef struct {
+    float ahead[FEWCAST_BATCH], behind[FEWCAST_BATCH];
+} nearest_limits;
+
+static void start_far(nearest_limits *nearest) {
+    for (size_t i = 0; i < FEWCAST_BATCH; i++)
+        nearest->ahead[i] = nearest->behind[i] = TAIL_END;
+}
+
+static inline float crossing(const nearest_limits *nearest, size_t i) {
+    return least(upper_tail(nearest->ahead[i]) + upper_tail(nearest->behind[i]), 1);
+}
+
+static float lattice_crossings(const fewcast_few_limits *limits, const fewcast_lattice *lattice) {
+    nearest_limits nearest;
+    start_far(&nearest);
+    for (size_t j = 0; j < FEWCAST_FEW_BOUNDARIES; j++) {
+        float *side = j < limits->ahead ? nearest.ahead : nearest.behind;
+        const float *slopes = limits->slopes[j];
+        for (size_t i = 0; i < FEWCAST_BATCH; i++)
+            side[i] = least(side[i], limits->offsets[j] - slopes[0] * lattice->coordinates[0][i] -
+                                         slopes[1] * lattice->coordinates[1][i] -
+                                         slopes[2] * lattice->coordinates[2][i]);
+    }
+    float sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (size_t i = 0; i < FEWCAST_BATCH; i++)
+        sum += lattice->weights[i] * crossing(&nearest, i);
+    return sum;
+}
+
+static void drawn_crossings(const float *offsets, const float *drifts, size_t limits, size_t ahead,
+                            double sums[2]) {
+    nearest_limits nearest;
+    start_far(&nearest);
+    for (size_t j = 0; j < limits; j++) {
+        float *side = j < ahead ? nearest.ahead : nearest.behind;
+        for (size_t i = 0; i < FEWCAST_BATCH; i++)
+            side[i] = least(side[i], offsets[j] - drifts[j * FEWCAST_BATCH + i]);
+    }
+    float sum = 0;
+    float squares = 0;
+#pragma omp simd reduction(+ : sum, squares)
+    for (size_t i = 0; i < FEWCAST_BATCH; i++) {
+        float probability = crossing(&nearest, i);
+        sum += probability;
+        squares += probability * probability;
+    }
+    sums[0] += sum;
+    sums[1] += squares;
+}
+
+static fewcast_verdicts score(const fewcast_scoring *scoring, float *restrict margins) {
+    size_t count = scoring->count;
+    for (size_t i = 0; i < count; i++)
+        margins[i] = INFINITY;
+    for (size_t c = 0; c < scoring->ways; c++) {
+        float *sums = scoring->sums + c * count;
+        add_row(scoring->additions[c], count, sums);
+        if (c == scoring->own) continue;
+        for (size_t i = 0; i < count; i++)
+            margins[i] = least(margins[i], scoring->levels[c] - sums[i] * scoring->weights[c]);
+    }
+    size_t own = scoring->own;
+    fewcast_verdicts verdicts = {0};
+    for (size_t i = 0; i < count; i++) {
+        margins[i] += scoring->sums[own * count + i] * scoring->weights[own] - scoring->levels[own];
+        verdicts.right += margins[i] > scoring->tolerance;
+        verdicts.unsure += fabsf(margins[i]) <= scoring->tolerance;
+    }
+    return verdicts;
+}
+
+const fewcast_kernels fewcast_kernels_portable = {
+    .name = "portable",
+    .normals = make_normals,
+    .lattice = make_lattice,
+    .lattice_crossings = lattice_crossings,
+    .drawn_crossings = drawn_crossings,
+    .score = score,
+    .add_row = add_row,
+    .transpose = transpose_plainly,
+};

@@ -1,0 +1,106 @@
+#include "sweep/paths.h"
+
+#include <math.h>
+
+#include "sweep/cost.h"
+#include "sweep/gram.h"
+
+/* Long enough to hide the hand-out from a thousand ranks, short enough to lose little. */
+static const double BLOCK_SECONDS = 0.1;
+/* Longer episodes are cut into their tasks. */
+static const double LONGEST_EPISODE = 3;
+enum { MOST_BLOCK_EPISODES = 4096, MOST_BLOCK_BYTES = 2 << 20 };
+
+static fewcast_shape shape_of(const fewcast_plan *plan, const fewcast_plan_bank *bank,
+                              size_t ways_index) {
+    const fewcast_pool *pool = bank->source.pool;
+    const fewcast_sampler *sampler = &bank->sampler;
+    fewcast_shape shape = {
+        .ways = plan->ways.values[ways_index],
+        .dimensions = (double)pool->dimensions,
+        .steps = (double)plan->shots.count,
+        .most_shots = plan->shots.values[plan->shots.count - 1],
+        .class_size = (double)pool->rows / (double)pool->classes,
+    };
+    for (size_t step = 0; step < plan->shots.count; step++)
+        shape.mean_shots += plan->shots.values[step] / shape.steps;
+    if (shape.ways == 0) {
+        shape.ways = sampler->most_ways;
+        shape.most_shots = shape.mean_shots = sampler->most_support / shape.ways;
+    }
+    shape.queries = fmax(1, shape.class_size - plan->reserve);
+    if (plan->queries > 0) shape.queries = fmin(shape.queries, plan->queries);
+    if (sampler->sampling.kind == FEWCAST_SAMPLER_META_DATASET) shape.queries = 10;
+    return shape;
+}
+
+/* The estimators round differently when they read a kept Gram matrix, so whether they do must not
+ * depend on the number of episodes: an extended sweep has to equal a fresh one. They read it in
+ * sweeps of many steps, where it always pays. True accuracy is exact either way, so for other
+ * sweeps the matrix is kept only if the episodes are enough to repay it. */
+static void choose_gram(const fewcast_plan *plan, fewcast_plan_bank *bank, bool for_supports,
+                        uint64_t *budget) {
+    enum { MANY_STEPS = 10 };
+    const fewcast_pool *pool = bank->source.pool;
+    size_t bytes = fewcast_gram_bytes(pool);
+    if (bank->gram_bytes > 0 || bytes > *budget) return;
+    double saved = 0;
+    for (size_t w = 0; w < plan->ways.count; w++) {
+        fewcast_shape shape = shape_of(plan, bank, w);
+        saved += fewcast_truth_seconds(&shape, false) - fewcast_truth_seconds(&shape, true);
+    }
+    bool pays = for_supports ? plan->shots.count >= MANY_STEPS && saved > 0
+                             : saved * (double)plan->episodes > fewcast_gram_seconds(pool);
+    if (!pays) return;
+    bank->gram_bytes = bytes;
+    bank->gram_serves_supports = for_supports;
+    *budget -= bytes;
+}
+
+bool fewcast_solves_jointly(fewcast_solver solver, const fewcast_estimators *estimators,
+                            size_t ways) {
+    enum { JOINT_WAYS = 2000 };
+    bool has_gaussian = false;
+    for (size_t e = 0; e < estimators->count; e++)
+        has_gaussian = has_gaussian || estimators->items[e].is_gaussian;
+    if (solver == FEWCAST_SOLVER_AUTO) return has_gaussian && ways >= JOINT_WAYS;
+    return solver == FEWCAST_SOLVER_SCALAPACK;
+}
+
+static fewcast_plan_group size_group(const fewcast_plan *plan, const fewcast_plan_bank *bank,
+                                     size_t ways_index) {
+    const fewcast_job *job = plan->job;
+    fewcast_shape shape = shape_of(plan, bank, ways_index);
+    double estimating = fewcast_estimator_seconds(&shape, job);
+    fewcast_plan_group group = {
+        .most_ways = (uint32_t)shape.ways,
+        .joint = fewcast_solves_jointly(job->solver, &job->estimators, (size_t)shape.ways),
+        .episode_seconds = estimating + fewcast_truth_seconds(&shape, bank->gram_bytes > 0),
+    };
+    /* Blocks keep their size when more episodes make a Gram matrix worth keeping. */
+    double seconds = estimating + fewcast_truth_seconds(&shape, bank->gram_serves_supports);
+    double bytes = sizeof(float) * (shape.ways + shape.steps * (double)plan->columns.count);
+    double episodes =
+        fmin(fmin(BLOCK_SECONDS / seconds, MOST_BLOCK_BYTES / bytes), MOST_BLOCK_EPISODES);
+    group.episodes_per_block = (uint32_t)fmax(episodes, 1);
+    group.steps_per_block = seconds > LONGEST_EPISODE ? 1 : (uint32_t)plan->shots.count;
+    group.block_count = (plan->episodes + group.episodes_per_block - 1) / group.episodes_per_block *
+                        (plan->shots.count / group.steps_per_block);
+    return group;
+}
+
+void fewcast_plan_choose_paths(fewcast_plan *plan) {
+    size_t banks = plan->job->bank_count;
+    uint64_t budget = plan->job->gram_memory;
+    for (size_t b = 0; b < banks; b++)
+        choose_gram(plan, &plan->banks[b], true, &budget);
+    for (size_t b = 0; b < banks; b++) {
+        choose_gram(plan, &plan->banks[b], false, &budget);
+        for (size_t w = 0; w < plan->ways.count; w++) {
+            fewcast_plan_group *group = &plan->groups[b * plan->ways.count + w];
+            *group = size_group(plan, &plan->banks[b], w);
+            group->first_block = plan->block_count;
+            plan->block_count += group->block_count;
+        }
+    }
+}

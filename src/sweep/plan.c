@@ -1,0 +1,240 @@
+#include "sweep/plan.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "estimate/calibration.h"
+#include "sweep/paths.h"
+
+static const uint32_t DEFAULT_WAYS[] = {5};
+static const uint32_t DEFAULT_SHOTS[] = {2, 3, 5, 10, 20};
+enum { DEFAULT_EPISODES = 1000, DEFAULT_DISJOINT_QUERIES = 15 };
+/* Far past any real job, and low enough that no count of tasks or draws overflows. */
+static const double MOST_TASKS = 1e15;
+static const double MOST_DRAWS = 1e12;
+
+void fewcast_plan_free(fewcast_plan *plan) {
+    if (!plan) return;
+    for (size_t b = 0; plan->banks && b < plan->job->bank_count; b++)
+        fewcast_sampler_clear(&plan->banks[b].sampler);
+    free(plan->banks);
+    free(plan->groups);
+    free(plan->ways.values);
+    free(plan->shots.values);
+    free(plan);
+}
+
+static const char *bank_name(const fewcast_job *job, size_t index) {
+    const fewcast_bank_spec *spec = &job->banks[index];
+    return spec->name ? spec->name : spec->path ? spec->path : "";
+}
+
+static bool sets_its_own_shape(fewcast_sampler_kind kind) {
+    return kind == FEWCAST_SAMPLER_CATALOGUE || kind == FEWCAST_SAMPLER_META_DATASET;
+}
+
+static fewcast_status check_job(const fewcast_job *job, fewcast_sampler_kind kind,
+                                fewcast_warnings *warnings, fewcast_error *err) {
+    if (job->bank_count == 0)
+        return fewcast_fail(err, FEWCAST_BAD_INPUT, "no bank was given: name one with --bank FILE");
+    if (job->ways.count > 0 && job->ways.values[0] < 2)
+        return fewcast_fail(err, FEWCAST_BAD_INPUT, "an episode has at least 2 ways, not %u",
+                            job->ways.values[0]);
+    if (job->shots.count > 0 && job->shots.values[0] < 1)
+        return fewcast_fail(err, FEWCAST_BAD_INPUT, "a class has at least 1 shot, not 0");
+    if (job->draws < 1 || (double)job->draws > MOST_DRAWS)
+        return fewcast_fail(err, FEWCAST_BAD_INPUT, "--draws must be from 1 to %g", MOST_DRAWS);
+    if (job->shard >= job->shard_count)
+        return fewcast_fail(err, FEWCAST_BAD_INPUT, "there is no shard %u of %u: they count from 0",
+                            job->shard, job->shard_count);
+    if (kind == FEWCAST_SAMPLER_CATALOGUE && job->sampler != FEWCAST_SAMPLER_UNIFORM &&
+        job->sampler != kind)
+        return fewcast_fail(err, FEWCAST_BAD_INPUT,
+                            "a catalogue lists its own episodes, so it cannot go with --sampler %s",
+                            fewcast_sampler_name(job->sampler));
+    if (sets_its_own_shape(kind) &&
+        (job->ways.count > 0 || job->shots.count > 0 || job->queries > 0 || job->reserve > 0))
+        fewcast_warn(warnings, "ways, shots, queries and reserve are ignored: the %s sets them",
+                     kind == FEWCAST_SAMPLER_CATALOGUE ? "catalogue" : "meta-dataset sampler");
+    return FEWCAST_OK;
+}
+
+static bool copy_list(const uint32_t *values, size_t count, fewcast_list *out) {
+    *out = (fewcast_list){fewcast_alloc(count, sizeof *values), count};
+    if (out->values) memcpy(out->values, values, count * sizeof *values);
+    return out->values;
+}
+
+static fewcast_status set_grid(fewcast_plan *plan, fewcast_sampler_kind kind, fewcast_error *err) {
+    static const uint32_t varying[] = {0};
+    const fewcast_job *job = plan->job;
+    bool copied = false;
+    if (sets_its_own_shape(kind)) {
+        copied = copy_list(varying, 1, &plan->ways) && copy_list(varying, 1, &plan->shots);
+        return copied ? FEWCAST_OK : fewcast_out_of_memory(err);
+    }
+    copied = job->ways.count ? copy_list(job->ways.values, job->ways.count, &plan->ways)
+                             : copy_list(DEFAULT_WAYS, 1, &plan->ways);
+    copied = copied &&
+             (job->shots.count ? copy_list(job->shots.values, job->shots.count, &plan->shots)
+                               : copy_list(DEFAULT_SHOTS, sizeof DEFAULT_SHOTS / sizeof(uint32_t),
+                                           &plan->shots));
+    if (!copied) return fewcast_out_of_memory(err);
+
+    uint32_t most_shots = plan->shots.values[plan->shots.count - 1];
+    if (kind == FEWCAST_SAMPLER_UNEVEN) most_shots = 2 * most_shots - 1;
+    plan->reserve = job->reserve ? job->reserve : most_shots;
+    if (plan->reserve < most_shots)
+        return fewcast_fail(err, FEWCAST_BAD_INPUT,
+                            "--reserve %u is less than the %u shots that a class can get",
+                            plan->reserve, most_shots);
+    plan->queries = job->queries;
+    if (kind == FEWCAST_SAMPLER_DISJOINT && job->queries == 0)
+        plan->queries = DEFAULT_DISJOINT_QUERIES;
+    return FEWCAST_OK;
+}
+
+static fewcast_status check_calibration(const fewcast_plan *plan, const fewcast_plan_bank *bank,
+                                        fewcast_warnings *warnings, fewcast_error *err) {
+    const fewcast_estimators *estimators = &plan->job->estimators;
+    const fewcast_calibration *calibration = bank->source.calibration;
+    size_t first = 0;
+    while (first < estimators->count && !estimators->items[first].needs_calibration)
+        first++;
+    if (first == estimators->count) return FEWCAST_OK;
+    const char *name = estimators->items[first].name;
+    if (!calibration)
+        return fewcast_fail(err, FEWCAST_BAD_INPUT,
+                            "'%s' needs a calibration: make one with 'fewcast calibrate' and name "
+                            "it with --calibration",
+                            name);
+    for (size_t w = 0; w < plan->ways.count && plan->ways.values[w] > 0; w++)
+        fewcast_calibration_warn_outside(calibration, plan->ways.values[w], plan->shots.values[0],
+                                         plan->shots.values[plan->shots.count - 1], warnings);
+    return fewcast_calibration_check(calibration, estimators, bank->source.pool->dimensions, err);
+}
+
+/* Lowers `*capacity` to the episodes that this bank can give. */
+static fewcast_status admit_bank(fewcast_plan *plan, size_t index, const fewcast_sampling *sampling,
+                                 uint64_t *capacity, fewcast_warnings *warnings,
+                                 fewcast_error *err) {
+    fewcast_plan_bank *bank = &plan->banks[index];
+    const fewcast_pool *pool = bank->source.pool;
+    if (sampling->catalogue && pool->labels_hash != plan->banks[0].source.pool->labels_hash)
+        return fewcast_fail(err, FEWCAST_BAD_INPUT,
+                            "its labels differ from those of '%s', and a catalogue serves one set "
+                            "of labels",
+                            bank_name(plan->job, 0));
+    fewcast_status status = fewcast_sampler_init(&bank->sampler, pool, sampling, warnings, err);
+    if (sampling->catalogue) {
+        plan->ways.values[0] = bank->sampler.common_ways;
+        plan->shots.values[0] = bank->sampler.common_shots;
+    }
+    for (size_t w = plan->ways.count; w-- > 0 && status == FEWCAST_OK;) {
+        uint64_t episodes = UINT64_MAX;
+        status = fewcast_sampler_capacity(&bank->sampler, plan->ways.values[w], &episodes, err);
+        if (episodes < *capacity) *capacity = episodes;
+    }
+    return status == FEWCAST_OK ? check_calibration(plan, bank, warnings, err) : status;
+}
+
+static fewcast_status admit_banks(fewcast_plan *plan, const fewcast_source *sources,
+                                  const fewcast_sampling *sampling, uint64_t *capacity,
+                                  fewcast_warnings *warnings, fewcast_error *err) {
+    fewcast_status status = FEWCAST_OK;
+    for (size_t b = 0; b < plan->job->bank_count && status == FEWCAST_OK; b++) {
+        fewcast_warnings own = {0};
+        plan->banks[b].source = sources[b];
+        status = admit_bank(plan, b, sampling, capacity, &own, err);
+        if (status != FEWCAST_OK) fewcast_error_prefix(err, "bank '%s'", bank_name(plan->job, b));
+        for (size_t i = 0; i < own.count && status == FEWCAST_OK; i++)
+            fewcast_warn(warnings, "bank '%s': %s", bank_name(plan->job, b), own.messages[i]);
+        fewcast_warnings_clear(&own);
+    }
+    return status;
+}
+
+static fewcast_status count_episodes(fewcast_plan *plan, const fewcast_sampling *sampling,
+                                     uint64_t capacity, fewcast_warnings *warnings,
+                                     fewcast_error *err) {
+    const fewcast_job *job = plan->job;
+    uint64_t total = job->episodes;
+    if (total == 0) total = capacity < UINT64_MAX ? capacity : DEFAULT_EPISODES;
+    if (total > capacity) {
+        fewcast_warn(warnings, "%s only %llu episodes, so those are run, not %llu",
+                     sampling->catalogue ? "the catalogue lists"
+                                         : "disjoint sampling finds rows for",
+                     (unsigned long long)capacity, (unsigned long long)total);
+        total = capacity;
+    }
+    uint64_t cells = job->bank_count * plan->ways.count * plan->shots.count;
+    if ((double)total * (double)cells > MOST_TASKS)
+        return fewcast_fail(err, FEWCAST_BAD_INPUT, "%llu episodes make more than %g tasks",
+                            (unsigned long long)total, MOST_TASKS);
+    uint64_t share = total / job->shard_count;
+    uint64_t longer = total % job->shard_count;
+    plan->total_episodes = total;
+    plan->first_episode = job->shard * share + fewcast_min(job->shard, longer);
+    plan->episodes = share + (job->shard < longer);
+    plan->task_count = plan->episodes * cells;
+    return FEWCAST_OK;
+}
+
+static fewcast_columns lay_out_columns(const fewcast_job *job) {
+    const fewcast_estimators *estimators = &job->estimators;
+    fewcast_columns columns = {.count = 2,
+                               .true_accuracy = 0,
+                               .support_size = 1,
+                               .davies_bouldin = SIZE_MAX,
+                               .interval_low = SIZE_MAX,
+                               .interval_high = SIZE_MAX};
+    if (fewcast_estimators_find(estimators, "db") < estimators->count)
+        columns.davies_bouldin = columns.count++;
+    columns.predicted = columns.count;
+    columns.count += estimators->count;
+    bool has_interval = false;
+    for (size_t e = 0; e < estimators->count; e++)
+        has_interval = has_interval || estimators->items[e].has_interval;
+    if (has_interval) {
+        columns.interval_low = columns.count;
+        columns.interval_high = columns.count + estimators->count;
+        columns.count += 2 * estimators->count;
+    }
+    columns.measures = columns.count;
+    columns.count += job->study ? job->study->measure_count : 0;
+    return columns;
+}
+
+fewcast_status fewcast_plan_create(const fewcast_job *job, const fewcast_source *sources,
+                                   const fewcast_catalogue *catalogue, fewcast_warnings *warnings,
+                                   fewcast_plan **out, fewcast_error *err) {
+    *out = NULL;
+    fewcast_sampler_kind kind = catalogue ? FEWCAST_SAMPLER_CATALOGUE : job->sampler;
+    fewcast_status status = check_job(job, kind, warnings, err);
+    if (status != FEWCAST_OK) return status;
+    fewcast_plan *plan = fewcast_alloc(1, sizeof *plan);
+    if (!plan) return fewcast_out_of_memory(err);
+    plan->job = job;
+    plan->columns = lay_out_columns(job);
+    status = set_grid(plan, kind, err);
+    if (status != FEWCAST_OK) goto done;
+    plan->banks = fewcast_alloc(job->bank_count, sizeof *plan->banks);
+    plan->groups = fewcast_alloc(job->bank_count * plan->ways.count, sizeof *plan->groups);
+    if (!plan->banks || !plan->groups) {
+        status = fewcast_out_of_memory(err);
+        goto done;
+    }
+    fewcast_sampling sampling = {kind,          job->seed,        plan->shots, plan->reserve,
+                                 plan->queries, job->min_queries, catalogue};
+    uint64_t capacity = UINT64_MAX;
+    status = admit_banks(plan, sources, &sampling, &capacity, warnings, err);
+    if (status == FEWCAST_OK) status = count_episodes(plan, &sampling, capacity, warnings, err);
+    if (status != FEWCAST_OK) goto done;
+    fewcast_plan_choose_paths(plan);
+    *out = plan;
+    plan = NULL;
+done:
+    fewcast_plan_free(plan);
+    return status;
+}

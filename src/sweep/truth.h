@@ -1,0 +1,27 @@
+/* True accuracy: how many queries NCM gets right at each step of an episode. Scores are running
+ * sums in single precision, and the few verdicts that rounding could turn are taken again in
+ * double. So the counts are the same with or without a Gram matrix, on any kernels. */
+#ifndef FEWCAST_SWEEP_TRUTH_H
+#define FEWCAST_SWEEP_TRUTH_H
+
+#include "sweep/gram.h"
+
+typedef struct fewcast_truth_request {
+    const fewcast_pool *pool;
+    const fewcast_episode *episode;
+    size_t first_step, steps;
+    size_t first_class, end_class; /* whose queries to count */
+    const fewcast_gram *gram;      /* filled for the episode, or NULL */
+    const float *class_norms;      /* the largest norm in each class of the pool */
+    bool (*poll)(void *context);   /* may be NULL; true stops the count */
+    void *poll_context;
+} fewcast_truth_request;
+
+/* Writes the `class_norms` of a request. */
+void fewcast_largest_norms(const fewcast_pool *pool, float *class_norms);
+
+/* Adds each class's right answers to `right`, which is steps x ways. */
+fewcast_status fewcast_count_right(const fewcast_truth_request *request, double *right,
+                                   fewcast_arena *arena, fewcast_error *err);
+
+#endif

@@ -1,0 +1,305 @@
+#include "sweep/worker.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "estimate/baselines.h"
+#include "kernels/linalg.h"
+#include "sweep/cost.h"
+#include "sweep/truth.h"
+
+typedef struct {
+    fewcast_gram gram; /* open when the plan keeps one */
+    void *own_memory;
+    float *class_norms;
+} bank_state;
+
+struct fewcast_worker {
+    const fewcast_plan *plan;
+    void **shared_memory; /* a bank */
+    bank_state *banks;
+    fewcast_estimate *estimates;
+    fewcast_arena arena;
+    fewcast_integrator integrator;
+};
+
+/* One episode of a block, on its way to its record. */
+typedef struct {
+    fewcast_worker *worker;
+    const fewcast_block *block;
+    const fewcast_team *team;
+    fewcast_poll_fn *poll;
+    void *poll_context;
+    const fewcast_plan_bank *bank;
+    const bank_state *state;
+    fewcast_episode episode;
+    fewcast_nested_support nested; /* in use when it has a Gram matrix */
+    void *study_state;
+    double oracle;
+    float *values;
+} episode_run;
+
+fewcast_status fewcast_worker_create(const fewcast_plan *plan, void *const *gram_memory,
+                                     fewcast_worker **out, fewcast_error *err) {
+    size_t banks = plan->job->bank_count;
+    fewcast_worker *worker = *out = fewcast_alloc(1, sizeof *worker);
+    if (!worker) return fewcast_out_of_memory(err);
+    worker->plan = plan;
+    worker->shared_memory = fewcast_alloc(banks, sizeof(void *));
+    worker->banks = fewcast_alloc(banks, sizeof(bank_state));
+    worker->estimates = fewcast_alloc(plan->job->estimators.count, sizeof(fewcast_estimate));
+    if (!worker->shared_memory || !worker->banks || !worker->estimates) {
+        fewcast_worker_free(worker);
+        *out = NULL;
+        return fewcast_out_of_memory(err);
+    }
+    if (gram_memory) memcpy(worker->shared_memory, gram_memory, banks * sizeof(void *));
+    return FEWCAST_OK;
+}
+
+static void close_bank(bank_state *state) {
+    fewcast_gram_close(&state->gram);
+    free(state->own_memory);
+    free(state->class_norms);
+    *state = (bank_state){0};
+}
+
+void fewcast_worker_free(fewcast_worker *worker) {
+    if (!worker) return;
+    for (size_t b = 0; worker->banks && b < worker->plan->job->bank_count; b++)
+        close_bank(&worker->banks[b]);
+    fewcast_arena_free(&worker->arena);
+    fewcast_integrator_free(&worker->integrator);
+    free(worker->shared_memory);
+    free(worker->banks);
+    free(worker->estimates);
+    free(worker);
+}
+
+static fewcast_status open_bank(fewcast_worker *worker, size_t index, fewcast_error *err) {
+    bank_state *state = &worker->banks[index];
+    if (state->class_norms) return FEWCAST_OK;
+    const fewcast_plan_bank *bank = &worker->plan->banks[index];
+    const fewcast_pool *pool = bank->source.pool;
+    void *memory = worker->shared_memory[index];
+    if (bank->gram_bytes > 0 && !memory) {
+        memory = state->own_memory = fewcast_alloc_aligned(bank->gram_bytes, 1);
+        if (!memory)
+            return fewcast_fail(err, FEWCAST_NO_MEMORY,
+                                "out of memory for a Gram matrix of %.0f MB; --gram-memory 0 does "
+                                "without it",
+                                (double)bank->gram_bytes / 1e6);
+        fewcast_gram_memory_init(pool, memory);
+    }
+    state->class_norms = fewcast_alloc(pool->classes, sizeof(float));
+    if (!state->class_norms ||
+        (bank->gram_bytes > 0 && !fewcast_gram_open(&state->gram, pool, memory))) {
+        close_bank(state);
+        return fewcast_out_of_memory(err);
+    }
+    fewcast_largest_norms(pool, state->class_norms);
+    return FEWCAST_OK;
+}
+
+static fewcast_status agree(const episode_run *run, fewcast_status status, fewcast_error *err) {
+    return run->team ? run->team->agree(run->team->context, status, err) : status;
+}
+
+static bool keeps_record(const episode_run *run) {
+    return !run->team || run->team->part == 0;
+}
+
+static void record_truth(const episode_run *run, const double *right) {
+    const fewcast_columns *columns = &run->worker->plan->columns;
+    const fewcast_episode *episode = &run->episode;
+    for (size_t step = 0; step < run->block->steps; step++) {
+        const uint32_t *shots = episode->shots + (run->block->first_step + step) * episode->ways;
+        double shares = 0;
+        double tested = 0;
+        size_t support_size = 0;
+        for (size_t c = 0; c < episode->ways; c++) {
+            uint32_t queries = episode->query_start[c + 1] - episode->query_start[c];
+            if (queries > 0) shares += right[step * episode->ways + c] / queries;
+            tested += queries > 0;
+            support_size += shots[c];
+        }
+        float *values = run->values + step * columns->count;
+        values[columns->true_accuracy] = tested > 0 ? (float)(shares / tested) : NAN;
+        values[columns->support_size] = (float)support_size;
+    }
+}
+
+static fewcast_status measure_truth(episode_run *run, fewcast_error *err) {
+    size_t ways = run->episode.ways;
+    size_t part = run->team ? run->team->part : 0;
+    size_t parts = run->team ? run->team->parts : 1;
+    fewcast_truth_request request = {
+        .pool = run->bank->source.pool,
+        .episode = &run->episode,
+        .first_step = run->block->first_step,
+        .steps = run->block->steps,
+        .first_class = ways * part / parts,
+        .end_class = ways * (part + 1) / parts,
+        .gram = run->state->gram.memory ? &run->state->gram : NULL,
+        .class_norms = run->state->class_norms,
+        .poll = run->poll,
+        .poll_context = run->poll_context,
+    };
+    fewcast_arena *arena = &run->worker->arena;
+    double *right = fewcast_arena_take_zeroed(arena, request.steps * ways, sizeof *right);
+    if (request.gram) fewcast_gram_fill(request.gram, &run->episode);
+    fewcast_status status =
+        right ? fewcast_count_right(&request, right, arena, err) : fewcast_out_of_memory(err);
+    status = agree(run, status, err);
+    if (status != FEWCAST_OK || !right) return status;
+    if (run->team) run->team->sum(run->team->context, right, request.steps * ways);
+    record_truth(run, right);
+    return FEWCAST_OK;
+}
+
+static bool compute_support_gram(const episode_run *run, float *gram) {
+    const fewcast_pool *pool = run->bank->source.pool;
+    size_t rows = run->episode.support_start[run->episode.ways];
+    size_t width = pool->dimensions;
+    float *vectors = fewcast_arena_take(&run->worker->arena, rows * width, sizeof *vectors);
+    if (!vectors) return false;
+    for (size_t i = 0; i < rows; i++)
+        memcpy(vectors + i * width, fewcast_pool_row(pool, run->episode.support[i]),
+               width * sizeof *vectors);
+    fewcast_sgram(rows, width, vectors, width, gram, rows);
+    return true;
+}
+
+static fewcast_status nest_supports(episode_run *run, fewcast_error *err) {
+    const fewcast_episode *episode = &run->episode;
+    const fewcast_pool *pool = run->bank->source.pool;
+    fewcast_arena *arena = &run->worker->arena;
+    size_t rows = episode->support_start[episode->ways];
+    bool cached = run->bank->gram_serves_supports;
+    if (!fewcast_nesting_pays(episode->ways, rows, run->block->steps, pool->dimensions, cached))
+        return FEWCAST_OK;
+    float *gram = fewcast_arena_take(arena, rows * rows, sizeof *gram);
+    if (!gram) return fewcast_out_of_memory(err);
+    if (cached)
+        fewcast_gram_of_support(&run->state->gram, episode, gram);
+    else if (!compute_support_gram(run, gram))
+        return fewcast_out_of_memory(err);
+    return fewcast_nested_support_init(&run->nested, pool, episode, gram, arena, err);
+}
+
+static fewcast_status prepare_estimates(episode_run *run, fewcast_error *err) {
+    fewcast_worker *worker = run->worker;
+    const fewcast_job *job = worker->plan->job;
+    fewcast_integrator_begin(&worker->integrator, &run->episode.stream, run->episode.ways,
+                             job->draws);
+    if (!keeps_record(run)) return FEWCAST_OK;
+    fewcast_status status = run->team ? FEWCAST_OK : nest_supports(run, err);
+    if (status != FEWCAST_OK || !job->study || !job->study->prepare) return status;
+    return job->study->prepare(run->bank->source.pool, &run->episode, &worker->arena,
+                               &run->study_state, err);
+}
+
+static fewcast_status record_estimates(const episode_run *run, fewcast_task *task, float *values,
+                                       fewcast_error *err) {
+    const fewcast_job *job = run->worker->plan->job;
+    const fewcast_columns *columns = &run->worker->plan->columns;
+    fewcast_estimate *estimates = run->worker->estimates;
+    fewcast_status status = fewcast_estimators_run(&job->estimators, task, estimates, err);
+    for (size_t e = 0; e < job->estimators.count && status == FEWCAST_OK; e++) {
+        values[columns->predicted + e] = (float)estimates[e].accuracy;
+        if (columns->interval_low == SIZE_MAX) continue;
+        values[columns->interval_low + e] = (float)estimates[e].low;
+        values[columns->interval_high + e] = (float)estimates[e].high;
+    }
+    if (status == FEWCAST_OK && columns->davies_bouldin != SIZE_MAX) {
+        double index = NAN;
+        status = fewcast_davies_bouldin(task, &index, err);
+        values[columns->davies_bouldin] = (float)index;
+    }
+    if (status == FEWCAST_OK && job->study)
+        status = job->study->measure(task, run->study_state, values + columns->measures, err);
+    return status;
+}
+
+static fewcast_status run_task(episode_run *run, size_t step, fewcast_error *err) {
+    fewcast_worker *worker = run->worker;
+    fewcast_task task = {
+        .pool = run->bank->source.pool,
+        .episode = &run->episode,
+        .step = run->block->first_step + step,
+        .nested = run->nested.gram ? &run->nested : NULL,
+        .calibration = run->bank->source.calibration,
+        .mds = worker->plan->job->mds,
+        .integrator = &worker->integrator,
+        .arena = &worker->arena,
+        .oracle = &run->oracle,
+    };
+    fewcast_arena_mark mark = fewcast_arena_here(&worker->arena);
+    fewcast_status status = FEWCAST_OK;
+    if (run->team) {
+        fewcast_estimators_want(&worker->plan->job->estimators, &task);
+        status = run->team->solve(run->team->context, &task, err);
+    }
+    if (status == FEWCAST_OK && keeps_record(run))
+        status =
+            record_estimates(run, &task, run->values + step * worker->plan->columns.count, err);
+    fewcast_arena_rewind(&worker->arena, mark);
+    return status;
+}
+
+static void record_shape(const episode_run *run, fewcast_episode_record *record) {
+    const fewcast_episode *episode = &run->episode;
+    record->ways = (uint32_t)episode->ways;
+    record->queries = episode->query_start[episode->ways];
+    for (size_t c = 0; c < fewcast_block_group(run->worker->plan, run->block)->most_ways; c++)
+        record->classes[c] = c < episode->ways ? episode->classes[c] : UINT32_MAX;
+}
+
+static fewcast_status run_episode(episode_run *run, size_t index, void *block_record,
+                                  fewcast_error *err) {
+    const fewcast_plan *plan = run->worker->plan;
+    const fewcast_block *block = run->block;
+    fewcast_episode_record *record = fewcast_block_episode(plan, block, block_record, index);
+    run->values = fewcast_episode_values(plan, block, record);
+    for (size_t i = 0; i < block->steps * plan->columns.count; i++)
+        run->values[i] = NAN;
+    fewcast_status status =
+        fewcast_sampler_draw(&run->bank->sampler, plan->ways.values[block->ways_index],
+                             block->first_episode + index, &run->worker->arena, &run->episode, err);
+    status = agree(run, status, err);
+    if (status != FEWCAST_OK) return status;
+    record_shape(run, record);
+    status = measure_truth(run, err);
+    if (status == FEWCAST_OK) status = agree(run, prepare_estimates(run, err), err);
+    for (size_t step = 0; step < block->steps && status == FEWCAST_OK; step++) {
+        status = run_task(run, step, err);
+        /* A block that has just finished is worth more than a prompt stop. */
+        bool finished = step + 1 == block->steps && index + 1 == block->episodes;
+        if (status == FEWCAST_OK && run->poll && run->poll(run->poll_context) && !finished)
+            status = fewcast_fail(err, FEWCAST_STOPPED, "stopped");
+        status = agree(run, status, err);
+    }
+    return status;
+}
+
+fewcast_status fewcast_worker_run(fewcast_worker *worker, const fewcast_block *block,
+                                  const fewcast_team *team, fewcast_poll_fn *poll,
+                                  void *poll_context, void *record, fewcast_error *err) {
+    const episode_run fresh = {.worker = worker,
+                               .block = block,
+                               .team = team,
+                               .poll = poll,
+                               .poll_context = poll_context,
+                               .bank = &worker->plan->banks[block->bank],
+                               .state = &worker->banks[block->bank],
+                               .oracle = NAN};
+    fewcast_status status = agree(&fresh, open_bank(worker, block->bank, err), err);
+    for (size_t index = 0; index < block->episodes && status == FEWCAST_OK; index++) {
+        episode_run run = fresh;
+        status = run_episode(&run, index, record, err);
+        fewcast_arena_rewind(&worker->arena, (fewcast_arena_mark){0});
+    }
+    return status;
+}
