@@ -54,7 +54,7 @@ function(fewcast_sources variable)
   set(${variable} ${sources} PARENT_SCOPE)
 endfunction()
 
-fewcast_sources(core_sources base kernels data read estimate sweep study store report load api)
+fewcast_sources(core_sources base kernels data read estimate sweep study store report load predict api)
 add_library(fewcast_core STATIC ${core_sources})
 target_link_libraries(fewcast_core PUBLIC fewcast_options fewcast_dependencies)
 

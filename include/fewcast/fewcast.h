@@ -1,0 +1,148 @@
+/* fewcast predicts a few-shot classifier's accuracy from its few labelled examples.
+ *
+ * No function prints or exits. Any number of threads may call the library at once, and may share
+ * a handle that is passed as const. On failure every `*out` is NULL. Each _free accepts NULL. */
+#ifndef FEWCAST_FEWCAST_H
+#define FEWCAST_FEWCAST_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "fewcast/status.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Of the library in use, such as "1.0.0". */
+FEWCAST_API const char *fewcast_version(void);
+
+/* ---- Settings. Wherever a config is taken, NULL stands for the defaults. ---- */
+
+typedef struct fewcast_config fewcast_config;
+
+FEWCAST_API fewcast_status fewcast_config_create(fewcast_config **out, fewcast_error *err);
+FEWCAST_API void fewcast_config_free(fewcast_config *config);
+
+/* Sets an option by the name and value of its flag in `fewcast predict`, copying the value.
+ *   For making features: labels, features-key, labels-key, label-column, join (each call adds a
+ *   file), classes, drop-duplicates.
+ *   For predicting: name, preprocess, base, base-classes, calibration, estimators, target, priors,
+ *   draws, seed, mds, solver. */
+FEWCAST_API fewcast_status fewcast_config_set(fewcast_config *config, const char *name,
+                                              const char *value, fewcast_error *err);
+
+/* fewcast_predict calls `stop` between its steps, on its own thread. A result other than 0 ends it
+ * with FEWCAST_STOPPED. */
+typedef int fewcast_stop_fn(void *context);
+FEWCAST_API void fewcast_config_set_stop(fewcast_config *config, fewcast_stop_fn *stop,
+                                         void *context);
+
+/* ---- Labelled vectors. Classes are numbered from 0: by value when all labels are integers, else
+ * by their bytes. A file that stores class after class keeps its own order. ---- */
+
+typedef struct fewcast_features fewcast_features;
+
+/* Reads a file in any supported format; "-" is standard input. Files are read one at a time,
+ * because NetCDF and HDF5 are not safe in threads: do not call those two meanwhile. */
+FEWCAST_API fewcast_status fewcast_features_read(const char *path, const fewcast_config *config,
+                                                 fewcast_features **out, fewcast_error *err);
+
+/* Copies rows x dimensions values, row after row, and one UTF-8 label a row. */
+FEWCAST_API fewcast_status fewcast_features_from_floats(const float *values, size_t rows,
+                                                        size_t dimensions,
+                                                        const char *const *labels,
+                                                        const fewcast_config *config,
+                                                        fewcast_features **out, fewcast_error *err);
+FEWCAST_API fewcast_status fewcast_features_from_doubles(
+    const double *values, size_t rows, size_t dimensions, const char *const *labels,
+    const fewcast_config *config, fewcast_features **out, fewcast_error *err);
+FEWCAST_API void fewcast_features_free(fewcast_features *features);
+
+FEWCAST_API size_t fewcast_features_rows(const fewcast_features *features);
+FEWCAST_API size_t fewcast_features_dimensions(const fewcast_features *features);
+FEWCAST_API size_t fewcast_features_classes(const fewcast_features *features);
+
+/* The pointers below last as long as `features`. */
+
+/* NULL past the last class. */
+FEWCAST_API const char *fewcast_features_class_name(const fewcast_features *features,
+                                                    size_t class_index);
+/* Each row's class. */
+FEWCAST_API const uint32_t *fewcast_features_labels(const fewcast_features *features);
+/* rows x dimensions. Add fewcast_features_offset to each row, unless that is NULL. */
+FEWCAST_API const float *fewcast_features_values(const fewcast_features *features);
+/* NULL, or what was taken off each column so that single precision keeps its digits. */
+FEWCAST_API const double *fewcast_features_offset(const fewcast_features *features);
+/* What looked wrong in the input; NULL past the last. */
+FEWCAST_API const char *fewcast_features_warning(const fewcast_features *features, size_t index);
+
+/* ---- The accuracy to expect from the nearest-class-mean classifier of a support set. ---- */
+
+typedef struct fewcast_prediction fewcast_prediction;
+
+/* Borrows its arguments for the call only. With one shot in every class and no calibration it
+ * succeeds, with missing estimates and a warning that says what is needed. */
+FEWCAST_API fewcast_status fewcast_predict(const fewcast_features *support,
+                                           const fewcast_config *config, fewcast_prediction **out,
+                                           fewcast_error *err);
+/* Measures the classifier on further rows, whose classes are matched by name. */
+FEWCAST_API fewcast_status fewcast_prediction_test(fewcast_prediction *prediction,
+                                                   const fewcast_features *test,
+                                                   fewcast_error *err);
+FEWCAST_API void fewcast_prediction_free(fewcast_prediction *prediction);
+
+/* Accuracies lie between 0 and 1. NaN is missing: an estimator that was not run or does not apply,
+ * or a class that does not exist. Classes are numbered as in the support's features. */
+
+/* The estimate of the estimator with this name; for NULL, of the main one. That is the first one
+ * asked for, by default `fewcast`, or `fewcast+cal` with a calibration. */
+FEWCAST_API double fewcast_prediction_accuracy(const fewcast_prediction *prediction,
+                                               const char *estimator);
+/* Its 90 % interval. */
+FEWCAST_API void fewcast_prediction_interval(const fewcast_prediction *prediction,
+                                             const char *estimator, double *low, double *high);
+FEWCAST_API double fewcast_prediction_davies_bouldin(const fewcast_prediction *prediction);
+/* What fewcast_prediction_test found. */
+FEWCAST_API double fewcast_prediction_measured(const fewcast_prediction *prediction);
+
+/* The next four come from `fewcast` or `fewcast+cal`, whichever was asked for first. */
+
+FEWCAST_API double fewcast_prediction_class_accuracy(const fewcast_prediction *prediction,
+                                                     size_t class_index);
+/* The share of the items of class `from` that go to class `to`; missing above 1,000 classes. */
+FEWCAST_API double fewcast_prediction_confusion(const fewcast_prediction *prediction, size_t from,
+                                                size_t to);
+/* The accuracy once every class has at least `shots`. INFINITY gives the ceiling. */
+FEWCAST_API double fewcast_prediction_accuracy_at(const fewcast_prediction *prediction,
+                                                  double shots);
+/* The shots a class that reach `target`; INFINITY when it is out of reach. */
+FEWCAST_API double fewcast_prediction_shots_for(const fewcast_prediction *prediction,
+                                                double target);
+
+/* Shots that look mislabelled, the most suspect first. Gives the shot's row in the input, from 0,
+ * and the class that it seems to belong to. Returns 0 past the last. */
+FEWCAST_API int fewcast_prediction_suspect(const fewcast_prediction *prediction, size_t index,
+                                           size_t *row, size_t *likely_class);
+/* Includes the warnings of its features; NULL past the last. */
+FEWCAST_API const char *fewcast_prediction_warning(const fewcast_prediction *prediction,
+                                                   size_t index);
+
+typedef enum fewcast_output {
+    FEWCAST_OUTPUT_TEXT = 0,
+    FEWCAST_OUTPUT_JSON = 1,
+    FEWCAST_OUTPUT_HTML = 2
+} fewcast_output;
+
+/* What `fewcast predict` shows, as UTF-8 that the caller frees with fewcast_string_free. Several
+ * predictions, for the same items under different encoders, are ranked. */
+FEWCAST_API fewcast_status fewcast_prediction_render(fewcast_prediction *const *predictions,
+                                                     size_t count, fewcast_output format,
+                                                     char **out, fewcast_error *err);
+FEWCAST_API void fewcast_string_free(char *string);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,87 @@
+/* Which estimators a prediction runs. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "predict/prediction.h"
+
+/* A Gaussian estimator costs about ways^3. Up to the first bound all run, up to the second those
+ * of the short list, and beyond it none. */
+enum { WAYS_FOR_ALL = 200, WAYS_FOR_SOME = 1000 };
+static const char *const SHORT_LIST[] = {"fewcast+cal", "fewcast", "paper", "projected-isotropic",
+                                         "loo"};
+
+static bool is_short_listed(const char *name) {
+    for (size_t i = 0; i < sizeof SHORT_LIST / sizeof *SHORT_LIST; i++)
+        if (strcmp(name, SHORT_LIST[i]) == 0) return true;
+    return false;
+}
+
+static bool applies(fewcast_estimator estimator, const fewcast_loaded *loaded) {
+    size_t ways = loaded->pool->classes;
+    if (estimator.needs_queries) return false;
+    if (estimator.is_gaussian && ways > WAYS_FOR_ALL &&
+        (ways > WAYS_FOR_SOME || !is_short_listed(estimator.name)))
+        return false;
+    if (!estimator.needs_calibration) return true;
+    fewcast_estimators alone = {&estimator, 1};
+    return loaded->calibration && fewcast_calibration_check(loaded->calibration, &alone,
+                                                            loaded->pool->dimensions,
+                                                            NULL) == FEWCAST_OK;
+}
+
+static void add(fewcast_estimators *list, const fewcast_estimator *estimator,
+                const fewcast_loaded *loaded) {
+    if (fewcast_estimators_find(list, estimator->name) == list->count && applies(*estimator, loaded))
+        list->items[list->count++] = *estimator;
+}
+
+static fewcast_status choose_defaults(fewcast_prediction *prediction, fewcast_error *err) {
+    const fewcast_loaded *loaded = &prediction->loaded;
+    fewcast_estimators *out = &prediction->estimators;
+    fewcast_estimators served = {0};
+    if (loaded->calibration && loaded->calibration->estimators.length > 0) {
+        fewcast_status status =
+            fewcast_estimators_parse(loaded->calibration->estimators.data, &served, err);
+        if (status != FEWCAST_OK) return status;
+    }
+    size_t count = 0;
+    const fewcast_estimator *table = fewcast_estimator_table(&count);
+    out->items = fewcast_alloc(count + served.count, sizeof *out->items);
+    if (out->items) {
+        for (size_t s = 0; s < sizeof SHORT_LIST / sizeof *SHORT_LIST; s++)
+            for (size_t i = 0; i < count; i++)
+                if (strcmp(table[i].name, SHORT_LIST[s]) == 0) add(out, &table[i], loaded);
+        prediction->shown_estimators = out->count;
+        for (size_t i = 0; i < count; i++)
+            add(out, &table[i], loaded);
+        for (size_t i = 0; i < served.count; i++)
+            add(out, &served.items[i], loaded);
+    }
+    free(served.items);
+    return out->items ? FEWCAST_OK : fewcast_out_of_memory(err);
+}
+
+fewcast_status fewcast_choose_estimators(fewcast_prediction *prediction, const fewcast_estimators *asked, fewcast_error *err) {
+    if (asked->count == 0) return choose_defaults(prediction, err);
+    const fewcast_loaded *loaded = &prediction->loaded;
+    fewcast_estimators *out = &prediction->estimators;
+    for (size_t i = 0; i < asked->count; i++) {
+        const fewcast_estimator *estimator = &asked->items[i];
+        if (estimator->needs_queries)
+            return fewcast_fail(err, FEWCAST_BAD_INPUT,
+                                "the estimator %s looks at the queries, so only a sweep can run it",
+                                estimator->name);
+        if (estimator->needs_calibration && !loaded->calibration)
+            return fewcast_fail(err, FEWCAST_BAD_INPUT,
+                                "the estimator %s needs --calibration FILE, which 'fewcast "
+                                "calibrate' makes",
+                                estimator->name);
+    }
+    out->items = fewcast_alloc(asked->count, sizeof *out->items);
+    if (!out->items) return fewcast_out_of_memory(err);
+    memcpy(out->items, asked->items, asked->count * sizeof *out->items);
+    out->count = prediction->shown_estimators = asked->count;
+    if (!loaded->calibration) return FEWCAST_OK;
+    return fewcast_calibration_check(loaded->calibration, out, loaded->pool->dimensions, err);
+}

@@ -1,0 +1,174 @@
+/* The accuracy of a support set's classifier on rows that were labelled later. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <xxhash.h>
+
+#include "estimate/ncm.h"
+#include "predict/prediction.h"
+
+typedef struct {
+    uint32_t *rows, *classes; /* of the test pool; of the support */
+    size_t count;
+} query_list;
+
+static int compare_hashes(const void *a, const void *b) {
+    uint64_t left = *(const uint64_t *)a;
+    uint64_t right = *(const uint64_t *)b;
+    return (left > right) - (left < right);
+}
+
+static uint64_t row_hash(const fewcast_pool *pool, size_t row, size_t class_index) {
+    return XXH3_64bits_withSeed(fewcast_pool_row(pool, row), pool->dimensions * sizeof(float),
+                                class_index);
+}
+
+static size_t class_named(const fewcast_pool *pool, const char *name) {
+    size_t c = 0;
+    while (c < pool->classes && strcmp(pool->class_names[c], name) != 0)
+        c++;
+    return c;
+}
+
+/* The rows of `test` whose class the support has. */
+static fewcast_status list_queries(fewcast_prediction *prediction, const fewcast_pool *test,
+                                   query_list *queries, fewcast_error *err) {
+    const fewcast_pool *support = prediction->loaded.pool;
+    const char *stranger = NULL;
+    for (size_t t = 0; t < test->classes; t++) {
+        size_t c = class_named(support, test->class_names[t]);
+        if (c == support->classes) {
+            if (!stranger) stranger = test->class_names[t];
+            continue;
+        }
+        for (uint32_t row = test->class_start[t]; row < test->class_start[t + 1]; row++) {
+            queries->rows[queries->count] = row;
+            queries->classes[queries->count++] = (uint32_t)c;
+        }
+    }
+    if (queries->count == 0)
+        return fewcast_fail(err, FEWCAST_BAD_INPUT,
+                            "no test label, such as '%s', is a label of the support, such as '%s'",
+                            test->class_names[0], support->class_names[0]);
+    if (stranger && !prediction->chose_classes)
+        fewcast_warn(&prediction->warnings,
+                     "%zu test rows are left out because the support lacks their class, such as "
+                     "'%s'",
+                     test->rows - queries->count, stranger);
+    return FEWCAST_OK;
+}
+
+/* A file of all the labels so far holds the shots too, which the classifier has seen. */
+static fewcast_status check_for_shots(fewcast_prediction *prediction, const fewcast_pool *test,
+                                      query_list *queries, fewcast_arena *arena,
+                                      fewcast_error *err) {
+    const fewcast_pool *support = prediction->loaded.pool;
+    uint64_t *hashes = fewcast_arena_take(arena, support->rows, sizeof *hashes);
+    if (!hashes) return fewcast_out_of_memory(err);
+    for (size_t row = 0; row < support->rows; row++)
+        hashes[row] = row_hash(support, row, fewcast_pool_class_of(support, row));
+    qsort(hashes, support->rows, sizeof *hashes, compare_hashes);
+    size_t seen = 0;
+    size_t kept = 0;
+    for (size_t i = 0; i < queries->count; i++) {
+        uint64_t hash = row_hash(test, queries->rows[i], queries->classes[i]);
+        bool is_shot = bsearch(&hash, hashes, support->rows, sizeof hash, compare_hashes) != NULL;
+        seen += is_shot;
+        if (is_shot && prediction->drops_duplicates) continue;
+        queries->rows[kept] = queries->rows[i];
+        queries->classes[kept++] = queries->classes[i];
+    }
+    queries->count = kept;
+    if (kept == 0)
+        return fewcast_fail(err, FEWCAST_BAD_INPUT, "every test row is also in the support");
+    if (seen > 0 && !prediction->drops_duplicates)
+        fewcast_warn(&prediction->warnings,
+                     "%zu test rows are also in the support, which inflates the measured accuracy; "
+                     "--drop-duplicates leaves them out",
+                     seen);
+    return FEWCAST_OK;
+}
+
+/* Wilson's 90 % interval, for the number of rows that the weighted classes are worth. */
+static void set_interval(fewcast_measured *measured, double effective_rows) {
+    const double z = 1.6448536269514722;
+    double share = measured->accuracy;
+    double pull = z * z / effective_rows;
+    double half = sqrt(pull * share * (1 - share) + pull * pull / 4);
+    measured->low = fmax(0, (share + pull / 2 - half) / (1 + pull));
+    measured->high = fmin(1, (share + pull / 2 + half) / (1 + pull));
+}
+
+/* `totals` and measured.per_class come zeroed. */
+static void score(fewcast_prediction *prediction, const query_list *queries,
+                  const uint32_t *decisions, double *totals) {
+    fewcast_measured *measured = &prediction->measured;
+    for (size_t i = 0; i < queries->count; i++) {
+        totals[queries->classes[i]]++;
+        measured->per_class[queries->classes[i]] += decisions[i] == queries->classes[i];
+    }
+    double weights = 0;
+    double right = 0;
+    double variance = 0;
+    size_t untested = 0;
+    for (size_t c = 0; c < prediction->episode.ways; c++) {
+        measured->per_class[c] = totals[c] > 0 ? measured->per_class[c] / totals[c] : NAN;
+        untested += totals[c] == 0;
+        if (totals[c] == 0) continue;
+        double weight = prediction->priors ? prediction->priors[c] : 1;
+        weights += weight;
+        right += weight * measured->per_class[c];
+        variance += weight * weight / totals[c];
+    }
+    measured->rows = queries->count;
+    measured->accuracy = measured->low = measured->high = weights > 0 ? right / weights : NAN;
+    if (weights > 0) set_interval(measured, weights * weights / variance);
+    if (untested > 0)
+        fewcast_warn(&prediction->warnings,
+                     "%zu of %zu classes have no test rows, so the measured accuracy leaves them "
+                     "out",
+                     untested, prediction->episode.ways);
+}
+
+static fewcast_status classify(fewcast_prediction *prediction, const fewcast_pool *test,
+                               fewcast_arena *arena, fewcast_error *err) {
+    size_t ways = prediction->episode.ways;
+    query_list queries = {fewcast_arena_take(arena, test->rows, sizeof(uint32_t)),
+                          fewcast_arena_take(arena, test->rows, sizeof(uint32_t)), 0};
+    uint32_t *decisions = fewcast_arena_take(arena, test->rows, sizeof *decisions);
+    double *totals = fewcast_arena_take_zeroed(arena, ways, sizeof *totals);
+    double *per_class = fewcast_arena_take_zeroed(&prediction->arena, ways, sizeof *per_class);
+    if (!queries.rows || !queries.classes || !decisions || !totals || !per_class)
+        return fewcast_out_of_memory(err);
+    fewcast_ncm ncm;
+    fewcast_status status = list_queries(prediction, test, &queries, err);
+    if (status == FEWCAST_OK) status = check_for_shots(prediction, test, &queries, arena, err);
+    if (status == FEWCAST_OK)
+        status = fewcast_ncm_fit(prediction->loaded.pool, &prediction->episode, 0, arena, &ncm, err);
+    if (status == FEWCAST_OK)
+        status = fewcast_ncm_classify(&ncm, test, queries.rows, queries.count, decisions, arena, err);
+    if (status != FEWCAST_OK) return status;
+    prediction->measured.per_class = per_class;
+    score(prediction, &queries, decisions, totals);
+    return FEWCAST_OK;
+}
+
+fewcast_status fewcast_prediction_measure(fewcast_prediction *prediction, fewcast_bank *test,
+                                          fewcast_error *err) {
+    const fewcast_loaded *loaded = &prediction->loaded;
+    size_t dimensions = test->dimensions;
+    if (dimensions != loaded->pool->dimensions) {
+        fewcast_bank_free(test);
+        return fewcast_fail(err, FEWCAST_BAD_INPUT,
+                            "the test rows have %zu dimensions, but the support has %zu",
+                            dimensions, loaded->pool->dimensions);
+    }
+    fewcast_pool *pool = NULL;
+    fewcast_arena arena = {0};
+    fewcast_status status =
+        fewcast_pool_create_beside(test, &loaded->preprocess, loaded->pool, &pool, err);
+    if (status == FEWCAST_OK) status = classify(prediction, pool, &arena, err);
+    fewcast_arena_free(&arena);
+    fewcast_pool_free(pool);
+    return status;
+}
