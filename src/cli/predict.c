@@ -1,0 +1,155 @@
+/* The command predict: the public interface, with files for arguments. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "api/handles.h"
+#include "base/memory.h"
+#include "cli/command.h"
+#include "cli/console.h"
+#include "cluster/launcher.h"
+#include "cluster/session.h"
+#include "fewcast/fewcast_mpi.h"
+#include "store/atomic_file.h"
+#include "sweep/plan.h"
+
+static fewcast_status check_list(const char *flag, const fewcast_strings *files, size_t wanted,
+                                 const char *partner, fewcast_error *err) {
+    if (files->count == 0 || files->count == wanted) return FEWCAST_OK;
+    return fewcast_fail(err, FEWCAST_BAD_INPUT, "give one %s for each %s: found %zu for %zu", flag,
+                        partner, files->count, wanted);
+}
+
+static bool is_among(const char *path, char *const *paths, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (fewcast_same_file(path, paths[i])) return true;
+    return false;
+}
+
+static bool is_input(const char *path, const fewcast_options *options) {
+    for (size_t b = 0; b < options->job.bank_count; b++) {
+        const fewcast_bank_spec *spec = &options->job.banks[b];
+        char *files[] = {spec->path, spec->labels, spec->base, spec->calibration};
+        if (is_among(path, files, sizeof files / sizeof *files) ||
+            is_among(path, spec->joins, spec->join_count))
+            return true;
+    }
+    return is_among(path, options->tests.items, options->tests.count) ||
+           is_among(path, options->test_labels.items, options->test_labels.count);
+}
+
+/* Refuses what would otherwise fail after the work. */
+static fewcast_status prepare(const fewcast_options *options, fewcast_atomic_file *page,
+                              fewcast_error *err) {
+    fewcast_status status =
+        check_list("--test", &options->tests, options->job.bank_count, "support file", err);
+    bool shares_labels = options->test_labels.count == 1 && options->tests.count > 0;
+    if (status == FEWCAST_OK && !shares_labels)
+        status = check_list("--test-labels", &options->test_labels, options->tests.count, "--test",
+                            err);
+    if (status != FEWCAST_OK || !options->html) return status;
+    if (is_input(options->html, options))
+        return fewcast_fail(err, FEWCAST_BAD_INPUT, "--html %s would replace an input",
+                            options->html);
+    status = fewcast_atomic_begin(options->html, false, page, err);
+    fewcast_atomic_clear(page);
+    return status;
+}
+
+/* Borrows from `options`. */
+static fewcast_config config_of(const fewcast_options *options, size_t bank) {
+    const fewcast_job *job = &options->job;
+    return (fewcast_config){.bank = job->banks[bank],
+                            .estimators = job->estimators,
+                            .target = options->target,
+                            .priors = options->priors,
+                            .draws = job->draws,
+                            .seed = job->seed,
+                            .mds = job->mds,
+                            .solver = job->solver};
+}
+
+static fewcast_status run_test(const fewcast_options *options, size_t bank,
+                               fewcast_prediction *prediction, fewcast_error *err) {
+    const fewcast_bank_spec *spec = &options->job.banks[bank];
+    const fewcast_strings *labels = &options->test_labels;
+    fewcast_config config = {
+        .bank = {.labels = labels->count ? labels->items[bank % labels->count] : NULL,
+                 .features_key = spec->features_key,
+                 .labels_key = spec->labels_key,
+                 .label_column = spec->label_column,
+                 .drop_duplicates = spec->drop_duplicates}};
+    fewcast_features *test = NULL;
+    fewcast_status status = fewcast_features_read(options->tests.items[bank], &config, &test, err);
+    if (status != FEWCAST_OK && spec->labels && !config.bank.labels)
+        fewcast_error_prefix(err, "--test (its own labels go in --test-labels)");
+    if (status == FEWCAST_OK) status = fewcast_prediction_test(prediction, test, err);
+    fewcast_features_free(test);
+    return status;
+}
+
+/* Alone, MPI is started only for ScaLAPACK, so that the solver never depends on the launcher. */
+static bool needs_mpi(const fewcast_config *config, const fewcast_features *support) {
+    if (fewcast_under_launcher() || config->solver == FEWCAST_SOLVER_SCALAPACK) return true;
+    return config->solver == FEWCAST_SOLVER_AUTO && config->estimators.count > 0 &&
+           fewcast_features_classes(support) >= FEWCAST_JOINT_WAYS;
+}
+
+/* Collective. Only rank 0 reads files and gets a prediction. */
+static fewcast_status predict_bank(const fewcast_options *options, size_t bank,
+                                   fewcast_prediction **out, fewcast_error *err) {
+    fewcast_config config = config_of(options, bank);
+    fewcast_features *support = NULL;
+    fewcast_status status = FEWCAST_OK;
+    if (fewcast_mpi_rank() == 0)
+        status = fewcast_features_read(config.bank.path, &config, &support, err);
+    status = fewcast_mpi_agree(status, err);
+    if (status == FEWCAST_OK && needs_mpi(&config, support)) {
+        fewcast_mpi_start();
+        status = fewcast_predict_mpi(MPI_COMM_WORLD, support, &config, out, err);
+    } else if (status == FEWCAST_OK) {
+        status = fewcast_predict(support, &config, out, err);
+    }
+    fewcast_features_free(support);
+    if (*out && options->tests.count > 0) status = run_test(options, bank, *out, err);
+    return fewcast_mpi_agree(status, err);
+}
+
+static fewcast_status show(const fewcast_options *options, fewcast_prediction *const *predictions,
+                           fewcast_error *err) {
+    size_t count = options->job.bank_count;
+    fewcast_warnings warnings = {0};
+    for (size_t b = 0; b < count; b++)
+        for (size_t i = 0; fewcast_prediction_warning(predictions[b], i); i++)
+            fewcast_warn(&warnings, "%s", fewcast_prediction_warning(predictions[b], i));
+    const char *caveat = fewcast_ranking_caveat(predictions, count);
+    if (caveat) fewcast_warn(&warnings, "%s", caveat);
+    fewcast_print_warnings(&warnings);
+
+    char *text = NULL;
+    fewcast_status status = fewcast_prediction_render(
+        predictions, count, options->json ? FEWCAST_OUTPUT_JSON : FEWCAST_OUTPUT_TEXT, &text, err);
+    if (status == FEWCAST_OK) (void)fputs(text, stdout);
+    fewcast_string_free(text);
+    if (status != FEWCAST_OK || !options->html) return status;
+    status = fewcast_prediction_render(predictions, count, FEWCAST_OUTPUT_HTML, &text, err);
+    if (status == FEWCAST_OK) status = fewcast_atomic_write(options->html, text, strlen(text), err);
+    fewcast_string_free(text);
+    return status;
+}
+
+fewcast_status fewcast_command_predict(fewcast_options *options, fewcast_error *err) {
+    size_t count = options->job.bank_count;
+    bool leads = fewcast_mpi_rank() == 0;
+    fewcast_prediction **predictions = fewcast_alloc(count, sizeof *predictions);
+    fewcast_status status = predictions ? FEWCAST_OK : fewcast_out_of_memory(err);
+    if (status == FEWCAST_OK && leads) status = prepare(options, &(fewcast_atomic_file){0}, err);
+    status = fewcast_mpi_agree(status, err);
+    if (!predictions) return status;
+    for (size_t b = 0; b < count && status == FEWCAST_OK; b++)
+        status = predict_bank(options, b, &predictions[b], err);
+    if (status == FEWCAST_OK && leads) status = show(options, predictions, err);
+    for (size_t b = 0; b < count; b++)
+        fewcast_prediction_free(predictions[b]);
+    free(predictions);
+    return fewcast_mpi_agree(status, err);
+}
