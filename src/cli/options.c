@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "cli/settings.h"
 #include "load/names.h"
+#include "store/atomic_file.h"
 
 typedef struct {
     fewcast_settings flags, keys;
@@ -103,6 +104,36 @@ static fewcast_status build_banks(const fewcast_command *command, const sources 
     return status == FEWCAST_OK ? fewcast_name_banks(options->job.banks, count, err) : status;
 }
 
+static bool is_among(const char *path, char *const *paths, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (fewcast_same_file(path, paths[i])) return true;
+    return false;
+}
+
+static bool is_input(const char *path, const fewcast_options *options) {
+    for (size_t b = 0; b < options->job.bank_count; b++) {
+        const fewcast_bank_spec *spec = &options->job.banks[b];
+        char *files[] = {spec->path, spec->labels, spec->base, spec->calibration};
+        if (is_among(path, files, sizeof files / sizeof *files) ||
+            is_among(path, spec->joins, spec->join_count))
+            return true;
+    }
+    return fewcast_same_file(path, options->job.catalogue) ||
+           is_among(path, options->operands, options->operand_count) ||
+           is_among(path, options->tests.items, options->tests.count) ||
+           is_among(path, options->test_labels.items, options->test_labels.count);
+}
+
+/* Not even --force lets an output replace an input. */
+static fewcast_status protect_inputs(const fewcast_options *options, fewcast_error *err) {
+    const char *outputs[] = {options->output, options->html, options->csv};
+    for (size_t i = 0; i < sizeof outputs / sizeof *outputs; i++)
+        if (is_input(outputs[i], options))
+            return fewcast_fail(err, FEWCAST_BAD_INPUT, "the output %s is one of the inputs",
+                                outputs[i]);
+    return FEWCAST_OK;
+}
+
 static fewcast_status finish(const fewcast_command *command, fewcast_options *options,
                              fewcast_error *err) {
     fewcast_job *job = &options->job;
@@ -135,6 +166,7 @@ fewcast_status fewcast_options_parse(const fewcast_command *command, int count, 
     if (status == FEWCAST_OK) status = apply_all(&from.flags, &from, 0, NULL, options, err);
     if (status == FEWCAST_OK && fewcast_option_find("labels", command->bit))
         status = build_banks(command, &from, options, err);
+    if (status == FEWCAST_OK) status = protect_inputs(options, err);
     if (status == FEWCAST_OK) status = finish(command, options, err);
     fewcast_settings_clear(&from.flags);
     fewcast_settings_clear(&from.keys);

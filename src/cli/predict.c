@@ -1,6 +1,7 @@
 /* The command predict: the public interface, with files for arguments. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "api/handles.h"
 #include "base/memory.h"
@@ -9,6 +10,7 @@
 #include "cluster/launcher.h"
 #include "cluster/session.h"
 #include "fewcast/fewcast_mpi.h"
+#include "report/draw/html.h"
 #include "store/atomic_file.h"
 #include "sweep/plan.h"
 
@@ -19,40 +21,38 @@ static fewcast_status check_list(const char *flag, const fewcast_strings *files,
                         partner, files->count, wanted);
 }
 
-static bool is_among(const char *path, char *const *paths, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        if (fewcast_same_file(path, paths[i])) return true;
-    return false;
-}
-
-static bool is_input(const char *path, const fewcast_options *options) {
-    for (size_t b = 0; b < options->job.bank_count; b++) {
-        const fewcast_bank_spec *spec = &options->job.banks[b];
-        char *files[] = {spec->path, spec->labels, spec->base, spec->calibration};
-        if (is_among(path, files, sizeof files / sizeof *files) ||
-            is_among(path, spec->joins, spec->join_count))
-            return true;
-    }
-    return is_among(path, options->tests.items, options->tests.count) ||
-           is_among(path, options->test_labels.items, options->test_labels.count);
+/* Only a page of ours is replaced without --force. */
+static fewcast_status check_page(const fewcast_options *options, fewcast_error *err) {
+    enum { MARK = 100 };
+    fewcast_atomic_file probe = {0};
+    fewcast_status status = fewcast_atomic_begin(options->html, false, &probe, err);
+    fewcast_atomic_clear(&probe);
+    FILE *file = status == FEWCAST_OK && !options->force ? fopen(options->html, "rb") : NULL;
+    if (!file) return status;
+    char start[MARK];
+    size_t length = fread(start, 1, MARK, file);
+    (void)fclose(file);
+    fewcast_text page = {0};
+    fewcast_html_begin(&page, "");
+    if (page.failed)
+        status = fewcast_out_of_memory(err);
+    else if (length > 0 && (length < MARK || memcmp(start, page.data, MARK) != 0))
+        status = fewcast_fail(err, FEWCAST_BAD_INPUT,
+                              "%s exists and is not a page of fewcast's; give --force to replace it",
+                              options->html);
+    fewcast_text_free(&page);
+    return status;
 }
 
 /* Refuses what would otherwise fail after the work. */
-static fewcast_status prepare(const fewcast_options *options, fewcast_atomic_file *page,
-                              fewcast_error *err) {
+static fewcast_status check_options(const fewcast_options *options, fewcast_error *err) {
     fewcast_status status =
         check_list("--test", &options->tests, options->job.bank_count, "support file", err);
     bool shares_labels = options->test_labels.count == 1 && options->tests.count > 0;
     if (status == FEWCAST_OK && !shares_labels)
         status = check_list("--test-labels", &options->test_labels, options->tests.count, "--test",
                             err);
-    if (status != FEWCAST_OK || !options->html) return status;
-    if (is_input(options->html, options))
-        return fewcast_fail(err, FEWCAST_BAD_INPUT, "--html %s would replace an input",
-                            options->html);
-    status = fewcast_atomic_begin(options->html, false, page, err);
-    fewcast_atomic_clear(page);
-    return status;
+    return status == FEWCAST_OK && options->html ? check_page(options, err) : status;
 }
 
 /* Borrows from `options`. */
@@ -142,7 +142,7 @@ fewcast_status fewcast_command_predict(fewcast_options *options, fewcast_error *
     bool leads = fewcast_mpi_rank() == 0;
     fewcast_prediction **predictions = fewcast_alloc(count, sizeof *predictions);
     fewcast_status status = predictions ? FEWCAST_OK : fewcast_out_of_memory(err);
-    if (status == FEWCAST_OK && leads) status = prepare(options, &(fewcast_atomic_file){0}, err);
+    if (status == FEWCAST_OK && leads) status = check_options(options, err);
     status = fewcast_mpi_agree(status, err);
     if (!predictions) return status;
     for (size_t b = 0; b < count && status == FEWCAST_OK; b++)

@@ -18,17 +18,20 @@ typedef struct {
 } writer;
 
 FEWCAST_PRINTF(2) static void say(const writer *to, const char *format, ...) {
-    char sentence[512];
+    fewcast_text sentence = {0};
     va_list arguments;
     va_start(arguments, format);
-    (void)vsnprintf(sentence, sizeof sentence, format, arguments);
+    fewcast_text_vprintf(&sentence, format, arguments);
     va_end(arguments);
-    if (to->is_html) {
-        fewcast_html_paragraph(to->out, "%s", sentence);
-        return;
+    if (sentence.failed) {
+        to->out->failed = true;
+    } else if (to->is_html) {
+        fewcast_html_paragraph(to->out, "%s", sentence.data);
+    } else {
+        fewcast_escape_terminal(to->out, sentence.data);
+        fewcast_text_printf(to->out, "\n");
     }
-    fewcast_escape_terminal(to->out, sentence);
-    fewcast_text_printf(to->out, "\n");
+    fewcast_text_free(&sentence);
 }
 
 static void heading(const writer *to, const char *title) {

@@ -78,7 +78,8 @@ static fewcast_status run_estimators(fewcast_prediction *prediction, const fewca
     if (!prediction->estimates) return fewcast_out_of_memory(err);
     fewcast_estimators_want(list, task);
     fewcast_status status = FEWCAST_OK;
-    if (solves_jointly(prediction, config)) status = config->solve(config->solve_context, task, err);
+    bool jointly = solves_jointly(prediction, config);
+    if (jointly) status = config->solve(config->solve_context, task, err);
     for (size_t i = 0; i < list->count && status == FEWCAST_OK; i++) {
         status = check_stop(config, err);
         if (status != FEWCAST_OK) break;
@@ -87,7 +88,10 @@ static fewcast_status run_estimators(fewcast_prediction *prediction, const fewca
                      ? run_forecast(prediction, i, task, err)
                      : fewcast_estimators_run(&alone, task, &prediction->estimates[i], err);
     }
-    if (status == FEWCAST_OK)
+    /* The index alone must not bring to one rank the matrices that were just shared out. */
+    prediction->davies_bouldin = NAN;
+    bool is_shared_out = jointly && !task->support && task->episode->ways >= FEWCAST_JOINT_WAYS;
+    if (status == FEWCAST_OK && !is_shared_out)
         status = fewcast_davies_bouldin(task, &prediction->davies_bouldin, err);
     if (status == FEWCAST_OK && prediction->detail_count > 0)
         status = fewcast_find_suspects(task, &prediction->suspects, &prediction->suspect_count, err);

@@ -120,6 +120,22 @@ void fewcast_atomic_clear(fewcast_atomic_file *file) {
     *file = (fewcast_atomic_file){0};
 }
 
+fewcast_status fewcast_atomic_write(const char *path, const void *bytes, size_t length,
+                                    fewcast_error *err) {
+    fewcast_atomic_file atomic = {0};
+    fewcast_status status = fewcast_atomic_begin(path, false, &atomic, err);
+    if (status != FEWCAST_OK) return status;
+    FILE *file = fopen(atomic.temporary, "wb");
+    bool written = file && fwrite(bytes, 1, length, file) == length;
+    if (file && fclose(file) != 0) written = false;
+    if (written)
+        status = fewcast_atomic_commit(&atomic, err);
+    else
+        status = fewcast_fail(err, FEWCAST_IO_ERROR, "cannot write %s: %s", path, strerror(errno));
+    fewcast_atomic_clear(&atomic);
+    return status;
+}
+
 bool fewcast_same_file(const char *a, const char *b) {
     struct stat first;
     struct stat second;

@@ -29,6 +29,10 @@ void fewcast_atomic_clear(fewcast_atomic_file *file);
 /* Fails with the errno `cause`: as bad input, unless the disk is full or failing. */
 fewcast_status fewcast_cannot_write(const char *path, int cause, fewcast_error *err);
 
+/* All three steps, for content that is in memory. */
+fewcast_status fewcast_atomic_write(const char *path, const void *bytes, size_t length,
+                                    fewcast_error *err);
+
 /* Whether both paths exist and are one file. Either may be NULL. */
 bool fewcast_same_file(const char *a, const char *b);
 
