@@ -45,8 +45,9 @@ fewcast_status fewcast_predict(const fewcast_features *support, const fewcast_co
     if (!support) return fewcast_fail(err, FEWCAST_BAD_INPUT, "the support is NULL");
     fewcast_config settings = fewcast_config_view(config);
     if (settings.solver == FEWCAST_SOLVER_SCALAPACK && !settings.solve)
-        return fewcast_fail(err, FEWCAST_BAD_INPUT,
-                            "the solver scalapack needs the fewcast program or fewcast_predict_mpi");
+        return fewcast_fail(
+            err, FEWCAST_BAD_INPUT,
+            "the solver scalapack needs the fewcast program or fewcast_predict_mpi");
     fewcast_prediction *prediction = fewcast_alloc(1, sizeof *prediction);
     if (!prediction) return fewcast_out_of_memory(err);
 

@@ -12,7 +12,6 @@
 #include "fewcast/fewcast_mpi.h"
 #include "report/draw/html.h"
 #include "store/atomic_file.h"
-#include "sweep/plan.h"
 
 static fewcast_status check_list(const char *flag, const fewcast_strings *files, size_t wanted,
                                  const char *partner, fewcast_error *err) {
@@ -37,9 +36,9 @@ static fewcast_status check_page(const fewcast_options *options, fewcast_error *
     if (page.failed)
         status = fewcast_out_of_memory(err);
     else if (length > 0 && (length < MARK || memcmp(start, page.data, MARK) != 0))
-        status = fewcast_fail(err, FEWCAST_BAD_INPUT,
-                              "%s exists and is not a page of fewcast's; give --force to replace it",
-                              options->html);
+        status = fewcast_fail(
+            err, FEWCAST_BAD_INPUT,
+            "%s exists and is not a page of fewcast's; give --force to replace it", options->html);
     fewcast_text_free(&page);
     return status;
 }
@@ -50,8 +49,8 @@ static fewcast_status check_options(const fewcast_options *options, fewcast_erro
         check_list("--test", &options->tests, options->job.bank_count, "support file", err);
     bool shares_labels = options->test_labels.count == 1 && options->tests.count > 0;
     if (status == FEWCAST_OK && !shares_labels)
-        status = check_list("--test-labels", &options->test_labels, options->tests.count, "--test",
-                            err);
+        status =
+            check_list("--test-labels", &options->test_labels, options->tests.count, "--test", err);
     return status == FEWCAST_OK && options->html ? check_page(options, err) : status;
 }
 

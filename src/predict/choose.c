@@ -25,14 +25,15 @@ static bool applies(fewcast_estimator estimator, const fewcast_loaded *loaded) {
         return false;
     if (!estimator.needs_calibration) return true;
     fewcast_estimators alone = {&estimator, 1};
-    return loaded->calibration && fewcast_calibration_check(loaded->calibration, &alone,
-                                                            loaded->pool->dimensions,
-                                                            NULL) == FEWCAST_OK;
+    return loaded->calibration &&
+           fewcast_calibration_check(loaded->calibration, &alone, loaded->pool->dimensions, NULL) ==
+               FEWCAST_OK;
 }
 
 static void add(fewcast_estimators *list, const fewcast_estimator *estimator,
                 const fewcast_loaded *loaded) {
-    if (fewcast_estimators_find(list, estimator->name) == list->count && applies(*estimator, loaded))
+    if (fewcast_estimators_find(list, estimator->name) == list->count &&
+        applies(*estimator, loaded))
         list->items[list->count++] = *estimator;
 }
 
@@ -62,7 +63,8 @@ static fewcast_status choose_defaults(fewcast_prediction *prediction, fewcast_er
     return out->items ? FEWCAST_OK : fewcast_out_of_memory(err);
 }
 
-fewcast_status fewcast_choose_estimators(fewcast_prediction *prediction, const fewcast_estimators *asked, fewcast_error *err) {
+fewcast_status fewcast_choose_estimators(fewcast_prediction *prediction,
+                                         const fewcast_estimators *asked, fewcast_error *err) {
     if (asked->count == 0) return choose_defaults(prediction, err);
     const fewcast_loaded *loaded = &prediction->loaded;
     fewcast_estimators *out = &prediction->estimators;

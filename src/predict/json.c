@@ -64,7 +64,8 @@ static void put_curve(fewcast_text *out, cJSON *object, const fewcast_prediction
         put_number(out, point, "accuracy", fewcast_curve_accuracy(curve, shots[i]));
     }
     put_number(out, object, "ceiling", curve->ceiling);
-    double needed = prediction->target > 0 ? fewcast_curve_shots_for(curve, prediction->target) : NAN;
+    double needed =
+        prediction->target > 0 ? fewcast_curve_shots_for(curve, prediction->target) : NAN;
     put_number(out, object, "shots_for_target", needed);
     put_number(out, object, "labels_for_target",
                isnan(needed) ? NAN : fewcast_labels_needed(prediction, needed));
@@ -109,7 +110,8 @@ static void put_suspects(fewcast_text *out, cJSON *root, const fewcast_predictio
 
 static void put_test(fewcast_text *out, cJSON *root, const fewcast_prediction *prediction) {
     const fewcast_measured *measured = &prediction->measured;
-    cJSON *test = put(out, root, "test", measured->rows ? cJSON_CreateObject() : cJSON_CreateNull());
+    cJSON *test =
+        put(out, root, "test", measured->rows ? cJSON_CreateObject() : cJSON_CreateNull());
     if (measured->rows == 0) return;
     put_number(out, test, "rows", (double)measured->rows);
     put_number(out, test, "accuracy", measured->accuracy);
@@ -152,7 +154,8 @@ void fewcast_ranking_json(const fewcast_ranking *ranking, fewcast_text *out) {
     } else {
         cJSON *list = put(out, root, "ranking", cJSON_CreateArray());
         for (size_t i = 0; i < ranking->count; i++)
-            put_prediction(out, put(out, list, NULL, cJSON_CreateObject()), ranking->predictions[i]);
+            put_prediction(out, put(out, list, NULL, cJSON_CreateObject()),
+                           ranking->predictions[i]);
         cJSON *warnings = put(out, root, "warnings", cJSON_CreateArray());
         if (ranking->caveat) put_string(out, warnings, NULL, ranking->caveat);
     }

@@ -144,9 +144,11 @@ static fewcast_status classify(fewcast_prediction *prediction, const fewcast_poo
     fewcast_status status = list_queries(prediction, test, &queries, err);
     if (status == FEWCAST_OK) status = check_for_shots(prediction, test, &queries, arena, err);
     if (status == FEWCAST_OK)
-        status = fewcast_ncm_fit(prediction->loaded.pool, &prediction->episode, 0, arena, &ncm, err);
+        status =
+            fewcast_ncm_fit(prediction->loaded.pool, &prediction->episode, 0, arena, &ncm, err);
     if (status == FEWCAST_OK)
-        status = fewcast_ncm_classify(&ncm, test, queries.rows, queries.count, decisions, arena, err);
+        status =
+            fewcast_ncm_classify(&ncm, test, queries.rows, queries.count, decisions, arena, err);
     if (status != FEWCAST_OK) return status;
     prediction->measured.per_class = per_class;
     score(prediction, &queries, decisions, totals);

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "estimate/baselines.h"
-#include "sweep/plan.h"
 
 enum { WAYS_FOR_CONFUSION = 1000 };
 /* A pair that loses less than this of a class is not worth a line. */
@@ -25,11 +24,13 @@ static void rank_pairs(fewcast_detail *detail, size_t ways, const double *priors
         for (size_t b = 0; b < ways; b++) {
             fewcast_confused_pair pair = {a, b, detail->confusion[a * ways + b],
                                           detail->confusion[b * ways + a]};
-            bool leads = pair.share > pair.reverse_share || (pair.share == pair.reverse_share && a < b);
+            bool leads =
+                pair.share > pair.reverse_share || (pair.share == pair.reverse_share && a < b);
             if (!leads || pair.share < LEAST_CONFUSION) continue;
             size_t place = detail->pair_count;
             if (place < FEWCAST_MOST_PAIRS) detail->pair_count++;
-            for (; place > 0 && pair_cost(&detail->pairs[place - 1], priors) < pair_cost(&pair, priors);
+            for (; place > 0 &&
+                   pair_cost(&detail->pairs[place - 1], priors) < pair_cost(&pair, priors);
                  place--)
                 if (place < FEWCAST_MOST_PAIRS) detail->pairs[place] = detail->pairs[place - 1];
             if (place < FEWCAST_MOST_PAIRS) detail->pairs[place] = pair;
@@ -40,10 +41,9 @@ static fewcast_status run_forecast(fewcast_prediction *prediction, size_t index,
                                    fewcast_error *err) {
     fewcast_detail *detail = &prediction->details[prediction->detail_count++];
     detail->estimator = index;
-    fewcast_status status =
-        fewcast_forecast_task(task, prediction->priors,
-                              prediction->estimators.items[index].needs_calibration,
-                              &detail->forecast, err);
+    fewcast_status status = fewcast_forecast_task(
+        task, prediction->priors, prediction->estimators.items[index].needs_calibration,
+        &detail->forecast, err);
     if (status != FEWCAST_OK) return status;
     prediction->estimates[index] = detail->forecast.estimate;
     size_t ways = prediction->episode.ways;
@@ -94,7 +94,8 @@ static fewcast_status run_estimators(fewcast_prediction *prediction, const fewca
     if (status == FEWCAST_OK && !is_shared_out)
         status = fewcast_davies_bouldin(task, &prediction->davies_bouldin, err);
     if (status == FEWCAST_OK && prediction->detail_count > 0)
-        status = fewcast_find_suspects(task, &prediction->suspects, &prediction->suspect_count, err);
+        status =
+            fewcast_find_suspects(task, &prediction->suspects, &prediction->suspect_count, err);
     return status;
 }
 
@@ -159,7 +160,8 @@ fewcast_status fewcast_prediction_compute(fewcast_prediction *prediction,
     if (status != FEWCAST_OK) return status;
 
     fewcast_integrator integrator = {0};
-    fewcast_integrator_begin(&integrator, &prediction->episode.stream, pool->classes, config->draws);
+    fewcast_integrator_begin(&integrator, &prediction->episode.stream, pool->classes,
+                             config->draws);
     fewcast_task task = {.pool = pool,
                          .episode = &prediction->episode,
                          .calibration = prediction->loaded.calibration,
