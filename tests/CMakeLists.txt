@@ -20,6 +20,20 @@ if(NOT FEWCAST_MPI)
   return()
 endif()
 
+add_executable(test_joint_eigen cluster/test_joint_eigen.c)
+target_link_libraries(test_joint_eigen PRIVATE test_helpers fewcast_mpi)
+set(mpi_environment OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+    OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_hwloc_base_binding_policy=none
+    OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader
+    OPENBLAS_NUM_THREADS=1 ASAN_OPTIONS=detect_leaks=0)
+foreach(ranks 1 2 4 6)
+  add_test(NAME cluster.joint_eigen.${ranks}
+           COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks}
+                   $<TARGET_FILE:test_joint_eigen>)
+  set_tests_properties(cluster.joint_eigen.${ranks} PROPERTIES ENVIRONMENT "${mpi_environment}"
+                       TIMEOUT 600)
+endforeach()
+
 function(fewcast_has_test_modules result python)
   execute_process(COMMAND ${python} -c "import netCDF4, numpy, pytest, xarray"
                   RESULT_VARIABLE failed OUTPUT_QUIET ERROR_QUIET)

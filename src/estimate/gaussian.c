@@ -25,7 +25,7 @@ fewcast_layout fewcast_layout_of(size_t ways, size_t dimensions, const double *p
             norm += points[c * dimensions + t] * points[c * dimensions + t];
         largest = norm > largest ? norm : largest;
     }
-    return (fewcast_layout){ways, dimensions, points, 4 * FEWCAST_COINCIDENT * largest};
+    return (fewcast_layout){ways, dimensions, points, 4 * FEWCAST_COINCIDENT * largest, NULL};
 }
 
 /* Writes the boundaries of the class's cell, one for each point apart from its own. */
@@ -68,7 +68,8 @@ fewcast_status fewcast_class_shares(fewcast_integrator *integrator, const fewcas
                       dimensions, shaped, rank);
         boundaries = (fewcast_boundaries){count, rank, shaped, gaps};
     }
-    fewcast_status status = fewcast_orthant(integrator, class_index, &boundaries, spreads,
+    size_t drawn_as = layout->classes ? layout->classes[class_index] : class_index;
+    fewcast_status status = fewcast_orthant(integrator, drawn_as, &boundaries, spreads,
                                             spread_count, shares, arena, err);
     for (size_t s = 0; s < spread_count && status == FEWCAST_OK && count + 1 < ways; s++)
         shares[s] /= (double)(ways - count);
@@ -125,12 +126,16 @@ static size_t factor_few_shots(const fewcast_task *task, size_t c, double *facto
     return rank;
 }
 
+size_t fewcast_factor_covariance(size_t dimensions, double *covariance, double variance,
+                                 double *factor) {
+    return fewcast_low_rank_factor(dimensions, covariance, dimensions, 1e-12 * variance, factor);
+}
+
 static size_t factor_covariance(const fewcast_task *task, size_t c, double *covariance,
                                 double *factor) {
     size_t dimensions = task->subspace->dimensions;
     fewcast_subspace_covariance(task->subspace, task->support, c, covariance);
-    return fewcast_low_rank_factor(dimensions, covariance, dimensions,
-                                   1e-12 * task->subspace->variances[c], factor);
+    return fewcast_factor_covariance(dimensions, covariance, task->subspace->variances[c], factor);
 }
 
 static fewcast_status solve_full(fewcast_task *task, const fewcast_layout *layout, double *accuracy,

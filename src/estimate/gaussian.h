@@ -22,8 +22,9 @@ static inline double fewcast_corrected_distance(fewcast_distance kind, double sq
 
 typedef struct fewcast_layout {
     size_t ways, dimensions;
-    const double *points; /* ways x dimensions */
-    double coincident;    /* points this close, squared, share their score */
+    const double *points;    /* ways x dimensions */
+    double coincident;       /* points this close, squared, share their score */
+    const uint32_t *classes; /* NULL, or the class of each point, when they are a selection */
 } fewcast_layout;
 
 /* `points` are centred. */
@@ -35,5 +36,10 @@ fewcast_status fewcast_class_shares(fewcast_integrator *integrator, const fewcas
                                     size_t class_index, const double *factor, size_t rank,
                                     const double *spreads, size_t spread_count, double *shares,
                                     fewcast_arena *arena, fewcast_error *err);
+
+/* Writes such a factor of a `covariance`, which is spoilt and whose diagonal has the mean
+ * `variance`. Returns its rank. */
+size_t fewcast_factor_covariance(size_t dimensions, double *covariance, double variance,
+                                 double *factor);
 
 #endif

@@ -7,7 +7,6 @@
 
 /* The rounding of a product, over the largest squared norm. */
 static const double SINGLE_ROUNDING = 2e-6;
-static const double DOUBLE_ROUNDING = 1e-13;
 /* Single precision serves while spreads and separations are this share of that norm or more. */
 static const double SINGLE_RESOLUTION = 1e-4;
 
@@ -133,7 +132,7 @@ fewcast_status fewcast_support_from_rows(const fewcast_pool *pool, const fewcast
     out->vectors = vectors;
     fewcast_dgemm(FEWCAST_A_BT, out->ways, out->rows, width, means, width, vectors, width,
                   out->products, out->rows);
-    derive_statistics(out, DOUBLE_ROUNDING);
+    derive_statistics(out, FEWCAST_DOUBLE_ROUNDING);
     return FEWCAST_OK;
 }
 

@@ -5,6 +5,9 @@
 
 #include "data/episode.h"
 
+/* The rounding of a product in double precision, over the largest squared norm. */
+#define FEWCAST_DOUBLE_ROUNDING 1e-13
+
 typedef struct fewcast_support {
     size_t ways, rows, dimensions;
     const uint32_t *shots; /* a class */

@@ -25,6 +25,9 @@ void fewcast_sgemm(fewcast_product form, size_t m, size_t n, size_t k, const flo
                    const float *b, size_t ldb, float *c, size_t ldc);
 void fewcast_dgemm(fewcast_product form, size_t m, size_t n, size_t k, const double *a, size_t lda,
                    const double *b, size_t ldb, double *c, size_t ldc);
+/* c += the product. */
+void fewcast_dgemm_add(fewcast_product form, size_t m, size_t n, size_t k, const double *a,
+                       size_t lda, const double *b, size_t ldb, double *c, size_t ldc);
 /* c (n x n, both triangles) = a a', with a of n x k. */
 void fewcast_sgram(size_t n, size_t k, const float *a, size_t lda, float *c, size_t ldc);
 

@@ -21,4 +21,9 @@ fewcast_status fewcast_eigen_direct(const fewcast_matrix *matrix, const fewcast_
 fewcast_status fewcast_eigen_refine(const fewcast_matrix *matrix, const fewcast_eigenpairs *pairs,
                                     bool *converged, fewcast_arena *arena, fewcast_error *err);
 
+/* Collective. fewcast_eigen of rank 0's `matrix`, so that all ranks go on with the same vectors
+ * whatever their processors. */
+fewcast_status fewcast_eigen_small(const fewcast_grid *grid, size_t order, double *matrix,
+                                   double *values, fewcast_arena *arena, fewcast_error *err);
+
 #endif

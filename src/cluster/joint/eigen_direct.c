@@ -146,3 +146,14 @@ fewcast_status fewcast_eigen_direct(const fewcast_matrix *matrix, const fewcast_
                               matrix->order, residual);
     return fewcast_grid_check(matrix->grid, status, err);
 }
+
+fewcast_status fewcast_eigen_small(const fewcast_grid *grid, size_t order, double *matrix,
+                                   double *values, fewcast_arena *arena, fewcast_error *err) {
+    fewcast_status status = FEWCAST_OK;
+    if (grid->rank == 0) status = fewcast_eigen(order, matrix, values, arena, err);
+    status = fewcast_grid_check(grid, status, err);
+    if (status != FEWCAST_OK) return status;
+    fewcast_grid_broadcast(grid, matrix, order * order);
+    fewcast_grid_broadcast(grid, values, order);
+    return FEWCAST_OK;
+}

@@ -53,25 +53,14 @@ static void combine(const search *s, double *tall, size_t order, size_t count) {
     copy_columns(s->spare, count, tall, s->capacity, s->share.count, count);
 }
 
-/* On rank 0, so that all go on with the same vectors whatever their processors. */
-static fewcast_status diagonalise_small(const search *s, size_t order, double *values,
-                                        fewcast_error *err) {
-    fewcast_status status = FEWCAST_OK;
-    if (s->grid->rank == 0) status = fewcast_eigen(order, s->small, values, s->arena, err);
-    status = fewcast_grid_check(s->grid, status, err);
-    if (status != FEWCAST_OK) return status;
-    fewcast_grid_broadcast(s->grid, s->small, order * order);
-    fewcast_grid_broadcast(s->grid, values, order);
-    return FEWCAST_OK;
-}
-
 /* Makes the fresh directions, which are about unit length, orthonormal; drops dependent ones. */
 static fewcast_status orthonormalise(search *s, fewcast_error *err) {
     size_t count = s->fresh;
     if (count == 0) return FEWCAST_OK;
     double *fresh = s->basis + s->size;
     overlap(s, fresh, count, fresh, count, s->small);
-    fewcast_status status = diagonalise_small(s, count, s->lengths, err);
+    fewcast_status status =
+        fewcast_eigen_small(s->grid, count, s->small, s->lengths, s->arena, err);
     if (status != FEWCAST_OK) return status;
     for (s->fresh = 0; s->fresh < count && s->lengths[s->fresh] > DEPENDENT; s->fresh++) {
         double scale = 1 / sqrt(s->lengths[s->fresh]);
@@ -112,7 +101,7 @@ static fewcast_status rayleigh_ritz(search *s, fewcast_error *err) {
             s->small[i * order + j] = s->small[j * order + i];
         }
     }
-    fewcast_status status = diagonalise_small(s, order, s->values, err);
+    fewcast_status status = fewcast_eigen_small(s->grid, order, s->small, s->values, s->arena, err);
     if (status != FEWCAST_OK) return status;
     s->size = fewcast_min(order, s->kept);
     combine(s, s->basis, order, s->size);

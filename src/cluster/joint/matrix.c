@@ -37,6 +37,16 @@ fewcast_status fewcast_matrix_create(const fewcast_grid *grid, size_t order, few
     return fewcast_grid_check(grid, status, err);
 }
 
+void fewcast_rows_norms(const double *tall, size_t rows, size_t width, double *norms) {
+    for (size_t i = 0; i < rows; i++) {
+        double sum = 0;
+#pragma omp simd reduction(+ : sum)
+        for (size_t at = i * width; at < (i + 1) * width; at++)
+            sum += tall[at] * tall[at];
+        norms[i] = sum;
+    }
+}
+
 void fewcast_rows_pick(const double *tall, size_t width, fewcast_held rows, double *out) {
     for (size_t i = 0; i < rows.count; i++)
         memcpy(out + i * width, tall + rows.indices[i] * width, width * sizeof *out);
@@ -101,4 +111,13 @@ double fewcast_matrix_squares(const fewcast_matrix *matrix) {
         sum += matrix->values[i] * matrix->values[i];
     fewcast_grid_sum(matrix->grid, &sum, 1);
     return sum;
+}
+
+double fewcast_matrix_largest(const fewcast_matrix *matrix) {
+    double largest = 0;
+#pragma omp simd reduction(max : largest)
+    for (size_t i = 0; i < matrix->rows.count * matrix->columns.count; i++)
+        largest = matrix->values[i] > largest ? matrix->values[i] : largest;
+    MPI_Allreduce(MPI_IN_PLACE, &largest, 1, MPI_DOUBLE, MPI_MAX, matrix->grid->ranks);
+    return largest;
 }

@@ -5,7 +5,7 @@
 
 #include "cluster/joint/grid.h"
 
-enum { FEWCAST_MATRIX_BLOCK = 32 };
+enum { FEWCAST_MATRIX_BLOCK = 32, FEWCAST_PANEL = 256 };
 
 /* The rows or columns that a rank holds, ascending. */
 typedef struct fewcast_held {
@@ -25,6 +25,8 @@ typedef struct fewcast_matrix {
 fewcast_status fewcast_matrix_create(const fewcast_grid *grid, size_t order, fewcast_arena *arena,
                                      fewcast_matrix *out, fewcast_error *err);
 
+/* Writes each row's squared length. */
+void fewcast_rows_norms(const double *tall, size_t rows, size_t width, double *norms);
 /* Copies the listed rows of `tall` next to each other. */
 void fewcast_rows_pick(const double *tall, size_t width, fewcast_held rows, double *out);
 /* Adds rows that lie next to each other to the listed rows of `tall`. */
@@ -39,9 +41,10 @@ fewcast_status fewcast_matrix_multiply(const fewcast_matrix *matrix, const doubl
                                        fewcast_error *err);
 /* Collective. The sum of the squares of all entries. */
 double fewcast_matrix_squares(const fewcast_matrix *matrix);
+/* Collective. The largest entry, or 0. */
+double fewcast_matrix_largest(const fewcast_matrix *matrix);
 
 /* The columns held from `first` on, as many as keep BLAS at full speed. */
 fewcast_held fewcast_matrix_panel(const fewcast_matrix *matrix, size_t first);
-enum { FEWCAST_PANEL = 256 };
 
 #endif
