@@ -12,7 +12,7 @@ static const fewcast_command COMMANDS[] = {
                 "fewcast predict resnet.npz dino.npz --json"},
     {.name = "sweep",
      .bit = FEWCAST_FOR_SWEEP,
-     .run = NULL,
+     .run = fewcast_command_sweep,
      .operands = FEWCAST_OPERANDS_JOB,
      .distributed = true,
      .usage = "[JOB.ini] --bank FILE --output RESULT.nc [options]",
