@@ -37,6 +37,9 @@ static fewcast_status gather_own_labels(fewcast_reader *reader, const fewcast_no
     if (status != FEWCAST_OK) return status;
     if (place.node && fewcast_holds_records(place.node) && !features)
         return fewcast_gather_records(reader, place.node);
+    if (place.is_unnamed && features)
+        fewcast_warn(reader->warnings, "%s: nothing is named 'labels', so they are taken from '%s'",
+                     fewcast_input_name(reader->input.path), place.path.text);
     if (place.node) {
         status = fewcast_gather_labels(reader, place.node, &reader->labels);
         note_place(reader, "labels", &place, reader->one_hot ? ", one-hot" : "");

@@ -142,6 +142,8 @@ fewcast_key fewcast_node_describe(const fewcast_node *node) {
         (void)snprintf(out.text, sizeof out.text, "%s of %zu",
                        node->kind == FEWCAST_NODE_LIST ? "list" : "dict",
                        fewcast_node_entries(node));
+    else if (node->kind == FEWCAST_NODE_TEXT && !node->text)
+        (void)snprintf(out.text, sizeof out.text, "a text of %zu bytes", node->count);
     else
         (void)snprintf(out.text, sizeof out.text, "%s",
                        node->kind == FEWCAST_NODE_OTHER ? node->text : SCALARS[node->kind]);

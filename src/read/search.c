@@ -7,7 +7,8 @@
 #include "read/names.h"
 
 static fewcast_place enter(const fewcast_place *place, size_t entry) {
-    fewcast_place inner = {fewcast_node_value(place->node, entry), place->node, entry, place->path};
+    fewcast_place inner = {fewcast_node_value(place->node, entry), place->node, entry, place->path,
+                           false};
     size_t used = strlen(inner.path.text);
     (void)snprintf(inner.path.text + used, sizeof inner.path.text - used, "%s%.200s",
                    used ? "/" : "", fewcast_node_key(place->node, entry).text);
@@ -210,5 +211,8 @@ fewcast_status fewcast_search_labels(fewcast_reader *reader, const fewcast_node 
         fewcast_choice_offer_entry(&choice, rank_as_labels(reader, around.node, i, features),
                                    around.node, i);
     if (choice.count > 0) *out = enter(&around, choice.index);
+    out->is_unnamed = choice.count > 0 && choice.rank < 3 &&
+                      around.node->kind == FEWCAST_NODE_DICT &&
+                      !fewcast_name_has(out->path.text, "arr");
     return fewcast_choice_check(&choice, "labels", "--labels-key", reader->err);
 }

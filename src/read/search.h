@@ -9,6 +9,7 @@ typedef struct fewcast_place {
     const fewcast_node *parent; /* NULL at the root */
     size_t entry;               /* in the parent */
     fewcast_key path;           /* keys parted by '/' */
+    bool is_unnamed;            /* chosen as the only fit, although its name says something else */
 } fewcast_place;
 
 /* The features are a numeric node of two or three axes, a list of records, or a dict of classes. */

@@ -23,9 +23,23 @@ static bool is_binary(const fewcast_input *input) {
     return controls > 1 + input->head_size / 64;
 }
 
+static bool is_pickle(const fewcast_input *input) {
+    return input->head[0] == 0x80 && input->head[1] >= 2 && input->head[1] <= 5;
+}
+
+static bool is_safetensors(const fewcast_input *input) {
+    return fewcast_little_endian(input->head + 4, 4) == 0;
+}
+
+static bool is_netcdf(const fewcast_input *input) {
+    return input->head[3] == 1 || input->head[3] == 2 || input->head[3] == 5;
+}
+
 static const char PARQUET[] = "convert it with: python -m fewcast.parquet IN OUT.npz";
 static const char UNPACK[] = "unpack it first, or pipe it in as '-'";
 static const char OLD_PICKLE[] = "save it again with protocol 2 or later";
+static const char HDF5[] = "\x89HDF\r\n\x1a\n";
+static const char TORCH[] = "\x8a\x0a\x6c\xfc\x9c\x46\xf9\x20\x6a\xa8\x50\x19";
 
 #define MAGIC(offset, text) (offset), (text), sizeof(text) - 1
 
@@ -33,6 +47,13 @@ static const format FORMATS[] = {
     {"NumPy array", MAGIC(0, "\x93NUMPY"), NULL, fewcast_parse_npy, NULL},
     {"ZIP", MAGIC(0, "PK\3\4"), NULL, fewcast_parse_zip, NULL},
     {"ZIP", MAGIC(0, "PK\5\6"), NULL, fewcast_parse_zip, NULL},
+    {"safetensors", MAGIC(8, "{"), is_safetensors, fewcast_parse_safetensors, NULL},
+    {"PyTorch", MAGIC(2, TORCH), is_pickle, fewcast_parse_older_torch, NULL},
+    {"PyTorch", MAGIC(11, TORCH), is_pickle, fewcast_parse_older_torch, NULL}, /* in a frame */
+    {"pickle", MAGIC(0, "\x80"), is_pickle, fewcast_parse_pickle, NULL},
+    {"HDF5", MAGIC(0, HDF5), NULL, fewcast_parse_hdf5, NULL},
+    {"HDF5", MAGIC(512, HDF5), NULL, fewcast_parse_hdf5, NULL}, /* MATLAB 7.3 */
+    {"NetCDF", MAGIC(0, "CDF"), is_netcdf, fewcast_parse_netcdf, NULL},
     {"Parquet", MAGIC(0, "PAR1"), is_binary, NULL, PARQUET},
     {"Arrow", MAGIC(0, "ARROW1\0"), NULL, NULL, "save it as Parquet, CSV or .npz"},
     {"MATLAB", MAGIC(0, "MATLAB 5.0"), NULL, NULL, "save it with -v7.3"},
@@ -85,9 +106,11 @@ fewcast_status fewcast_read_any_format(fewcast_reader *reader) {
     if (input->head_size == 0) return fewcast_refuse(reader->err, "the file is empty");
     if (input->content.coding == FEWCAST_GZIPPED) fewcast_reader_note(reader, "compression: gzip");
     const format *found = recognise(input);
-    if (!found)
+    if (!found && is_binary(input))
         return fewcast_refuse(reader->err, "the format is none of NumPy, PyTorch, pickle, HDF5, "
                                            "NetCDF, safetensors, CSV and JSON");
+    if (!found)
+        return fewcast_is_json(reader) ? fewcast_read_json(reader) : fewcast_read_csv(reader);
     if (!found->parse) return refuse_format(reader, found);
     fewcast_node root = {0};
     fewcast_status status = fewcast_input_unpack(input, reader->err);

@@ -13,6 +13,7 @@ fewcast_status fewcast_require_text(const fewcast_input *input, fewcast_error *e
 fewcast_status fewcast_parse_npy(fewcast_reader *reader, fewcast_node *root);
 fewcast_status fewcast_parse_zip(fewcast_reader *reader, fewcast_node *root);
 fewcast_status fewcast_parse_pickle(fewcast_reader *reader, fewcast_node *root);
+fewcast_status fewcast_parse_older_torch(fewcast_reader *reader, fewcast_node *root);
 fewcast_status fewcast_parse_safetensors(fewcast_reader *reader, fewcast_node *root);
 fewcast_status fewcast_parse_hdf5(fewcast_reader *reader, fewcast_node *root);
 fewcast_status fewcast_parse_netcdf(fewcast_reader *reader, fewcast_node *root);

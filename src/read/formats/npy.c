@@ -56,6 +56,11 @@ static fewcast_status describe(fewcast_reader *reader, const char *header, fewca
         return fewcast_refuse(reader->err, "the NumPy header is damaged");
     char code[16] = "";
     memcpy(code, type, fewcast_min(strcspn(type, "'\""), sizeof code - 1));
+    if (strcmp(code, "|O") == 0) {
+        fewcast_status status = fewcast_blob_settle(&blob, &reader->arena, reader->err);
+        if (status != FEWCAST_OK) return status;
+        return fewcast_parse_pickle_at(reader, &blob.bytes, start, out);
+    }
     *out = (fewcast_node){.kind = FEWCAST_NODE_OTHER};
     if (array.rank > FEWCAST_MOST_AXES)
         out->text = "an array of too many axes";

@@ -156,6 +156,10 @@ fewcast_status fewcast_parse_zip(fewcast_reader *reader, fewcast_node *root) {
     root->kind = FEWCAST_NODE_DICT;
     for (size_t i = 0; status == FEWCAST_OK && i < members.count / 2; i++) {
         const fewcast_node *name = members.items[2 * i];
+        if (ends_with(name, "/data.pkl")) {
+            fewcast_reader_note(reader, "format: PyTorch");
+            return fewcast_parse_torch_archive(reader, &members, i, root);
+        }
         if (ends_with(name, "xl/workbook.xml") || ends_with(name, "content.xml"))
             return fewcast_refuse(reader->err, "this is a spreadsheet; save the sheet as CSV");
         if (ends_with(name, ".npy") && strncmp(name->text, "__MACOSX/", 9) != 0)

@@ -7,7 +7,7 @@
 #include "base/memory.h"
 #include "read/formats/formats.h"
 #include "read/names.h"
-#include "read/text/table.h"
+#include "read/text/sheet.h"
 
 enum { EPISODE, ROW, ROLE, FIELDS };
 
@@ -39,9 +39,9 @@ static bool match_header(const fewcast_row *row, const dialect *candidate, size_
     return true;
 }
 
-static fewcast_status find_header(fewcast_table *table, builder *build, fewcast_error *err) {
-    while (table->replay < table->sample_size) {
-        const fewcast_row *row = &table->sample[table->replay++];
+static fewcast_status find_header(fewcast_sheet *sheet, builder *build, fewcast_error *err) {
+    while (sheet->replay < sheet->sample_size) {
+        const fewcast_row *row = &sheet->sample[sheet->replay++];
         for (size_t i = 0; i < sizeof DIALECTS / sizeof *DIALECTS; i++) {
             build->dialect = &DIALECTS[i];
             if (match_header(row, build->dialect, build->columns)) return FEWCAST_OK;
@@ -102,15 +102,15 @@ static fewcast_status add_line(builder *build, const fewcast_row *row, fewcast_e
     return fewcast_append_checked(&build->entries, &entry, sizeof entry, err);
 }
 
-static fewcast_status read_lines(fewcast_table *table, builder *build, fewcast_error *err) {
-    fewcast_status status = find_header(table, build, err);
+static fewcast_status read_lines(fewcast_sheet *sheet, builder *build, fewcast_error *err) {
+    fewcast_status status = find_header(sheet, build, err);
     while (status == FEWCAST_OK) {
         const fewcast_row *row = NULL;
-        status = fewcast_table_next(table, &row, err);
+        status = fewcast_sheet_next(sheet, &row, err);
         if (status != FEWCAST_OK || !row) break;
-        if (row->count > table->width && row->cells[table->width].length > 0)
+        if (row->count > sheet->width && row->cells[sheet->width].length > 0)
             status = fewcast_refuse(err, "found %zu cells, where other lines have %zu", row->count,
-                                    table->width);
+                                    sheet->width);
         else
             status = add_line(build, row, err);
         if (status != FEWCAST_OK) fewcast_error_prefix(err, "line %" PRIu64, row->line);
@@ -124,12 +124,12 @@ fewcast_status fewcast_read_catalogue(const char *path, fewcast_catalogue *out,
                                       fewcast_error *err) {
     *out = (fewcast_catalogue){0};
     fewcast_input input;
-    fewcast_table table = {0};
+    fewcast_sheet sheet = {0};
     builder build = {0};
     fewcast_status status = fewcast_input_open(&input, path, err);
     if (status == FEWCAST_OK) status = fewcast_require_text(&input, err);
-    if (status == FEWCAST_OK) status = fewcast_table_open(&table, &input, false, err);
-    if (status == FEWCAST_OK) status = read_lines(&table, &build, err);
+    if (status == FEWCAST_OK) status = fewcast_sheet_open(&sheet, &input, false, err);
+    if (status == FEWCAST_OK) status = read_lines(&sheet, &build, err);
     if (status == FEWCAST_OK) {
         *out = (fewcast_catalogue){build.episodes.count, (uint64_t *)build.starts.data,
                                    (uint32_t *)build.entries.data};
@@ -139,7 +139,7 @@ fewcast_status fewcast_read_catalogue(const char *path, fewcast_catalogue *out,
         fewcast_error_prefix(err, "%s", fewcast_input_name(path));
     }
     fewcast_labels_free(&build.episodes);
-    fewcast_table_close(&table);
+    fewcast_sheet_close(&sheet);
     fewcast_input_close(&input);
     return status;
 }

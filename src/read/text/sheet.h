@@ -1,7 +1,7 @@
 /* Delimited text (RFC 4180, and what people make of it) as rows of cells. The first rows are kept
  * as a sample, from which the separator and the meaning of the columns are told. */
-#ifndef FEWCAST_READ_TEXT_TABLE_H
-#define FEWCAST_READ_TEXT_TABLE_H
+#ifndef FEWCAST_READ_TEXT_SHEET_H
+#define FEWCAST_READ_TEXT_SHEET_H
 
 #include "read/text/lines.h"
 
@@ -20,7 +20,7 @@ typedef struct fewcast_row {
 
 enum { FEWCAST_SAMPLE_ROWS = 100 };
 
-typedef struct fewcast_table {
+typedef struct fewcast_sheet {
     fewcast_lines lines;
     fewcast_arena arena; /* holds the sample */
     char separator;      /* '\n' where each line is one cell */
@@ -30,16 +30,16 @@ typedef struct fewcast_table {
     size_t replay; /* the sample row that comes next */
     fewcast_row row;
     size_t capacity; /* of row.cells */
-} fewcast_table;
+} fewcast_sheet;
 
 /* With `of_numbers`, the separator is the one that yields most numbers, and may be a space.
- * Otherwise it is one that parts the rows evenly. Close the table after a failure too. */
-fewcast_status fewcast_table_open(fewcast_table *table, const fewcast_input *input, bool of_numbers,
+ * Otherwise it is one that parts the rows evenly. Close the sheet after a failure too. */
+fewcast_status fewcast_sheet_open(fewcast_sheet *sheet, const fewcast_input *input, bool of_numbers,
                                   fewcast_error *err);
 /* The next row that is not blank, from `replay` on, or NULL. It lasts until the next call. */
-fewcast_status fewcast_table_next(fewcast_table *table, const fewcast_row **row,
+fewcast_status fewcast_sheet_next(fewcast_sheet *sheet, const fewcast_row **row,
                                   fewcast_error *err);
-void fewcast_table_close(fewcast_table *table);
+void fewcast_sheet_close(fewcast_sheet *sheet);
 
 /* Empty past the row's end. */
 static inline fewcast_cell fewcast_row_cell(const fewcast_row *row, size_t column) {

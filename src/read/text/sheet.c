@@ -1,4 +1,4 @@
-#include "read/text/table.h"
+#include "read/text/sheet.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -71,25 +71,25 @@ static inline char *cut_cell(char *at, char *end, char separator, fewcast_cell *
     return next;
 }
 
-/* Splits `text` in place into table->row, which gets no cells if all are empty. */
-static fewcast_status split(fewcast_table *table, char *text, size_t length, char separator,
+/* Splits `text` in place into sheet->row, which gets no cells if all are empty. */
+static fewcast_status split(fewcast_sheet *sheet, char *text, size_t length, char separator,
                             fewcast_error *err) {
-    fewcast_row *row = &table->row;
+    fewcast_row *row = &sheet->row;
     char *end = text + length;
     while (separator == ' ' && end > text && end[-1] == ' ')
         *--end = '\0';
     size_t filled = 0;
     row->count = 0;
     for (char *at = text; at <= end; at++) {
-        if (row->count == table->capacity) {
+        if (row->count == sheet->capacity) {
             if (row->count > FEWCAST_MOST_DIMENSIONS)
                 return fewcast_refuse(err, "line %" PRIu64 " has more cells than the limit of %d",
                                       row->line, FEWCAST_MOST_DIMENSIONS);
-            size_t capacity = 2 * table->capacity + 64;
+            size_t capacity = 2 * sheet->capacity + 64;
             fewcast_cell *grown = fewcast_realloc(row->cells, capacity, sizeof *grown);
             if (!grown) return fewcast_out_of_memory(err);
             row->cells = grown;
-            table->capacity = capacity;
+            sheet->capacity = capacity;
         }
         at = cut_cell(at, end, separator, &row->cells[row->count]);
         filled += row->cells[row->count++].length;
@@ -117,20 +117,20 @@ static bool quote_is_open(const char *text, size_t from, size_t length, char sep
     return open;
 }
 
-/* The next line, with those that a quoted cell runs on to. Sets table->row.line. */
-static fewcast_status next_record(fewcast_table *table, char **text, size_t *length,
+/* The next line, with those that a quoted cell runs on to. Sets sheet->row.line. */
+static fewcast_status next_record(fewcast_sheet *sheet, char **text, size_t *length,
                                   fewcast_error *err) {
-    fewcast_status status = fewcast_lines_next(&table->lines, text, length, err);
-    table->row.line = table->lines.number;
+    fewcast_status status = fewcast_lines_next(&sheet->lines, text, length, err);
+    sheet->row.line = sheet->lines.number;
     bool open = false;
     for (size_t seen = 0; status == FEWCAST_OK && *text;) {
-        open = quote_is_open(*text, seen, *length, table->separator, open);
+        open = quote_is_open(*text, seen, *length, sheet->separator, open);
         if (!open) break;
         seen = *length;
-        status = fewcast_lines_extend(&table->lines, text, length, err);
+        status = fewcast_lines_extend(&sheet->lines, text, length, err);
         if (status == FEWCAST_OK && !*text)
             return fewcast_refuse(err, "line %" PRIu64 " opens a quote that is never closed",
-                                  table->row.line);
+                                  sheet->row.line);
     }
     /* Joined files keep their byte-order marks. */
     if (status == FEWCAST_OK && *text && strncmp(*text, "\xEF\xBB\xBF", 3) == 0) {
@@ -151,24 +151,24 @@ typedef struct {
     bool commented;
 } record;
 
-static fewcast_status take_records(fewcast_table *table, record *records, size_t *count,
+static fewcast_status take_records(fewcast_sheet *sheet, record *records, size_t *count,
                                    fewcast_error *err) {
     for (size_t bytes = 0; *count < FEWCAST_SAMPLE_ROWS;) {
         if (bytes > SAMPLE_BYTES && *count >= FEWEST_SAMPLE_ROWS) break;
         char *text = NULL;
         size_t length = 0;
-        fewcast_status status = next_record(table, &text, &length, err);
+        fewcast_status status = next_record(sheet, &text, &length, err);
         if (status != FEWCAST_OK || !text) return status;
         if (is_filler(text, length)) continue;
         if (*count == 0 && length == 5 && strncmp(text, "sep=", 4) == 0 && text[4] != '"') {
-            table->separator = text[4]; /* Excel's hint */
+            sheet->separator = text[4]; /* Excel's hint */
             continue;
         }
         size_t skip = text[0] == '#' && text[1] == ' ' ? 2 : 0;
-        char *copy = fewcast_arena_take(&table->arena, length + 1, 1);
+        char *copy = fewcast_arena_take(&sheet->arena, length + 1, 1);
         if (!copy) return fewcast_out_of_memory(err);
         memcpy(copy, text, length + 1);
-        records[(*count)++] = (record){copy + skip, length - skip, table->row.line, skip > 0};
+        records[(*count)++] = (record){copy + skip, length - skip, sheet->row.line, skip > 0};
         bytes += length;
     }
     return FEWCAST_OK;
@@ -198,7 +198,7 @@ static size_t count_numbers(const fewcast_row *row) {
     return numbers;
 }
 
-static fewcast_status score_separator(fewcast_table *table, const record *records, size_t count,
+static fewcast_status score_separator(fewcast_sheet *sheet, const record *records, size_t count,
                                       char separator, bool of_numbers, size_t *score,
                                       fewcast_error *err) {
     size_t counts[FEWCAST_SAMPLE_ROWS] = {0};
@@ -210,10 +210,10 @@ static fewcast_status score_separator(fewcast_table *table, const record *record
         if (records[i].commented) continue;
         copy.length = 0;
         status = fewcast_append_checked(&copy, records[i].text, records[i].length, err);
-        if (status == FEWCAST_OK) status = split(table, copy.data, copy.length, separator, err);
-        if (status != FEWCAST_OK || table->row.count == 0) continue;
-        counts[rows] = table->row.count;
-        numbers[rows++] = count_numbers(&table->row);
+        if (status == FEWCAST_OK) status = split(sheet, copy.data, copy.length, separator, err);
+        if (status != FEWCAST_OK || sheet->row.count == 0) continue;
+        counts[rows] = sheet->row.count;
+        numbers[rows++] = count_numbers(&sheet->row);
     }
     fewcast_text_free(&copy);
     size_t matches = 0;
@@ -226,71 +226,71 @@ static fewcast_status score_separator(fewcast_table *table, const record *record
     return status;
 }
 
-static fewcast_status choose_separator(fewcast_table *table, const record *records, size_t count,
+static fewcast_status choose_separator(fewcast_sheet *sheet, const record *records, size_t count,
                                        bool of_numbers, fewcast_error *err) {
     size_t best = 0;
-    table->separator = '\n';
+    sheet->separator = '\n';
     for (const char *candidate = SEPARATORS; *candidate; candidate++) {
         size_t score = 0;
         fewcast_status status =
-            score_separator(table, records, count, *candidate, of_numbers, &score, err);
+            score_separator(sheet, records, count, *candidate, of_numbers, &score, err);
         if (status != FEWCAST_OK) return status;
         if (score <= best) continue;
         best = score;
-        table->separator = *candidate;
+        sheet->separator = *candidate;
     }
     return FEWCAST_OK;
 }
 
-fewcast_status fewcast_table_open(fewcast_table *table, const fewcast_input *input, bool of_numbers,
+fewcast_status fewcast_sheet_open(fewcast_sheet *sheet, const fewcast_input *input, bool of_numbers,
                                   fewcast_error *err) {
-    *table = (fewcast_table){0};
+    *sheet = (fewcast_sheet){0};
     record records[FEWCAST_SAMPLE_ROWS];
     size_t counts[FEWCAST_SAMPLE_ROWS];
     size_t count = 0;
-    fewcast_status status = fewcast_lines_open(&table->lines, input, err);
-    if (status == FEWCAST_OK) status = take_records(table, records, &count, err);
-    if (status == FEWCAST_OK && !table->separator)
-        status = choose_separator(table, records, count, of_numbers, err);
+    fewcast_status status = fewcast_lines_open(&sheet->lines, input, err);
+    if (status == FEWCAST_OK) status = take_records(sheet, records, &count, err);
+    if (status == FEWCAST_OK && !sheet->separator)
+        status = choose_separator(sheet, records, count, of_numbers, err);
     for (size_t i = 0; status == FEWCAST_OK && i < count; i++) {
-        status = split(table, records[i].text, records[i].length, table->separator, err);
-        size_t cells = table->row.count;
+        status = split(sheet, records[i].text, records[i].length, sheet->separator, err);
+        size_t cells = sheet->row.count;
         if (status != FEWCAST_OK || cells == 0) continue;
-        fewcast_cell *copy = fewcast_arena_take(&table->arena, cells, sizeof *copy);
+        fewcast_cell *copy = fewcast_arena_take(&sheet->arena, cells, sizeof *copy);
         if (!copy) return fewcast_out_of_memory(err);
-        memcpy(copy, table->row.cells, cells * sizeof *copy);
-        counts[table->sample_size] = records[i].commented ? 0 : cells;
-        table->sample[table->sample_size++] =
+        memcpy(copy, sheet->row.cells, cells * sizeof *copy);
+        counts[sheet->sample_size] = records[i].commented ? 0 : cells;
+        sheet->sample[sheet->sample_size++] =
             (fewcast_row){copy, cells, records[i].line, records[i].commented};
     }
     if (status != FEWCAST_OK) return status;
-    table->width = usual_count(counts, table->sample_size, &(size_t){0});
-    return table->width ? FEWCAST_OK : fewcast_refuse(err, "the file is empty");
+    sheet->width = usual_count(counts, sheet->sample_size, &(size_t){0});
+    return sheet->width ? FEWCAST_OK : fewcast_refuse(err, "the file is empty");
 }
 
-fewcast_status fewcast_table_next(fewcast_table *table, const fewcast_row **row,
+fewcast_status fewcast_sheet_next(fewcast_sheet *sheet, const fewcast_row **row,
                                   fewcast_error *err) {
-    while (table->replay < table->sample_size) {
-        *row = &table->sample[table->replay++];
+    while (sheet->replay < sheet->sample_size) {
+        *row = &sheet->sample[sheet->replay++];
         if (!(*row)->commented) return FEWCAST_OK;
     }
     for (*row = NULL;;) {
         char *text = NULL;
         size_t length = 0;
-        fewcast_status status = next_record(table, &text, &length, err);
+        fewcast_status status = next_record(sheet, &text, &length, err);
         if (status != FEWCAST_OK || !text) return status;
         if (is_filler(text, length) || (text[0] == '#' && text[1] == ' ')) continue;
-        status = split(table, text, length, table->separator, err);
+        status = split(sheet, text, length, sheet->separator, err);
         if (status != FEWCAST_OK) return status;
-        if (table->row.count == 0) continue;
-        *row = &table->row;
+        if (sheet->row.count == 0) continue;
+        *row = &sheet->row;
         return FEWCAST_OK;
     }
 }
 
-void fewcast_table_close(fewcast_table *table) {
-    fewcast_lines_close(&table->lines);
-    fewcast_arena_free(&table->arena);
-    free(table->row.cells);
-    table->row.cells = NULL;
+void fewcast_sheet_close(fewcast_sheet *sheet) {
+    fewcast_lines_close(&sheet->lines);
+    fewcast_arena_free(&sheet->arena);
+    free(sheet->row.cells);
+    sheet->row.cells = NULL;
 }
