@@ -95,8 +95,7 @@ static void episodes_stay_the_same_in_every_release(void **state) {
     fixture *f = *state;
     use(f, (fewcast_sampling){.seed = 1, .shots = {few, 1}, .reserve = 2});
     fewcast_episode episode = draw(f, 3, 7);
-    const uint32_t released[] = {0, 0, 0, 0, 0, 0};
-    for(int i=0;i<6;i++) print_message("%u, ", episode.support[i]); //TMP
+    const uint32_t released[] = {304, 349, 532, 494, 568, 551};
     assert_memory_equal(episode.support, released, sizeof released);
 }
 
