@@ -1,0 +1,77 @@
+/* Linked into a copy of fewcast, to make one of its allocations or writes fail.
+ *
+ *   FEWCAST_FAULT=allocation:N  the Nth allocation of ours, from 1
+ *   FEWCAST_FAULT=write:N       the Nth write, sync or rename, HDF5's writes included
+ *   FEWCAST_FAULT=disk:N        that one and all after it, as on a full disk
+ *   FEWCAST_FAULT_RANK=R        on this rank only
+ *
+ * It says "injected" on standard error, so a test knows when it has run out of calls to fail. */
+#include <errno.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* The call at which a fault of this kind starts; 0 for never. */
+static long fault_at(const char *kind) {
+    const char *fault = getenv("FEWCAST_FAULT");
+    const char *wanted = getenv("FEWCAST_FAULT_RANK");
+    const char *rank = getenv("OMPI_COMM_WORLD_RANK");
+    if (!fault || strncmp(fault, kind, strlen(kind)) != 0) return 0;
+    if (wanted && rank && strcmp(wanted, rank) != 0) return 0;
+    return strtol(fault + strlen(kind), NULL, 10);
+}
+
+static bool inject(int cause) {
+    (void)fputs("injected\n", stderr);
+    errno = cause;
+    return true;
+}
+
+static bool allocation_fails(void) {
+    static long calls;
+    return ++calls == fault_at("allocation:") && inject(ENOMEM);
+}
+
+static bool write_fails(void) {
+    static long calls;
+    calls++;
+    long full = fault_at("disk:");
+    return (calls == fault_at("write:") && inject(EIO)) || (full && calls >= full && inject(ENOSPC));
+}
+
+/* The linker's --wrap fixes these names, and turns only our own calls to them. */
+// NOLINTBEGIN(bugprone-reserved-identifier)
+#define WRAP(type, name, parameters, arguments, fails, failure)                                    \
+    type __real_##name parameters;                                                                 \
+    type __wrap_##name parameters;                                                                 \
+    type __wrap_##name parameters {                                                                \
+        return fails() ? (failure) : __real_##name arguments;                                      \
+    }
+
+WRAP(void *, malloc, (size_t size), (size), allocation_fails, NULL)
+WRAP(void *, calloc, (size_t count, size_t size), (count, size), allocation_fails, NULL)
+WRAP(void *, realloc, (void *old, size_t size), (old, size), allocation_fails, NULL)
+WRAP(int, posix_memalign, (void **out, size_t alignment, size_t size), (out, alignment, size),
+     allocation_fails, ENOMEM)
+WRAP(int, posix_fallocate, (int file, off_t start, off_t size), (file, start, size),
+     allocation_fails, ENOSPC)
+WRAP(int, fsync, (int file), (file), write_fails, -1)
+WRAP(int, fdatasync, (int file), (file), write_fails, -1)
+WRAP(int, rename, (const char *from, const char *to), (from, to), write_fails, -1)
+// NOLINTEND(bugprone-reserved-identifier)
+
+/* These take the place of libc's for the whole process, which reaches HDF5. */
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
+__attribute__((visibility("default"))) ssize_t pwrite(int file, const void *bytes, size_t count,
+                                                      off_t offset) {
+    return write_fails() ? -1 : syscall(SYS_pwrite64, file, bytes, count, offset);
+}
+
+__attribute__((visibility("default"))) ssize_t pwrite64(int file, const void *bytes, size_t count,
+                                                        off64_t offset) {
+    return pwrite(file, bytes, count, offset);
+}
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
