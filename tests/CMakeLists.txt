@@ -66,6 +66,16 @@ endif()
 
 set(environment FEWCAST=$<TARGET_FILE:fewcast> FEWCAST_MPIRUN=${MPIEXEC_EXECUTABLE}
                 PYTHONDONTWRITEBYTECODE=1)
+if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+  # The program again, with allocations and writes that fail on request.
+  add_executable(fewcast_faulty faults/inject.c $<TARGET_OBJECTS:fewcast>)
+  add_dependencies(fewcast_faulty fewcast)
+  target_link_libraries(fewcast_faulty PRIVATE fewcast_mpi fewcast_inih)
+  foreach(call malloc calloc realloc posix_memalign posix_fallocate fsync fdatasync rename)
+    target_link_options(fewcast_faulty PRIVATE LINKER:--wrap=${call})
+  endforeach()
+  list(APPEND environment FEWCAST_FAULTY=$<TARGET_FILE:fewcast_faulty>)
+endif()
 if(FEWCAST_SANITIZE)
   list(APPEND environment FEWCAST_SANITIZED=1)
 endif()

@@ -122,21 +122,24 @@ void fewcast_progress_end(fewcast_progress *progress) {
     progress->drawn = false;
 }
 
-fewcast_status fewcast_print_unfinished(const char *output, bool *unfinished, fewcast_error *err) {
+fewcast_status fewcast_describe_unfinished(const char *output, fewcast_text *text,
+                                           fewcast_error *err) {
     fewcast_journal_state state;
     fewcast_status status = fewcast_journal_peek(output, &state, err);
-    *unfinished = status == FEWCAST_OK && state.exists;
-    if (!*unfinished) return status;
+    if (status != FEWCAST_OK || !state.exists) return status;
     const fewcast_journal_entry *last = &state.last;
-    printf("The sweep is unfinished: ");
+    fewcast_text_printf(text, "The sweep to ");
+    fewcast_append_printable(text, output, 0);
     if (last->tasks == 0)
-        printf("no task is done yet.\n");
+        fewcast_text_printf(text, " is unfinished: no task is done yet.");
     else
-        printf("%s of %s tasks are done (%.0f %%), after %s in %u run%s.\n",
-               fewcast_amount_count(last->tasks_done).text, fewcast_amount_count(last->tasks).text,
-               percent(last->tasks_done, last->tasks),
-               fewcast_amount_time(last->effort.wall_seconds).text, last->effort.runs,
-               last->effort.runs == 1 ? "" : "s");
-    puts(state.running ? "It is running now." : "It is not running. The same command resumes it.");
-    return FEWCAST_OK;
+        fewcast_text_printf(
+            text, " is unfinished: %s of %s tasks are done (%.0f %%), after %s in %u run%s.",
+            fewcast_amount_count(last->tasks_done).text, fewcast_amount_count(last->tasks).text,
+            percent(last->tasks_done, last->tasks),
+            fewcast_amount_time(last->effort.wall_seconds).text, last->effort.runs,
+            last->effort.runs == 1 ? "" : "s");
+    fewcast_text_printf(text, state.running ? " It is running now."
+                                            : " It is not running; the same command resumes it.");
+    return text->failed ? fewcast_out_of_memory(err) : FEWCAST_OK;
 }

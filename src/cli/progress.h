@@ -20,7 +20,8 @@ void fewcast_progress_update(fewcast_progress *progress);
 /* Takes the bar off the terminal. */
 void fewcast_progress_end(fewcast_progress *progress);
 
-/* Prints on standard output how far the sweep to `output` is, if it has an unfinished one. */
-fewcast_status fewcast_print_unfinished(const char *output, bool *unfinished, fewcast_error *err);
+/* Appends a sentence on how far the sweep to `output` is, if it has an unfinished one. */
+fewcast_status fewcast_describe_unfinished(const char *output, fewcast_text *text,
+                                           fewcast_error *err);
 
 #endif

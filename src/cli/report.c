@@ -8,6 +8,7 @@
 #include "base/memory.h"
 #include "cli/command.h"
 #include "cli/console.h"
+#include "cli/progress.h"
 #include "report/report.h"
 #include "store/atomic_file.h"
 
@@ -151,10 +152,38 @@ static void print_report(const fewcast_options *options, const fewcast_report *r
                            report->document.figure_count == 1 ? "" : "s", options->figures);
 }
 
+/* Says how far each unfinished sweep is. `*waiting` tells whether one has no result to show yet. */
+static fewcast_status show_unfinished(const fewcast_options *options, bool *waiting,
+                                      fewcast_error *err) {
+    fewcast_status status = FEWCAST_OK;
+    for (size_t i = 0; i < options->operand_count && status == FEWCAST_OK; i++) {
+        fewcast_text state = {0};
+        struct stat found;
+        bool has_result = stat(options->operands[i], &found) == 0 && found.st_size > 0;
+        status = fewcast_describe_unfinished(options->operands[i], &state, has_result ? NULL : err);
+        if (has_result) {
+            if (status == FEWCAST_OK && state.length > 0)
+                fewcast_print_note("%s This report is of the result from before.", state.data);
+            status = FEWCAST_OK;
+        } else if (status == FEWCAST_OK && state.length > 0) {
+            *waiting = true;
+            if (options->html || options->csv || options->figures)
+                status = fewcast_fail(err, FEWCAST_BAD_INPUT, "nothing to draw yet. %s", state.data);
+            else
+                puts(state.data);
+        }
+        fewcast_text_free(&state);
+    }
+    return status;
+}
+
 fewcast_status fewcast_command_report(fewcast_options *options, fewcast_error *err) {
     if (is_stdout(options->html) && is_stdout(options->csv))
         return fewcast_fail(err, FEWCAST_BAD_INPUT,
                             "--html and --csv cannot both go to standard output");
+    bool waiting = false;
+    fewcast_status status = show_unfinished(options, &waiting, err);
+    if (status != FEWCAST_OK || waiting) return status;
     const fewcast_job *job = &options->job;
     fewcast_report_request request = {
         .paths = (const char *const *)options->operands,
@@ -167,7 +196,7 @@ fewcast_status fewcast_command_report(fewcast_options *options, fewcast_error *e
     };
     fewcast_report report;
     fewcast_warnings warnings = {0};
-    fewcast_status status = fewcast_report_make(&request, &report, &warnings, err);
+    status = fewcast_report_make(&request, &report, &warnings, err);
     fewcast_print_warnings(&warnings);
     if (status == FEWCAST_OK) status = write_files(options, &report, err);
     if (status == FEWCAST_OK) print_report(options, &report);
