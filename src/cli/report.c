@@ -168,7 +168,8 @@ static fewcast_status show_unfinished(const fewcast_options *options, bool *wait
         } else if (status == FEWCAST_OK && state.length > 0) {
             *waiting = true;
             if (options->html || options->csv || options->figures)
-                status = fewcast_fail(err, FEWCAST_BAD_INPUT, "nothing to draw yet. %s", state.data);
+                status =
+                    fewcast_fail(err, FEWCAST_BAD_INPUT, "nothing to draw yet. %s", state.data);
             else
                 puts(state.data);
         }

@@ -6,6 +6,7 @@
 
 #include "base/memory.h"
 #include "estimate/calibration.h"
+#include "kernels/kernels.h"
 #include "kernels/linalg.h"
 
 /* These lines come last, and a difference in them is only a warning. */
@@ -86,7 +87,9 @@ static void add_bank(fewcast_text *out, const fewcast_plan *plan, size_t b,
     else
         fewcast_text_printf(out, "none\n");
     add_bank_key(out, "gram-memory", name);
-    fewcast_text_printf(out, "%s\n", plan->banks[b].gram_bytes ? "used" : "not used");
+    fewcast_text_printf(out, "%s\n",
+                        plan->banks[b].gram_serves_supports ? "used for supports"
+                                                            : "not used for supports");
 }
 
 static void add_rounding(fewcast_text *out, const fewcast_plan *plan) {

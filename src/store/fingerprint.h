@@ -19,7 +19,6 @@ void fewcast_fingerprint_of_output(const char *fingerprint, uint32_t shard, uint
 fewcast_status fewcast_fingerprint_compare(const char *path, const char *theirs, const char *ours,
                                            fewcast_warnings *warnings, fewcast_error *err);
 
-const char *fewcast_kernels_name(void);
 const char *fewcast_mds_name(fewcast_mds mds);
 const char *fewcast_solver_name(fewcast_solver solver);
 

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/memory.h"
+#include "kernels/kernels.h"
 #include "kernels/linalg.h"
 #include "store/fingerprint.h"
 #include "store/result_file.h"

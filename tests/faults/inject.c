@@ -39,7 +39,8 @@ static bool write_fails(void) {
     static long calls;
     calls++;
     long full = fault_at("disk:");
-    return (calls == fault_at("write:") && inject(EIO)) || (full && calls >= full && inject(ENOSPC));
+    return (calls == fault_at("write:") && inject(EIO)) ||
+           (full && calls >= full && inject(ENOSPC));
 }
 
 /* The linker's --wrap fixes these names, and turns only our own calls to them. */
