@@ -72,8 +72,7 @@ static fewcast_status write_file(fewcast_atomic_file *target, const fewcast_plan
 
 static fewcast_status claim_output(const fewcast_options *options, fewcast_atomic_file *target,
                                    fewcast_error *err) {
-    fewcast_status status = fewcast_job_spares_inputs(options, err);
-    if (status == FEWCAST_OK) status = fewcast_atomic_begin(options->output, false, target, err);
+    fewcast_status status = fewcast_atomic_begin(options->output, false, target, err);
     struct stat found;
     if (status != FEWCAST_OK || options->force || stat(options->output, &found) != 0 ||
         found.st_size == 0)

@@ -2,16 +2,15 @@
 #include "store/merge.h"
 #include "cli/command.h"
 #include "cli/console.h"
-#include "cli/job_files.h"
+#include "cli/run_job.h"
 #include "store/result_file.h"
 
 fewcast_status fewcast_command_merge(fewcast_options *options, fewcast_error *err) {
     fewcast_result_files_prepare();
     fewcast_warnings warnings = {0};
-    fewcast_status status = fewcast_job_spares_inputs(options, err);
-    if (status == FEWCAST_OK)
-        status = fewcast_merge((const char *const *)options->operands, options->operand_count,
-                               options->output, options->force, &warnings, err);
+    fewcast_status status =
+        fewcast_merge((const char *const *)options->operands, options->operand_count,
+                      options->output, options->force, &warnings, err);
     fewcast_print_warnings(&warnings);
     return status == FEWCAST_OK ? fewcast_print_mape_table(options->output, err) : status;
 }

@@ -39,13 +39,12 @@ typedef struct run {
 
 static fewcast_status claim_output(run *r, fewcast_error *err) {
     const fewcast_options *options = r->options;
-    fewcast_status status = fewcast_job_spares_inputs(options, err);
-    if (status != FEWCAST_OK || !options->output) return status;
+    if (!options->output) return FEWCAST_OK;
     if (!options->dry_run)
         return fewcast_checkpoint_open(&r->checkpoint, options->output,
                                        (uint32_t)fewcast_mpi_size(), &r->warnings, err);
     fewcast_atomic_file trial;
-    status = fewcast_atomic_begin(options->output, false, &trial, err);
+    fewcast_status status = fewcast_atomic_begin(options->output, false, &trial, err);
     fewcast_atomic_clear(&trial);
     return status;
 }

@@ -95,7 +95,7 @@ def test_merge_keeps_other_files(shards, tmp_path):
     kept = other.read_bytes()
     assert "--force" in refused("merge", *parts, "--output", other)
     assert other.read_bytes() == kept
-    assert "is an input" in refused("merge", *parts, "--output", parts[0], "--force")
+    assert "one of the inputs" in refused("merge", *parts, "--output", parts[0], "--force")
     assert merge(other, parts, "--force").seed == 0
 
 

@@ -164,7 +164,7 @@ BAD_INPUT = {
     "--bank bank.npz --output folder --force": "it is a directory",
     "--bank bank.npz --output notes.txt": "--force",
     "--bank bank.npz --output notes.txt --force --ways 9": "9",
-    "--bank bank.npz --output ./bank.npz --force": "is an input",
+    "--bank bank.npz --output ./bank.npz --force": "one of the inputs",
     "typo.ini/x --output out.nc": "typo.ini/x",
 }
 
