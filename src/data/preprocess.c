@@ -1,6 +1,7 @@
 #include "data/preprocess.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -52,13 +53,20 @@ fewcast_status fewcast_preprocess_parse(const char *text, fewcast_preprocess *ou
     return FEWCAST_OK;
 }
 
+/* Enough to read the same number back, without the noise of always writing 17. */
+static int digits_of(double value) {
+    char text[32];
+    (void)snprintf(text, sizeof text, "%.15g", value);
+    return strtod(text, NULL) == value ? 15 : 17;
+}
+
 void fewcast_preprocess_format(const fewcast_preprocess *preprocess, fewcast_text *text) {
     if (preprocess->count == 0) fewcast_text_printf(text, "none");
     for (size_t i = 0; i < preprocess->count; i++) {
         const fewcast_step *step = &preprocess->steps[i];
         if (i > 0) fewcast_text_printf(text, ",");
         if (step->kind == FEWCAST_STEP_POWER)
-            fewcast_text_printf(text, "power=%.15g", step->power);
+            fewcast_text_printf(text, "power=%.*g", digits_of(step->power), step->power);
         else
             fewcast_text_printf(text, step->kind == FEWCAST_STEP_L2 ? "l2" : "center");
     }

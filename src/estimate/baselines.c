@@ -159,28 +159,3 @@ fewcast_status fewcast_estimate_loo_single(const fewcast_estimator *estimator, f
     if (status == FEWCAST_OK) out->accuracy = mean_of_scored(shares, task->episode->ways);
     return status;
 }
-
-fewcast_status fewcast_davies_bouldin(fewcast_task *task, double *index, fewcast_error *err) {
-    const fewcast_support *support = NULL;
-    fewcast_status status = fewcast_task_support(task, &support, err);
-    if (status != FEWCAST_OK) return status;
-    size_t ways = support->ways;
-    double *radii = fewcast_arena_take_zeroed(task->arena, ways, sizeof *radii);
-    if (!radii) return fewcast_out_of_memory(err);
-    for (size_t c = 0; c < ways; c++)
-        for (size_t shot = support->first[c]; shot < support->first[c + 1]; shot++) {
-            double squared = fewcast_support_distance(support, shot, c);
-            if (squared > support->rounding) radii[c] += sqrt(squared) / support->shots[c];
-        }
-    *index = 0;
-    for (size_t a = 0; a < ways; a++) {
-        double worst = 0;
-        for (size_t b = 0; b < ways; b++) {
-            double squared = support->distances[a * ways + b];
-            if (b != a)
-                worst = fmax(worst, squared > 0 ? (radii[a] + radii[b]) / sqrt(squared) : INFINITY);
-        }
-        *index += worst / (double)ways;
-    }
-    return FEWCAST_OK;
-}

@@ -218,3 +218,17 @@ void fewcast_calibration_warn_outside(const fewcast_calibration *calibration, si
     warn_outside(&calibration->ways, "ways", (double)ways, (double)ways, warnings);
     warn_outside(&calibration->shots, "shots", fewest_shots, most_shots, warnings);
 }
+
+void fewcast_calibration_warn_mds(const fewcast_calibration *calibration,
+                                  const fewcast_estimators *list, fewcast_mds mds,
+                                  fewcast_warnings *warnings) {
+    for (size_t i = 0; i < list->count && calibration->mds != mds; i++) {
+        const fewcast_estimator *estimator = &list->items[i];
+        if (estimator->less_bias && estimator->is_gaussian &&
+            estimator->distance != FEWCAST_DISTANCE_NAIVE)
+            fewcast_warn(warnings,
+                         "the calibration was made with --mds %s, so its biases do not fit the "
+                         "Gaussian estimators of this run",
+                         calibration->mds == FEWCAST_MDS_CLASSICAL ? "classical" : "smacof");
+    }
+}

@@ -73,6 +73,11 @@ void fewcast_calibration_warn_outside(const fewcast_calibration *calibration, si
                                       double fewest_shots, double most_shots,
                                       fewcast_warnings *warnings);
 
+/* Warns when a bias in `list` was measured with another kind of MDS. */
+void fewcast_calibration_warn_mds(const fewcast_calibration *calibration,
+                                  const fewcast_estimators *list, fewcast_mds mds,
+                                  fewcast_warnings *warnings);
+
 /* Appends the calibration to `bytes`, for another rank of the same program. */
 void fewcast_calibration_pack(const fewcast_calibration *calibration, fewcast_text *bytes);
 fewcast_status fewcast_calibration_unpack(const void *bytes, fewcast_calibration **out,

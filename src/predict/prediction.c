@@ -121,7 +121,7 @@ static void warn_of_single_shots(fewcast_prediction *prediction) {
                      singles > 1 ? "are" : "is");
 }
 
-static void add_warnings(fewcast_prediction *prediction) {
+static void add_warnings(fewcast_prediction *prediction, fewcast_mds mds) {
     warn_of_single_shots(prediction);
     if ((prediction->priors || prediction->target > 0) && prediction->detail_count == 0)
         fewcast_warn(&prediction->warnings,
@@ -130,6 +130,8 @@ static void add_warnings(fewcast_prediction *prediction) {
     double shots = fewcast_harmonic_shots(prediction->episode.shots, prediction->episode.ways);
     fewcast_calibration_warn_outside(prediction->loaded.calibration, prediction->episode.ways,
                                      shots, shots, &prediction->warnings);
+    fewcast_calibration_warn_mds(prediction->loaded.calibration, &prediction->estimators, mds,
+                                 &prediction->warnings);
 }
 
 static fewcast_status read_priors(fewcast_prediction *prediction, const char *text,
@@ -170,7 +172,7 @@ fewcast_status fewcast_prediction_compute(fewcast_prediction *prediction,
                          .arena = &prediction->arena};
     status = run_estimators(prediction, config, &task, err);
     fewcast_integrator_free(&integrator);
-    if (status == FEWCAST_OK) add_warnings(prediction);
+    if (status == FEWCAST_OK) add_warnings(prediction, config->mds);
     return status;
 }
 

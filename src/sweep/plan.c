@@ -112,6 +112,7 @@ static fewcast_status check_calibration(const fewcast_plan *plan, const fewcast_
     for (size_t w = 0; w < plan->ways.count && plan->ways.values[w] > 0; w++)
         fewcast_calibration_warn_outside(calibration, plan->ways.values[w], plan->shots.values[0],
                                          plan->shots.values[plan->shots.count - 1], warnings);
+    fewcast_calibration_warn_mds(calibration, estimators, plan->job->mds, warnings);
     return fewcast_calibration_check(calibration, estimators, bank->source.pool->dimensions, err);
 }
 

@@ -110,3 +110,13 @@ def test_a_simplex_has_one_eigenvalue(tmp_path):
     path = save(tmp_path / "simplex.npz", shots)
     joint = accuracies(path, "--solver", "scalapack", ranks=4)
     np.testing.assert_allclose(joint, accuracies(path, "--solver", "local"), atol=TOLERANCE)
+
+
+def test_davies_bouldin_of_many_classes(tmp_path):
+    shots = np.random.default_rng(3).standard_normal((600, 3, 8)).astype("f4").astype(float)
+    means = shots.mean(axis=1)
+    radii = np.linalg.norm(shots - means[:, None], axis=2).mean(axis=1)
+    distances = np.linalg.norm(means[:, None] - means, axis=2) + np.diag(np.full(600, np.inf))
+    expected = ((radii[:, None] + radii) / distances).max(axis=1).mean()
+    answer = run_json("predict", save(tmp_path / "many.npz", shots), "--estimators", "loo")
+    assert answer["davies_bouldin"] == pytest.approx(expected, rel=1e-6)

@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "cluster/joint/eigen.h"
+#include "estimate/ncm.h"
 #include "estimate/subspace.h"
 #include "kernels/linalg.h"
 
@@ -16,40 +17,21 @@ static const float *shot_of(const fewcast_classes *classes, size_t class_index, 
                             episode->support[episode->support_start[class_index] + shot]);
 }
 
-/* Writes the class's mean and returns its sum of squared deviations. */
-static double average(const fewcast_classes *classes, size_t class_index) {
-    size_t shots = classes->shots[class_index];
-    double *mean = classes->means + class_index * classes->features;
-    memset(mean, 0, classes->features * sizeof *mean);
-    for (size_t i = 0; i < shots; i++) {
-        const float *row = shot_of(classes, class_index, i);
-        for (size_t t = 0; t < classes->features; t++)
-            mean[t] += row[t];
-    }
-    for (size_t t = 0; t < classes->features; t++)
-        mean[t] /= (double)shots;
+/* The class's sum of squared deviations; exactly 0 when its shots are equal. */
+static double sum_deviations(const fewcast_classes *classes, size_t class_index) {
+    const double *mean = classes->means + class_index * classes->features;
+    const float *first = shot_of(classes, class_index, 0);
+    bool varies = false;
     double squares = 0;
-    for (size_t i = 0; i < shots; i++) {
+    for (size_t i = 0; i < classes->shots[class_index]; i++) {
         const float *row = shot_of(classes, class_index, i);
-        for (size_t t = 0; t < classes->features; t++)
-            squares += (row[t] - mean[t]) * (row[t] - mean[t]);
+        for (size_t t = 0; t < classes->features; t++) {
+            double deviation = row[t] - classes->origin[t] - mean[t];
+            squares += deviation * deviation;
+            varies = varies || row[t] != first[t];
+        }
     }
-    return squares;
-}
-
-/* Summed about the first mean, so that equal means end exactly at 0. */
-static void centre(const fewcast_classes *classes) {
-    size_t features = classes->features;
-    double *origin = classes->origin;
-    memset(origin, 0, features * sizeof *origin);
-    for (size_t c = 0; c < classes->ways; c++)
-        for (size_t t = 0; t < features; t++)
-            origin[t] += classes->means[c * features + t] - classes->means[t];
-    for (size_t t = 0; t < features; t++)
-        origin[t] = origin[t] / (double)classes->ways + classes->means[t];
-    for (size_t c = 0; c < classes->ways; c++)
-        for (size_t t = 0; t < features; t++)
-            classes->means[c * features + t] -= origin[t];
+    return varies ? squares : 0;
 }
 
 static double degrees_of_freedom(const fewcast_classes *classes) {
@@ -241,15 +223,13 @@ static bool allocate(fewcast_classes *classes, fewcast_arena *arena) {
     size_t ways = classes->ways;
     size_t features = classes->features;
     size_t axes = fewcast_min(ways - 1, features);
-    classes->origin = fewcast_arena_take(arena, features, sizeof(double));
-    classes->means = fewcast_arena_take(arena, ways * features, sizeof(double));
     classes->norms = fewcast_arena_take(arena, ways, sizeof(double));
     classes->traces = fewcast_arena_take(arena, ways, sizeof(double));
     classes->basis = fewcast_arena_take(arena, axes * features, sizeof(double));
     classes->projected = fewcast_arena_take(arena, ways * axes, sizeof(double));
     classes->variances = fewcast_arena_take(arena, ways, sizeof(double));
-    return classes->origin && classes->means && classes->norms && classes->traces &&
-           classes->basis && classes->projected && classes->variances;
+    return classes->norms && classes->traces && classes->basis && classes->projected &&
+           classes->variances;
 }
 
 fewcast_status fewcast_classes_describe(const fewcast_grid *grid, const fewcast_task *task,
@@ -260,15 +240,19 @@ fewcast_status fewcast_classes_describe(const fewcast_grid *grid, const fewcast_
                              .features = task->pool->dimensions,
                              .shots = fewcast_task_shots(task),
                              .fewest_shots = UINT32_MAX};
-    fewcast_status status = fewcast_grid_allocated(grid, allocate(out, arena), err);
+    fewcast_ncm ncm;
+    bool fitted =
+        fewcast_ncm_fit(task->pool, task->episode, task->step, arena, &ncm, err) == FEWCAST_OK;
+    fewcast_status status = fewcast_grid_allocated(grid, fitted && allocate(out, arena), err);
     if (status != FEWCAST_OK) return status;
+    out->origin = ncm.origin;
+    out->means = ncm.means;
     for (size_t c = 0; c < out->ways; c++) {
-        out->traces[c] = average(out, c);
+        out->traces[c] = sum_deviations(out, c);
         out->fewest_shots = (uint32_t)fewcast_min(out->fewest_shots, out->shots[c]);
         out->most_shots = (uint32_t)fewcast_max(out->most_shots, out->shots[c]);
     }
     (void)to_variances(out, out->traces);
-    centre(out);
     fewcast_rows_norms(out->means, out->ways, out->features, out->norms);
     out->rounding = find_rounding(grid, out);
 

@@ -16,47 +16,45 @@ typedef struct workspace {
     int work_size, index_size;
 } workspace;
 
-static fewcast_status call_pdsyevr(const fewcast_matrix *matrix, size_t count, workspace *space,
+/* Divide and conquer: pdsyevr is quicker, but fails on repeated eigenvalues. */
+static fewcast_status call_pdsyevd(const fewcast_matrix *matrix, workspace *space,
                                    fewcast_error *err) {
     const int order = (int)matrix->order;
-    const int first = order - (int)count + 1;
     const int one = 1;
-    const double unused = 0;
-    int values = 0;
-    int vectors = 0;
     int info = 0;
-    pdsyevr_("V", "I", "L", &order, space->a, &one, &one, matrix->descriptor, &unused, &unused,
-             &first, &order, &values, &vectors, space->values, space->z, &one, &one,
-             matrix->descriptor, space->work, &space->work_size, space->indices, &space->index_size,
-             &info, 1, 1, 1);
+    pdsyevd_("V", "L", &order, space->a, &one, &one, matrix->descriptor, space->values, space->z,
+             &one, &one, matrix->descriptor, space->work, &space->work_size, space->indices,
+             &space->index_size, &info, 1, 1);
     fewcast_status status = FEWCAST_OK;
-    if (info != 0 || (space->work_size > 0 && (size_t)vectors != count))
+    if (info != 0)
         status =
             fewcast_fail(err, FEWCAST_FAILED,
-                         "ScaLAPACK's pdsyevr failed on a matrix of order %d (%d)", order, info);
+                         "ScaLAPACK's pdsyevd failed on a matrix of order %d (%d)", order, info);
     return fewcast_grid_check(matrix->grid, status, err);
 }
 
-static fewcast_status take_workspace(const fewcast_matrix *matrix, size_t count,
-                                     fewcast_arena *arena, workspace *space, fewcast_error *err) {
+static fewcast_status take_workspace(const fewcast_matrix *matrix, fewcast_arena *arena,
+                                     workspace *space, fewcast_error *err) {
     size_t entries = fewcast_max(matrix->rows.count, 1) * (matrix->columns.count + 1);
-    /* The query writes to more than its first element. */
-    double work[64] = {0};
-    int indices[64] = {0};
+    double work[1] = {0};
+    int indices[1] = {0};
     *space = (workspace){.work = work, .indices = indices, .work_size = -1, .index_size = -1};
     space->a = fewcast_arena_take(arena, entries, sizeof *space->a);
     space->z = fewcast_arena_take(arena, entries, sizeof *space->z);
     space->values = fewcast_arena_take(arena, matrix->order, sizeof *space->values);
     fewcast_status status =
         fewcast_grid_allocated(matrix->grid, space->a && space->z && space->values, err);
-    if (status == FEWCAST_OK) status = call_pdsyevr(matrix, count, space, err);
+    if (status == FEWCAST_OK) status = call_pdsyevd(matrix, space, err);
     space->work = NULL;
     space->indices = NULL;
     if (status != FEWCAST_OK) return status;
 
-    /* The query leaves out some of what the back-transformation needs for small matrices. */
-    double size = work[0] + 2.0 * FEWCAST_MATRIX_BLOCK * (double)(matrix->order + 64);
-    if (entries > INT_MAX || work[0] < 1 || size > INT_MAX)
+    /* The query leaves out room that pdormtr needs when the matrix is a few blocks wide, and the
+     * vectors are then wrong without an error. */
+    double size = work[0];
+    MPI_Allreduce(MPI_IN_PLACE, &size, 1, MPI_DOUBLE, MPI_MAX, matrix->grid->ranks);
+    size += 2.0 * (FEWCAST_MATRIX_BLOCK + 1) * (double)(matrix->order + FEWCAST_MATRIX_BLOCK);
+    if (2 * entries > INT_MAX || size > INT_MAX)
         status = fewcast_fail(err, FEWCAST_FAILED,
                               "a matrix of order %zu is past ScaLAPACK's 32-bit sizes on %zu "
                               "ranks; use more ranks",
@@ -76,24 +74,26 @@ static void collect(const fewcast_matrix *matrix, const workspace *space,
     size_t count = pairs->count;
     size_t rows = matrix->rows.count;
     memset(pairs->vectors, 0, matrix->order * count * sizeof *pairs->vectors);
-    for (size_t j = 0; j < matrix->columns.count && matrix->columns.indices[j] < count; j++) {
-        double *column = pairs->vectors + count - 1 - matrix->columns.indices[j];
+    for (size_t j = 0; j < matrix->columns.count; j++) {
+        size_t place = matrix->order - 1 - matrix->columns.indices[j];
+        if (place >= count) continue;
+        double *column = pairs->vectors + place;
         for (size_t i = 0; i < rows; i++)
             column[matrix->rows.indices[i] * count] = space->z[j * rows + i];
     }
     fewcast_grid_sum(matrix->grid, pairs->vectors, matrix->order * count);
     for (size_t t = 0; t < count; t++)
-        pairs->values[t] = space->values[count - 1 - t];
+        pairs->values[t] = space->values[matrix->order - 1 - t];
     fewcast_grid_broadcast(matrix->grid, pairs->values, count);
 }
 
 static fewcast_status solve(const fewcast_matrix *matrix, const fewcast_eigenpairs *pairs,
                             fewcast_arena *arena, fewcast_error *err) {
     workspace space;
-    fewcast_status status = take_workspace(matrix, pairs->count, arena, &space, err);
+    fewcast_status status = take_workspace(matrix, arena, &space, err);
     if (status != FEWCAST_OK) return status;
     memcpy(space.a, matrix->values, matrix->rows.count * matrix->columns.count * sizeof *space.a);
-    status = call_pdsyevr(matrix, pairs->count, &space, err);
+    status = call_pdsyevd(matrix, &space, err);
     if (status == FEWCAST_OK) collect(matrix, &space, pairs);
     return status;
 }

@@ -14,11 +14,9 @@ void Cblacs_gridexit(int context);
 void descinit_(int *descriptor, const int *rows, const int *columns, const int *row_block,
                const int *column_block, const int *first_row, const int *first_column,
                const int *context, const int *stride, int *info);
-void pdsyevr_(const char *job, const char *range, const char *triangle, const int *order, double *a,
-              const int *a_row, const int *a_column, const int *a_descriptor, const double *lowest,
-              const double *highest, const int *first, const int *last, int *values_found,
-              int *vectors_found, double *values, double *z, const int *z_row, const int *z_column,
-              const int *z_descriptor, double *work, const int *work_size, int *indices,
-              const int *index_size, int *info, size_t, size_t, size_t);
+void pdsyevd_(const char *job, const char *triangle, const int *order, double *a, const int *a_row,
+              const int *a_column, const int *a_descriptor, double *values, double *z,
+              const int *z_row, const int *z_column, const int *z_descriptor, double *work,
+              const int *work_size, int *indices, const int *index_size, int *info, size_t, size_t);
 
 #endif
