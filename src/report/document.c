@@ -177,8 +177,10 @@ void fewcast_document_figure(fewcast_document *document, fewcast_text *svg, cons
     fewcast_text_free(svg);
 }
 
-void fewcast_document_page(const fewcast_document *document, const char *title, fewcast_text *out) {
+void fewcast_document_page(const fewcast_document *document, const char *title,
+                           const char *introduction, fewcast_text *out) {
     fewcast_html_begin(out, title);
+    fewcast_html_paragraph(out, "%s", introduction);
     fewcast_text_printf(out, "<nav>\n");
     fewcast_text_append(out, document->contents.data, document->contents.length);
     fewcast_text_printf(out, "</nav>\n");

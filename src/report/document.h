@@ -41,7 +41,8 @@ void fewcast_document_figure(fewcast_document *document, fewcast_text *svg, cons
     FEWCAST_PRINTF(3);
 
 /* The whole HTML page. */
-void fewcast_document_page(const fewcast_document *document, const char *title, fewcast_text *out);
+void fewcast_document_page(const fewcast_document *document, const char *title,
+                           const char *introduction, fewcast_text *out);
 
 /* A title or a label. Text that does not fit is cut. */
 typedef struct fewcast_label {

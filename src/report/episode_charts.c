@@ -10,7 +10,7 @@
 #include "report/scores.h"
 #include "report/sketch.h"
 
-enum { BINS = 50, MOST_BANDS = 12, FEWEST_IN_BAND = 5, USUAL_WAYS = 5, USUAL_SHOTS = 5 };
+enum { BINS = 50, MOST_BANDS = 12, USUAL_WAYS = 5, USUAL_SHOTS = 5 };
 
 /* Accuracies are in per cent here. */
 typedef struct estimator_counts {
@@ -103,6 +103,11 @@ static void draw_scatter(fewcast_document *document, const closeup *c, size_t es
     fewcast_document_figure(document, &svg, "scatter-%s-%s", bank, name);
 }
 
+/* A band of a few outliers would take over the axis; but of few episodes none can be spared. */
+static uint64_t fewest_in_band(const closeup *c) {
+    return c->view.result->episodes >= 100 ? 5 : 1;
+}
+
 static fewcast_text draw_bands(const closeup *c) {
     fewcast_label title = fewcast_label_of("Error by true accuracy, %s: %s", c->shape.text,
                                            fewcast_view_bank(&c->view, c->bank));
@@ -116,7 +121,7 @@ static fewcast_text draw_bands(const closeup *c) {
         fewcast_sketch_series(&sketch, fewcast_view_estimator(&c->view, e), e);
         for (size_t band = 0; band < MOST_BANDS; band++) {
             const fewcast_tally *tally = &c->counts[e].bands[band];
-            if (tally->error.count < FEWEST_IN_BAND) continue;
+            if (tally->error.count < fewest_in_band(c)) continue;
             /* Student's t, as the outer bands hold few episodes. */
             fewcast_score score = fewcast_tally_score(tally, true);
             fewcast_sketch_point(&sketch, tally->truth.mean, score.mape, score.mape_ci95);
@@ -149,15 +154,15 @@ static fewcast_status draw_sections(fewcast_document *document, closeup *c, fewc
         if (status != FEWCAST_OK) return status;
         for (size_t e = 0; e < c->view.estimator_count; e++)
             draw_scatter(document, c, e);
+        if (c->view.estimator_count > 1) fewcast_html_charts_break(&document->body);
         bands[c->bank] = draw_bands(c);
     }
     fewcast_document_figures_end(document);
 
     fewcast_document_section(document, "Error by band of true accuracy");
-    fewcast_html_paragraph(&document->body,
-                           "The same episodes, from the hardest to the easiest. A band of fewer "
-                           "than %d episodes is not drawn.",
-                           FEWEST_IN_BAND);
+    fewcast_html_paragraph(&document->body, "The same episodes, from the hardest to the easiest.%s",
+                           fewest_in_band(c) > 1 ? " A band with only a few episodes is not drawn."
+                                                 : "");
     fewcast_document_figures_begin(document);
     for (size_t bank = 0; bank < c->view.bank_count; bank++)
         fewcast_document_figure(document, &bands[bank], "bands-%s",

@@ -10,6 +10,11 @@
 #include "report/scores.h"
 #include "report/studies.h"
 
+static const char introduction[] =
+    "An episode is a task of n classes (ways) with k labelled examples each (shots). An estimator "
+    "sees only those, and predicts the accuracy of the nearest class mean on the classes' other "
+    "examples. “The paper” is Bendou, Lioi, Pasdeloup and Gripon, GRETSI 2023.";
+
 typedef struct source {
     fewcast_result *result;
     fewcast_view view;
@@ -67,6 +72,7 @@ static fewcast_status draw_scores(fewcast_document *document, const fewcast_summ
                                   fewcast_error *err) {
     if (summary->view->estimator_count > 0) {
         fewcast_write_overview(document, summary);
+        fewcast_write_glossary(document, summary->view);
         fewcast_draw_mape(document, summary);
         fewcast_status status = fewcast_draw_episodes(document, summary, err);
         if (status != FEWCAST_OK) return status;
@@ -176,7 +182,8 @@ static fewcast_status write_all(const fewcast_report_request *request, fewcast_r
     for (size_t s = 0; status == FEWCAST_OK && s < request->path_count; s++)
         status = write_result(request, report, &sources[s].view, err);
     if (status != FEWCAST_OK) return status;
-    if (request->page) fewcast_document_page(&report->document, "fewcast report", &report->page);
+    if (request->page)
+        fewcast_document_page(&report->document, "fewcast report", introduction, &report->page);
     report->document.failed |= report->page.failed || report->csv.text.failed;
     return fewcast_document_status(&report->document, err);
 }

@@ -220,10 +220,11 @@ void fewcast_draw_comparisons(fewcast_document *document, const fewcast_summary 
     static const fewcast_rule level = {.at = 0};
     metric paired = {"paired", "Paired difference", label.text, against_first, .rule = &level};
     fewcast_document_section(document, "Paired comparisons");
-    fewcast_html_paragraph(&document->body,
-                           "Each estimator's error less that of %s on the same episodes: above 0, "
-                           "%s is the better. The first of --estimators is the one compared with.",
-                           first, first);
+    fewcast_html_paragraph(
+        &document->body,
+        "Each estimator's error less that of “%s” on the same episodes: above 0, “%s” is the "
+        "better. To compare with another, put it first in --estimators.",
+        first, first);
     draw_metric(document, summary, &paired);
     write_verdicts(document, summary);
 }

@@ -37,6 +37,7 @@ static void draw_bank(fewcast_document *document, maps *m, size_t bank) {
         fewcast_svg_heat_map(&map, &svg);
         fewcast_document_figure(document, &svg, "heat-map-%s-%s", bank_name, subject.text);
     }
+    if (!one_map && summary->view->estimator_count > 1) fewcast_html_charts_break(&document->body);
 }
 
 static void draw_maps(fewcast_document *document, maps *m, const char **names) {

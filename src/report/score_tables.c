@@ -109,7 +109,7 @@ void fewcast_write_mape_tables(fewcast_document *document, const fewcast_summary
         fewcast_document_say(document, "%s± is a 95 %% interval%s.",
                              view->estimator_count > 1 ? "The lowest of a row is marked. " : "",
                              view->result->disjoint
-                                 ? " by Student's t, over episodes that share no rows"
+                                 ? " by Student's t, as episodes share no rows"
                                  : " for the draw of episodes from this bank only");
     write_left_out(document, summary);
     if (!whole)

@@ -10,6 +10,9 @@ void fewcast_write_mape_tables(fewcast_document *document, const fewcast_summary
 /* Each bank's mean MAPE, where there are several to average. On the page only. */
 void fewcast_write_overview(fewcast_document *document, const fewcast_summary *summary);
 
+/* What each estimator is, folded away on the page. */
+void fewcast_write_glossary(fewcast_document *document, const fewcast_view *view);
+
 void fewcast_draw_mape(fewcast_document *document, const fewcast_summary *summary);
 void fewcast_draw_heat_maps(fewcast_document *document, const fewcast_summary *summary);
 void fewcast_draw_bias(fewcast_document *document, const fewcast_summary *summary);

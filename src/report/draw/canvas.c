@@ -1,6 +1,7 @@
 #include "report/draw/canvas.h"
 
 #include <math.h>
+#include <stdio.h>
 
 #include "report/draw/escape.h"
 
@@ -9,6 +10,19 @@
 
 static void fitted(fewcast_text *out, const char *text, double room) {
     fewcast_escape_markup_within(out, text, (size_t)fmax(3, room / FEWCAST_CHARACTER_WIDTH));
+}
+
+/* A long title is set smaller before it is shortened. */
+static void draw_title(fewcast_text *out, double width, const char *title) {
+    const double bold_width = 0.64; /* of a character, in font sizes */
+    double room = (width - 12) / bold_width;
+    double size = fmin(fmax(floor(room / (double)fewcast_text_columns(title)), 10), 13);
+    fewcast_text_printf(out,
+                        "<text x=\"%.1f\" y=\"19\" text-anchor=\"middle\" font-size=\"%.0f\" "
+                        "font-weight=\"bold\">",
+                        width / 2, size);
+    fewcast_escape_markup_within(out, title, (size_t)(room / size));
+    fewcast_text_printf(out, "</text>\n");
 }
 
 void fewcast_canvas_begin(fewcast_text *out, double width, double height, const char *title) {
@@ -20,9 +34,7 @@ void fewcast_canvas_begin(fewcast_text *out, double width, double height, const 
     fewcast_escape_markup(out, title ? title : "");
     fewcast_text_printf(out, "</title>\n<rect width=\"%.0f\" height=\"%.0f\" fill=\"#fff\"/>\n",
                         width, height);
-    fewcast_text_printf(out, "<g font-size=\"13\" font-weight=\"bold\">");
-    fewcast_canvas_text(out, width / 2, 19, "middle", width - 20, title);
-    fewcast_text_printf(out, "</g>\n");
+    if (title) draw_title(out, width, title);
 }
 
 void fewcast_canvas_end(fewcast_text *out) {
@@ -51,9 +63,24 @@ void fewcast_canvas_line(fewcast_text *out, double x1, double y1, double x2, dou
     fewcast_text_printf(out, "<path d=\"M%.1f %.1fL%.1f %.1f\" %s/>\n", x1, y1, x2, y2, attributes);
 }
 
+typedef struct tick_text {
+    char text[40];
+} tick_text;
+
+/* "2e5" for 200000 and "1e-4" for 0.0001, which keeps the margins narrow. */
+static tick_text format_tick(double size) {
+    tick_text tick;
+    int length = snprintf(tick.text, sizeof tick.text, "%g", size);
+    if (size > 0 && ((length > 4 && size >= 1e4) || size < 1e-3)) {
+        double exponent = floor(log10(size) + 1e-9);
+        (void)snprintf(tick.text, sizeof tick.text, "%ge%.0f", size / pow(10, exponent), exponent);
+    }
+    return tick;
+}
+
 static void tick_label(fewcast_text *out, double x, double y, const char *anchor, double value) {
-    fewcast_text_printf(out, "<text x=\"%.1f\" y=\"%.1f\" text-anchor=\"%s\">%s%g</text>\n", x, y,
-                        anchor, value < 0 ? "−" : "", fabs(value));
+    fewcast_text_printf(out, "<text x=\"%.1f\" y=\"%.1f\" text-anchor=\"%s\">%s%s</text>\n", x, y,
+                        anchor, value < 0 ? "−" : "", format_tick(fabs(value)).text);
 }
 
 void fewcast_canvas_x_axis(fewcast_text *out, const fewcast_scale *x, double top, double bottom,
@@ -100,7 +127,7 @@ unsigned fewcast_ramp_colour(double share) {
     return colour;
 }
 
-void fewcast_canvas_ramp(fewcast_text *out, double x, const fewcast_scale *scale,
+void fewcast_canvas_ramp(fewcast_text *out, double x, const fewcast_scale *scale, double palest,
                          const char *label) {
     enum { SLICES = 16, WIDTH = 10 };
     double slice = (scale->from - scale->to) / SLICES;
@@ -108,10 +135,13 @@ void fewcast_canvas_ramp(fewcast_text *out, double x, const fewcast_scale *scale
     for (int i = 0; i < SLICES; i++)
         fewcast_text_printf(out, "<path d=\"M%.1f %.1fh%dV%.1fh-%dz\" fill=\"#%06x\"/>\n", x,
                             scale->from - i * slice, WIDTH, scale->to, WIDTH,
-                            fewcast_ramp_colour((i + 0.5) / SLICES));
+                            fewcast_ramp_colour(palest + (1 - palest) * (i + 0.5) / SLICES));
     for (size_t i = 0; i < scale->tick_count; i++)
         tick_label(out, x + WIDTH + 4, fewcast_scale_pixel(scale, scale->ticks[i]) + 4, "start",
                    scale->ticks[i]);
-    fewcast_canvas_upright_text(out, x + WIDTH + 52, (scale->from + scale->to) / 2,
-                                scale->from - scale->to + 60, label);
+    double digits = 2;
+    for (size_t i = 0; i < scale->tick_count; i++)
+        digits = fmax(digits, (double)fewcast_text_columns(format_tick(scale->ticks[i]).text));
+    fewcast_canvas_upright_text(out, x + WIDTH + fmin(20 + 7.5 * digits, 54),
+                                (scale->from + scale->to) / 2, scale->from - scale->to + 60, label);
 }

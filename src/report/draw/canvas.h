@@ -32,8 +32,9 @@ void fewcast_canvas_y_axis(fewcast_text *out, const fewcast_scale *y, double lef
 unsigned fewcast_series_colour(size_t style);
 /* From light at 0 to dark at 1, with lightness falling all the way. */
 unsigned fewcast_ramp_colour(double share);
-/* The ramp as an upright bar whose left edge is `x`, with the ticks of `scale`. */
-void fewcast_canvas_ramp(fewcast_text *out, double x, const fewcast_scale *scale,
+/* The ramp from `palest` on, as an upright bar whose left edge is `x`, with the ticks of `scale`.
+ */
+void fewcast_canvas_ramp(fewcast_text *out, double x, const fewcast_scale *scale, double palest,
                          const char *label);
 
 #endif

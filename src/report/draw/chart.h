@@ -12,7 +12,7 @@ typedef struct fewcast_axis {
     const char *label;
     bool log;         /* values at or below 0 are left out */
     bool whole;       /* ticks on whole numbers only */
-    bool with_zero;   /* the range found from the data includes 0 */
+    bool with_zero;   /* the range found from the data includes 0, and bands stop there */
     double low, high; /* equal: found from the data */
 } fewcast_axis;
 

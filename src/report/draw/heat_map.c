@@ -119,6 +119,6 @@ void fewcast_svg_heat_map(const fewcast_heat_map *map, fewcast_text *out) {
     fewcast_canvas_text(out, (g.left + g.right) / 2, label_y, "middle", g.right, map->column_label);
     fewcast_canvas_upright_text(out, 14, (FEWCAST_PLOT_TOP + g.bottom) / 2, g.bottom,
                                 map->row_label);
-    fewcast_canvas_ramp(out, g.right + 10, &g.colours, map->value_label);
+    fewcast_canvas_ramp(out, g.right + 10, &g.colours, 0, map->value_label);
     fewcast_canvas_end(out);
 }

@@ -14,7 +14,9 @@ static const char style[] =
     "a{color:#005a8c}\n"
     "nav a{display:inline-block;margin-right:20px}\n"
     ".warning{background:#fff4dc;border-left:4px solid #e69f00;padding:6px 12px}\n"
-    ".charts{display:flex;flex-wrap:wrap;gap:12px;align-items:flex-start;margin:12px 0}\n"
+    ".charts{display:flex;flex-wrap:wrap;column-gap:12px;align-items:flex-start}\n"
+    ".charts svg{margin:8px 0}\n"
+    ".break{flex-basis:100%}\n"
     "svg{max-width:100%;height:auto}\n"
     ".table{overflow-x:auto;margin:12px 0}\n"
     "table{border-collapse:collapse;font-size:14px;font-variant-numeric:tabular-nums}\n"
@@ -82,6 +84,10 @@ void fewcast_html_preformatted(fewcast_text *out, const char *text) {
 
 void fewcast_html_charts_begin(fewcast_text *out) {
     fewcast_text_printf(out, "<div class=\"charts\">\n");
+}
+
+void fewcast_html_charts_break(fewcast_text *out) {
+    fewcast_text_printf(out, "<div class=\"break\"></div>\n");
 }
 
 void fewcast_html_charts_end(fewcast_text *out) {

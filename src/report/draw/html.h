@@ -19,6 +19,8 @@ void fewcast_html_preformatted(fewcast_text *out, const char *text);
 /* The charts appended between these two flow side by side, as far as the window allows. */
 void fewcast_html_charts_begin(fewcast_text *out);
 void fewcast_html_charts_end(fewcast_text *out);
+/* The next chart starts a row. */
+void fewcast_html_charts_break(fewcast_text *out);
 
 /* What is appended between these two is folded away under `summary`. */
 void fewcast_html_fold_begin(fewcast_text *out, const char *summary);

@@ -47,7 +47,8 @@ static void find_extents(const fewcast_line_chart *chart, fewcast_extent *x, few
             if (fits(&chart->y, series->high[i])) fewcast_extent_add(&bands, series->high[i]);
         }
     }
-    fewcast_extent_add(y, bands.low);
+    /* What cannot be negative keeps its axis from 0, however wide its bands. */
+    fewcast_extent_add(y, chart->y.with_zero && y->low >= 0 ? fmax(bands.low, 0) : bands.low);
     fewcast_extent_add(y, bands.high);
     for (size_t r = 0; r < chart->rule_count; r++) {
         const fewcast_rule *rule = &chart->rules[r];
@@ -191,6 +192,7 @@ void fewcast_svg_lines(const fewcast_line_chart *chart, fewcast_text *out) {
     plot p = {chart, fewcast_scale_of(&chart->x, x, LEFT, RIGHT),
               fewcast_scale_of(&chart->y, y, BOTTOM, FEWCAST_PLOT_TOP), out};
     legend layout = lay_out_legend(chart);
+    if (x.low > x.high) p.x.tick_count = p.y.tick_count = 0;
 
     fewcast_canvas_begin(out, FEWCAST_SHEET_WIDTH,
                          LEGEND_TOP - 8 + (double)layout.rows * LEGEND_ROW, chart->title);
