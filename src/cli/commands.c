@@ -37,7 +37,7 @@ static const fewcast_command COMMANDS[] = {
                 "fewcast report out.nc --ways 5 --estimators paper,loo --figures figures"},
     {.name = "study",
      .bit = FEWCAST_FOR_STUDY,
-     .run = NULL,
+     .run = fewcast_command_study,
      .operands = FEWCAST_OPERANDS_WORD_AND_JOB,
      .distributed = true,
      .usage = "kl|bias|bound [JOB.ini] --bank FILE --output RESULT.nc [options]",
