@@ -29,13 +29,6 @@ static fewcast_status name_sweep(const char *output, fewcast_text *path, fewcast
     return path->failed ? fewcast_out_of_memory(err) : FEWCAST_OK;
 }
 
-static bool is_input(const fewcast_bank_spec *bank, const char *path) {
-    for (size_t i = 0; i < bank->join_count; i++)
-        if (fewcast_same_file(path, bank->joins[i])) return true;
-    return fewcast_same_file(path, bank->path) || fewcast_same_file(path, bank->labels) ||
-           fewcast_same_file(path, bank->base);
-}
-
 /* A calibration is replaced only along with its own sweep, which the run checks against the job. */
 static fewcast_status check_replaceable(const char *output, const char *sweep_path,
                                         fewcast_error *err) {
@@ -52,9 +45,6 @@ static fewcast_status check_replaceable(const char *output, const char *sweep_pa
 
 static fewcast_status check_output(const calibrating *run, fewcast_error *err) {
     const fewcast_options *options = run->options;
-    if (is_input(&options->job.banks[0], options->output))
-        return fewcast_fail(err, FEWCAST_BAD_INPUT, "the output %s is one of the inputs",
-                            options->output);
     if (options->dry_run) return FEWCAST_OK;
     fewcast_atomic_file probe = {0};
     fewcast_status status = fewcast_atomic_begin(options->output, false, &probe, err);

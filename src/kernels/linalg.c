@@ -112,6 +112,14 @@ void fewcast_dgemm(fewcast_product form, size_t m, size_t n, size_t k, const dou
            &p.second_stride, &zero, c, &p.out_stride, 1, 1);
 }
 
+void fewcast_sgemm_add(fewcast_product form, size_t m, size_t n, size_t k, const float *a,
+                       size_t lda, const float *b, size_t ldb, float *c, size_t ldc) {
+    const float one = 1;
+    fortran_product p = to_fortran(form, m, n, k, lda, ldb, ldc);
+    sgemm_(p.first_form, p.second_form, &p.m, &p.n, &p.k, &one, b, &p.first_stride, a,
+           &p.second_stride, &one, c, &p.out_stride, 1, 1);
+}
+
 void fewcast_dgemm_add(fewcast_product form, size_t m, size_t n, size_t k, const double *a,
                        size_t lda, const double *b, size_t ldb, double *c, size_t ldc) {
     const double one = 1;

@@ -26,6 +26,8 @@ void fewcast_sgemm(fewcast_product form, size_t m, size_t n, size_t k, const flo
 void fewcast_dgemm(fewcast_product form, size_t m, size_t n, size_t k, const double *a, size_t lda,
                    const double *b, size_t ldb, double *c, size_t ldc);
 /* c += the product. */
+void fewcast_sgemm_add(fewcast_product form, size_t m, size_t n, size_t k, const float *a,
+                       size_t lda, const float *b, size_t ldb, float *c, size_t ldc);
 void fewcast_dgemm_add(fewcast_product form, size_t m, size_t n, size_t k, const double *a,
                        size_t lda, const double *b, size_t ldb, double *c, size_t ldc);
 /* c (n x n, both triangles) = a a', with a of n x k. */

@@ -7,10 +7,11 @@
 #include "cluster/joint/eigen.h"
 #include "kernels/linalg.h"
 
-enum { MOST_ROUNDS = 40, GUARDS = 8 };
-/* Residuals against the median positive eigenvalue. Distances then err by about TOLERANCE over the
- * square root of the number of pairs. */
-static const double TOLERANCE = 1e-3;
+enum { MOST_ROUNDS = 60, GUARDS = 8 };
+/* Residuals against the mean positive eigenvalue, which bounds the error of a typical distance, and
+ * against the median, so that one huge axis does not excuse the others. */
+static const double OF_MEAN = 1e-3;
+static const double OF_MEDIAN = 2e-2;
 /* What rounding leaves of a residual, against the matrix's norm. */
 static const double ROUNDING = 1e-11;
 /* Directions with less of a block's squared length are taken as dependent. */
@@ -114,6 +115,15 @@ static double residual_at(const search *s, size_t row, size_t column) {
     return s->images[at] - s->values[column] * s->basis[at];
 }
 
+static double tolerance(const search *s) {
+    size_t positive = 0;
+    double sum = 0;
+    while (positive < s->wanted && s->values[positive] > 0)
+        sum += s->values[positive++];
+    if (positive == 0) return 0;
+    return fmin(OF_MEAN * sum / (double)positive, OF_MEDIAN * s->values[positive / 2]);
+}
+
 /* The fresh directions become the unit residuals of the pairs that have not converged. */
 static void choose_directions(search *s, double norm) {
     memset(s->lengths, 0, s->wanted * sizeof *s->lengths);
@@ -122,10 +132,7 @@ static void choose_directions(search *s, double norm) {
             s->lengths[t] += residual_at(s, i, t) * residual_at(s, i, t);
     fewcast_grid_sum(s->grid, s->lengths, s->wanted);
 
-    size_t positive = 0;
-    while (positive < s->wanted && s->values[positive] > 0)
-        positive++;
-    double enough = fmax(TOLERANCE * s->values[positive / 2], ROUNDING * norm);
+    double enough = fmax(tolerance(s), ROUNDING * norm);
     s->fresh = 0;
     for (size_t t = 0; t < s->wanted; t++) {
         double length = sqrt(s->lengths[t]);

@@ -45,6 +45,12 @@ void fewcast_grid_sum(const fewcast_grid *grid, double *values, size_t count) {
                       MPI_DOUBLE, MPI_SUM, grid->ranks);
 }
 
+void fewcast_grid_sum_floats(const fewcast_grid *grid, float *values, size_t count) {
+    for (size_t done = 0; done < count; done += MESSAGE_VALUES)
+        MPI_Allreduce(MPI_IN_PLACE, values + done, (int)fewcast_min(count - done, MESSAGE_VALUES),
+                      MPI_FLOAT, MPI_SUM, grid->ranks);
+}
+
 static void broadcast_from(const fewcast_grid *grid, size_t rank, double *values, size_t count) {
     for (size_t done = 0; done < count; done += MESSAGE_VALUES)
         MPI_Bcast(values + done, (int)fewcast_min(count - done, MESSAGE_VALUES), MPI_DOUBLE,

@@ -33,6 +33,7 @@ static inline fewcast_status fewcast_grid_allocated(const fewcast_grid *grid, bo
 }
 
 void fewcast_grid_sum(const fewcast_grid *grid, double *values, size_t count);
+void fewcast_grid_sum_floats(const fewcast_grid *grid, float *values, size_t count);
 /* From rank 0. */
 void fewcast_grid_broadcast(const fewcast_grid *grid, double *values, size_t count);
 
