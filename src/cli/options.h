@@ -2,6 +2,7 @@
 #ifndef FEWCAST_CLI_OPTIONS_H
 #define FEWCAST_CLI_OPTIONS_H
 
+#include "data/synth.h"
 #include "load/values.h"
 #include "sweep/job.h"
 
@@ -26,10 +27,7 @@ typedef struct fewcast_options {
     char *priors;
     fewcast_strings tests, test_labels;
 
-    struct {
-        uint32_t classes, rows, dimensions; /* rows of each class */
-        double separation;
-    } synth;
+    fewcast_synth synth;
 
     uint64_t given[2]; /* a bit for each row of the table */
 } fewcast_options;

@@ -18,9 +18,11 @@ static const char *title(const fewcast_bank_spec *spec) {
     return spec->path ? spec->path : "the features";
 }
 
-static fewcast_status read_joined(const fewcast_bank_spec *spec, fewcast_warnings *warnings,
-                                  fewcast_bank **out, fewcast_error *err) {
+static fewcast_status read_joined(const fewcast_bank_spec *spec, fewcast_text *notes,
+                                  fewcast_warnings *warnings, fewcast_bank **out,
+                                  fewcast_error *err) {
     fewcast_read_options options = read_options(spec);
+    options.notes = notes;
     fewcast_status status = fewcast_read_bank(spec->path, &options, out, warnings, err);
     for (size_t j = 0; j < spec->join_count && status == FEWCAST_OK; j++)
         status = fewcast_read_join(*out, spec->joins[j], &options, warnings, err);
@@ -44,7 +46,13 @@ fewcast_status fewcast_load_select(const fewcast_bank_spec *spec, fewcast_bank *
 
 fewcast_status fewcast_load_bank(const fewcast_bank_spec *spec, fewcast_warnings *warnings,
                                  fewcast_bank **out, fewcast_error *err) {
-    fewcast_status status = read_joined(spec, warnings, out, err);
+    return fewcast_load_noted(spec, NULL, warnings, out, err);
+}
+
+fewcast_status fewcast_load_noted(const fewcast_bank_spec *spec, fewcast_text *notes,
+                                  fewcast_warnings *warnings, fewcast_bank **out,
+                                  fewcast_error *err) {
+    fewcast_status status = read_joined(spec, notes, warnings, out, err);
     if (status == FEWCAST_OK) status = fewcast_load_select(spec, *out, warnings, err);
     if (status != FEWCAST_OK) {
         fewcast_bank_free(*out);
@@ -64,7 +72,7 @@ static fewcast_status read_base(const fewcast_bank_spec *spec, fewcast_bank **ou
     if (!spec->base && !spec->path)
         return fewcast_fail(err, FEWCAST_BAD_INPUT, "base classes need a base file");
     if (!spec->base || (spec->path && strcmp(spec->base, spec->path) == 0))
-        return read_joined(spec, NULL, out, err);
+        return read_joined(spec, NULL, NULL, out, err);
     /* A base bank is most often saved as the bank is, but it need not be. */
     fewcast_read_options options = read_options(spec);
     options.labels = NULL;

@@ -15,6 +15,10 @@ typedef struct fewcast_loaded {
  * No preprocessing. The caller frees `*out` with fewcast_bank_free. */
 fewcast_status fewcast_load_bank(const fewcast_bank_spec *spec, fewcast_warnings *warnings,
                                  fewcast_bank **out, fewcast_error *err);
+/* The same; `notes` gains a "topic: text" line for each thing that was understood. */
+fewcast_status fewcast_load_noted(const fewcast_bank_spec *spec, fewcast_text *notes,
+                                  fewcast_warnings *warnings, fewcast_bank **out,
+                                  fewcast_error *err);
 
 /* The last two of those steps, for a bank from elsewhere. `spec->path` may be NULL, here and in
  * fewcast_load_prepare. */

@@ -1,0 +1,141 @@
+/* The inspect command: what was understood of a feature file, and what looks wrong. */
+#include <cJSON.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "cli/command.h"
+#include "cli/console.h"
+#include "data/survey.h"
+#include "load/load.h"
+#include "read/text/encoding.h"
+
+enum { TOPIC_WIDTH = 17, MOST_LISTED = 20, WIDEST_NAME = 40 };
+
+typedef struct {
+    fewcast_bank *bank;
+    fewcast_survey survey;
+    fewcast_text notes;
+    fewcast_warnings warnings;
+} findings;
+
+static void describe_classes(const findings *found, fewcast_text *out) {
+    const fewcast_bank *bank = found->bank;
+    const size_t *sizes = found->survey.class_sizes;
+    size_t fewest = sizes[found->survey.smallest_class];
+    size_t most = sizes[found->survey.largest_class];
+    fewcast_text_printf(out, "%-*s%zu, of %zu", TOPIC_WIDTH, "classes", bank->classes, fewest);
+    if (most > fewest) fewcast_text_printf(out, " to %zu", most);
+    fewcast_text_printf(out, " row%s each\n", most == 1 ? "" : "s");
+    size_t listed = fewcast_min(bank->classes, MOST_LISTED);
+    size_t width = 0;
+    for (size_t c = 0; c < listed; c++)
+        width = fewcast_max(width, fewcast_printed_width(bank->class_names[c]));
+    for (size_t c = 0; c < listed; c++) {
+        fewcast_text_printf(out, "%*zu  ", TOPIC_WIDTH - 2, c);
+        fewcast_append_printable(out, bank->class_names[c], fewcast_min(width, WIDEST_NAME));
+        fewcast_text_printf(out, " %7zu\n", sizes[c]);
+    }
+    if (listed < bank->classes)
+        fewcast_text_printf(out, "%*sand %zu more; --json lists all\n", TOPIC_WIDTH, "",
+                            bank->classes - listed);
+}
+
+static void describe_in_words(findings *found, fewcast_text *out) {
+    char *rest = NULL;
+    for (char *line = strtok_r(found->notes.data, "\n", &rest); line;
+         line = strtok_r(NULL, "\n", &rest)) {
+        size_t topic = strcspn(line, ":");
+        fewcast_text_printf(out, "%-*.*s", TOPIC_WIDTH, (int)topic, line);
+        fewcast_append_printable(out, line + topic + strspn(line + topic, ": "), 0);
+        fewcast_text_printf(out, "\n");
+    }
+    const fewcast_survey *survey = &found->survey;
+    fewcast_text_printf(out, "\n%-*s%zu\n", TOPIC_WIDTH, "rows", found->bank->rows);
+    fewcast_text_printf(out, "%-*s%zu", TOPIC_WIDTH, "dimensions", found->bank->dimensions);
+    if (survey->constant_dimensions > 0)
+        fewcast_text_printf(out, ", %zu of them constant", survey->constant_dimensions);
+    fewcast_text_printf(out, "\n%-*s%.6g to %.6g\n", TOPIC_WIDTH, "values", survey->minimum,
+                        survey->maximum);
+    fewcast_text_printf(out, "%-*s%.4g to %.4g\n", TOPIC_WIDTH, "row lengths", survey->shortest,
+                        survey->longest);
+    describe_classes(found, out);
+}
+
+/* Paths and keys need not be UTF-8, as JSON must. */
+static bool add_text(cJSON *list, const char *text, size_t length) {
+    fewcast_text valid = {0};
+    (void)fewcast_append_as_utf8(&valid, text, length);
+    bool added = !valid.failed && cJSON_AddItemToArray(list, cJSON_CreateString(valid.data));
+    fewcast_text_free(&valid);
+    return added;
+}
+
+static bool add_lists(const findings *found, cJSON *root) {
+    cJSON *names = cJSON_AddArrayToObject(root, "class_names");
+    cJSON *sizes = cJSON_AddArrayToObject(root, "class_sizes");
+    cJSON *notes = cJSON_AddArrayToObject(root, "understood");
+    cJSON *warnings = cJSON_AddArrayToObject(root, "warnings");
+    bool added = names && sizes && notes && warnings;
+    for (size_t c = 0; added && c < found->bank->classes; c++)
+        added =
+            cJSON_AddItemToArray(names, cJSON_CreateString(found->bank->class_names[c])) &&
+            cJSON_AddItemToArray(sizes, cJSON_CreateNumber((double)found->survey.class_sizes[c]));
+    for (const char *line = found->notes.data; added && *line; line += strcspn(line, "\n") + 1)
+        added = add_text(notes, line, strcspn(line, "\n"));
+    for (size_t i = 0; added && i < found->warnings.count; i++)
+        added =
+            add_text(warnings, found->warnings.messages[i], strlen(found->warnings.messages[i]));
+    return added;
+}
+
+static void describe_in_json(const findings *found, fewcast_text *out) {
+    const fewcast_survey *survey = &found->survey;
+    const struct {
+        const char *name;
+        double value;
+    } numbers[] = {{"rows", (double)found->bank->rows},
+                   {"dimensions", (double)found->bank->dimensions},
+                   {"classes", (double)found->bank->classes},
+                   {"minimum", survey->minimum},
+                   {"maximum", survey->maximum},
+                   {"shortest_row", survey->shortest},
+                   {"longest_row", survey->longest},
+                   {"zero_rows", (double)survey->zero_rows},
+                   {"constant_dimensions", (double)survey->constant_dimensions}};
+    cJSON *root = cJSON_CreateObject();
+    bool added = root;
+    for (size_t i = 0; added && i < sizeof numbers / sizeof *numbers; i++)
+        added = cJSON_AddNumberToObject(root, numbers[i].name, numbers[i].value);
+    char *text = added && add_lists(found, root) ? cJSON_Print(root) : NULL;
+    out->failed = !text;
+    if (text) fewcast_text_printf(out, "%s\n", text);
+    cJSON_free(text);
+    cJSON_Delete(root);
+}
+
+fewcast_status fewcast_command_inspect(fewcast_options *options, fewcast_error *err) {
+    findings found = {0};
+    fewcast_text out = {0};
+    fewcast_status status =
+        fewcast_load_noted(&options->job.banks[0], &found.notes, &found.warnings, &found.bank, err);
+    if (status == FEWCAST_OK)
+        status = fewcast_bank_survey(found.bank, &found.survey, &found.warnings, err);
+    if (status == FEWCAST_OK && !found.notes.failed) {
+        if (options->json)
+            describe_in_json(&found, &out);
+        else
+            describe_in_words(&found, &out);
+    }
+    if (status == FEWCAST_OK && (found.notes.failed || out.failed))
+        status = fewcast_out_of_memory(err);
+    if (status == FEWCAST_OK) (void)fputs(out.data, stdout);
+    (void)fflush(stdout);
+    fewcast_print_warnings(&found.warnings);
+    fewcast_text_free(&out);
+    fewcast_text_free(&found.notes);
+    free(found.survey.class_sizes);
+    fewcast_bank_free(found.bank);
+    return status;
+}
