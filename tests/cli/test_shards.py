@@ -82,8 +82,8 @@ def test_missing_repeated_foreign_and_unfinished_shards_are_named(shards, tmp_pa
         text = message(foreign, *parts[1:])
         assert "foreign.nc belongs to another job" in text
         assert words in text
-    late = ["--shard", "0/4", "--output", tmp_path / "late.nc", "--time-limit", 1e-6]
-    run("sweep", *job, *late, status=75)
+    late = ["--shard", "0/4", "--output", tmp_path / "late.nc", "--time-limit", 0.01]
+    run("sweep", *job, *late, "--episodes", "1e7", status=75)
     assert "late.nc is unfinished" in message(tmp_path / "late.nc", *parts[1:])
     assert "bank.npz" in message(job[1], *parts)
 

@@ -174,7 +174,7 @@ def check_refusal(folder, arguments, ranks):
         return {path.name: path.is_dir() or path.read_bytes() for path in folder.iterdir()}
 
     before = contents()
-    message = refused("sweep", *arguments.split(), ranks=ranks, cwd=folder)
+    message = refused("sweep", *arguments.split(), "--estimators=loo", ranks=ranks, cwd=folder)
     lines = [line for line in message.splitlines() if line.startswith("fewcast:")]
     assert len(lines) == 1, message
     assert BAD_INPUT[arguments] in lines[0]
