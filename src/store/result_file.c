@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "store/netcdf_close.h"
 #include "store/result_scores.h"
 #include "store/study_summary.h"
 
@@ -49,11 +50,8 @@ fewcast_status fewcast_result_finish(fewcast_result_file *file, bool student, fe
     fewcast_status status = fewcast_result_add_scores(file, student, err);
     if (status != FEWCAST_OK) return status;
     bool study = nc_inq_attid(file->id, NC_GLOBAL, "study", NULL) == NC_NOERR;
-    /* A close that fails lists HDF5's objects on standard output; a sync fails quietly. */
-    if (fewcast_result_check(file, nc_sync(file->id))) {
-        file->open = false;
-        fewcast_result_check(file, nc_close(file->id));
-    }
+    file->open = false;
+    fewcast_result_check(file, fewcast_netcdf_close(file->id));
     status = fewcast_result_status(file, err);
     if (status == FEWCAST_OK && study)
         status = fewcast_study_summary_store(file->target.temporary, err);
@@ -62,7 +60,7 @@ fewcast_status fewcast_result_finish(fewcast_result_file *file, bool student, fe
 
 void fewcast_result_file_clear(fewcast_result_file *file) {
     /* Closing a file that could not be written can crash HDF5, so that one is left open. */
-    if (file->open && file->code == NC_NOERR) (void)nc_close(file->id);
+    if (file->open && file->code == NC_NOERR) (void)fewcast_netcdf_close(file->id);
     fewcast_atomic_clear(&file->target);
     *file = (fewcast_result_file){0};
 }

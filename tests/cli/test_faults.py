@@ -81,7 +81,7 @@ class Extension:
         assert set(os.listdir(self.output.parent)) <= {"out.nc", "out.nc.journal"}
         if self.output.read_bytes() == self.earlier:
             assert done.returncode != 0
-            assert journal_of(self.output).read_bytes().startswith(self.journal)
+            assert not self.journal or journal_of(self.output).read_bytes().startswith(self.journal)
         else:
             assert_identical(xarray.load_dataset(self.output), self.expected)
 

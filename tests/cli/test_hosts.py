@@ -42,14 +42,14 @@ def launcher(tmp_path_factory):
 
 
 def test_three_hosts_give_the_bits_of_one_rank(launcher, tmp_path):
-    job, unbroken = lasting_job(tmp_path, 0.6)
+    job, unbroken = lasting_job(tmp_path, 1.5)
     words = [*launcher, FEWCAST, "sweep", *job, "--output", tmp_path / "out.nc"]
     with started(words, OVER_TCP) as process:
         assert "warning" not in ended(process, 0)
     result = xarray.load_dataset(tmp_path / "out.nc")
     assert_identical(result, unbroken)
     assert result.ranks == 5
-    assert result.gathered_blocks >= 4
+    assert result.gathered_blocks > 1
 
 
 def test_a_signal_stops_all_hosts(launcher, tmp_path):

@@ -68,12 +68,16 @@ class Slurm:
     def finish(self, job):
         """Waits for a job, cutting short the two minutes for which a requeued one is held."""
         deadline = time.monotonic() + 240
+        released = set()
         while queue := self("squeue", "--noheader", "--array", "--format=%i %r"):
             assert time.monotonic() < deadline, queue
             for line in queue.splitlines():
-                if line.endswith("BeginTime"):
-                    self("scontrol", "update", f"JobId={line.split()[0]}", "StartTime=now")
+                if line.endswith("BeginTime") and line not in released:
+                    # Within the second of its requeue a job is refused its credentials.
+                    self("scontrol", "update", f"JobId={line.split()[0]}", "StartTime=now+2")
+                    released.add(line)
             time.sleep(0.2)
+        print((self.home / "slurmctld.log").read_text())  # shown when the test fails
         return self("scontrol", "show", "job", job)
 
 
