@@ -7,6 +7,7 @@
 
 #include "store/atomic_file.h"
 #include "store/calibration_file.h"
+#include "store/netcdf_close.h"
 
 /* Remembers the first NetCDF error, after which every call does nothing. */
 typedef struct writer {
@@ -111,7 +112,7 @@ static int write_file(const fewcast_calibration *calibration,
     add_preprocess(&out, calibration);
     for (size_t i = 0; i < calibration->array_count; i++)
         add_array(&out, &calibration->arrays[i]);
-    int closed = nc_close(out.file);
+    int closed = fewcast_netcdf_close(out.file);
     return out.code ? out.code : closed;
 }
 

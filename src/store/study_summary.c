@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "store/netcdf_close.h"
 #include "sweep/score.h"
 
 enum { RUN = 1 << 14 };
@@ -132,7 +133,7 @@ static int put_summary(const char *path, const fewcast_study_summary *summary) {
         code = put_averages(file, summary, m, values);
     for (size_t f = 0; code == NC_NOERR && f < FEWCAST_FINDINGS; f++)
         code = put_finding(file, summary, f, values);
-    int closed = open ? nc_close(file) : NC_NOERR;
+    int closed = open ? fewcast_netcdf_close(file) : NC_NOERR;
     free(values);
     return code == NC_NOERR ? closed : code;
 }
