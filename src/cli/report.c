@@ -71,23 +71,6 @@ static fewcast_status check_output(const fewcast_options *options, output *item,
     return status;
 }
 
-static fewcast_status write_output(const output *item, fewcast_error *err) {
-    fewcast_atomic_file atomic = {0};
-    fewcast_status status = fewcast_atomic_begin(item->path.data, false, &atomic, err);
-    if (status != FEWCAST_OK) return status;
-    FILE *file = fopen(atomic.temporary, "wb");
-    bool written = file && fwrite(item->content->data, 1, item->content->length, file) ==
-                               item->content->length;
-    if (file && fclose(file) != 0) written = false;
-    if (written)
-        status = fewcast_atomic_commit(&atomic, err);
-    else
-        status = fewcast_fail(err, FEWCAST_IO_ERROR, "cannot write %s: %s", item->path.data,
-                              strerror(errno));
-    fewcast_atomic_clear(&atomic);
-    return status;
-}
-
 static fewcast_status make_folder(const char *path, fewcast_error *err) {
     char *partial = fewcast_strdup(path);
     if (!partial) return fewcast_out_of_memory(err);
@@ -117,7 +100,8 @@ static fewcast_status write_outputs(const fewcast_options *options, const output
                                       list->items[i].path.data);
     }
     for (size_t i = 0; status == FEWCAST_OK && i < list->count; i++)
-        status = write_output(&list->items[i], err);
+        status = fewcast_atomic_write(list->items[i].path.data, list->items[i].content->data,
+                                      list->items[i].content->length, err);
     return status;
 }
 

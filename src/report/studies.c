@@ -77,13 +77,15 @@ static void conclude_kl(fewcast_document *document, const subject *s) {
         found =
             fewcast_label_of("full already leads shared at k = %g, the fewest tried", overtakes);
     if (!isnan(s->findings[FEWCAST_KL_RULE]) && shots->values[0] > 0)
-        fewcast_document_say(document, "%s; the paper's rule is (n - 1)^2 = %g.", found.text,
-                             s->findings[FEWCAST_KL_RULE]);
+        fewcast_document_say(document, "On %s, %s; the paper's rule is (n - 1)^2 = %g.", s->bank,
+                             found.text, s->findings[FEWCAST_KL_RULE]);
 }
 
 static fewcast_text draw_bias(const presentation *how, const subject *s, fewcast_sketch *sketch) {
     (void)how;
-    sketch->chart.y.with_zero = true;
+    static const fewcast_rule unbiased = {.at = 0};
+    sketch->chart.rules = &unbiased;
+    sketch->chart.rule_count = 1;
     fewcast_sketch_series(sketch, "measured", 0);
     add_points(sketch, s, FEWCAST_BIAS_MEASURED, true);
     fewcast_sketch_theory(sketch, "Lemma 1");
@@ -136,7 +138,7 @@ static void conclude_bound(fewcast_document *document, const subject *s) {
         fewcast_document_say(document, "A slope needs errors above 0 at two numbers of shots.");
     else
         fewcast_document_say(document,
-                             "Fitted slope: %.3f along the true axis (the bound's is -0.5), %.3f "
+                             "Slope: %.3f along the true axis (the bound's is -0.5); %.3f "
                              "uncorrected in full dimension.",
                              s->findings[FEWCAST_BOUND_TRUE_AXIS],
                              s->findings[FEWCAST_BOUND_UNCORRECTED]);
@@ -186,7 +188,7 @@ static const presentation presentations[] = {
                        "axis of the true means, the error of its plug-in estimate should fall as "
                        "1/√k. In full dimension the bias of the distance holds it up.",
         .title = "Two-class bound",
-        .caption = "mean absolute error of the estimated error rate, ± a 95 % interval",
+        .caption = "mean absolute error of the plug-in, ± a 95 % interval",
         .y_label = "Mean absolute error of the error rate",
         .columns = {{FEWCAST_BOUND_TRUE_AXIS, "along the true axis"},
                     {FEWCAST_BOUND_UNCORRECTED, "uncorrected, full dimension"},

@@ -2,9 +2,8 @@
  * class's rows, within the subspace of the episode. */
 #include <math.h>
 
-#include "estimate/subspace.h"
 #include "kernels/linalg.h"
-#include "study/population.h"
+#include "study/projector.h"
 #include "study/studies.h"
 
 /* Variances below this share of the mean variance are the rounding of single-precision data. */
@@ -79,30 +78,6 @@ static void add_divergences(size_t p, const gaussian *fit, const double *varianc
             : (common + whitened_trace(p, truth, fit->factor, work) - log_determinant(p, fit)) / 2;
 }
 
-/* The subspace's axes as p x dimensions vectors; NULL when out of memory. */
-static float *axes_of(const fewcast_support *support, const fewcast_subspace *subspace,
-                      fewcast_arena *arena) {
-    size_t d = support->pool->dimensions;
-    size_t p = subspace->dimensions;
-    double *means = fewcast_arena_take_zeroed(arena, support->ways * d, sizeof *means);
-    double *exact = fewcast_arena_take(arena, p * d, sizeof *exact);
-    float *axes = fewcast_arena_take(arena, p * d, sizeof *axes);
-    if (!means || !exact || !axes) return NULL;
-    for (size_t c = 0; c < support->ways; c++) {
-        double weight = 1.0 / support->shots[c];
-        for (size_t i = support->first[c]; i < support->first[c + 1]; i++) {
-            const float *row = fewcast_pool_row(support->pool, support->pool_rows[i]);
-            for (size_t j = 0; j < d; j++)
-                means[c * d + j] += weight * row[j];
-        }
-    }
-    fewcast_dgemm(FEWCAST_A_B, p, d, support->ways, subspace->basis, support->ways, means, d, exact,
-                  d);
-    for (size_t i = 0; i < p * d; i++)
-        axes[i] = (float)exact[i];
-    return axes;
-}
-
 /* `centred` has room for the rows x p `points`. */
 static void fit_all_rows(size_t p, const float *points, size_t rows, double *centred,
                          gaussian *truth) {
@@ -121,15 +96,15 @@ static void fit_all_rows(size_t p, const float *points, size_t rows, double *cen
 }
 
 static fewcast_status add_class(const fewcast_task *task, const fewcast_support *support,
-                                const fewcast_subspace *subspace, const float *axes, size_t c,
-                                double *sums, fewcast_error *err) {
+                                const fewcast_subspace *subspace, fewcast_projector *projector,
+                                size_t c, double *sums, fewcast_error *err) {
     const fewcast_pool *pool = task->pool;
     size_t p = subspace->dimensions;
     size_t class_index = task->episode->classes[c];
     size_t rows = fewcast_pool_class_size(pool, class_index);
     gaussian fit = {.singular = true};
     gaussian truth = {0};
-    const float *points = fewcast_population_products(pool, class_index, axes, p, task->arena);
+    const float *points = fewcast_projector_points(projector, task, subspace, c);
     double *work = fewcast_arena_take(task->arena, rows * p, sizeof *work);
     if (!points || !work || !take_gaussian(p, task->arena, &fit) ||
         !take_gaussian(p, task->arena, &truth))
@@ -154,9 +129,18 @@ static fewcast_status add_class(const fewcast_task *task, const fewcast_support 
     return FEWCAST_OK;
 }
 
+/* Shares a pointer to the projector, which changes as the steps go by. */
+static fewcast_status prepare(const fewcast_pool *pool, const fewcast_episode *episode,
+                              fewcast_arena *arena, void **shared, fewcast_error *err) {
+    fewcast_projector **projector = fewcast_arena_take(arena, 1, sizeof *projector);
+    if (projector) *projector = fewcast_projector_create(pool, episode, arena);
+    *shared = projector;
+    return projector && *projector ? FEWCAST_OK : fewcast_out_of_memory(err);
+}
+
 static fewcast_status measure(fewcast_task *task, const void *shared, float *values,
                               fewcast_error *err) {
-    (void)shared;
+    fewcast_projector *projector = *(fewcast_projector *const *)shared;
     const fewcast_support *support = NULL;
     const fewcast_subspace *subspace = NULL;
     for (size_t model = 0; model < FEWCAST_COVARIANCES; model++)
@@ -165,13 +149,11 @@ static fewcast_status measure(fewcast_task *task, const void *shared, float *val
     if (status != FEWCAST_OK || support->most_shots < 2) return status;
     status = fewcast_task_subspace(task, &subspace, err);
     if (status != FEWCAST_OK || subspace->dimensions == 0) return status;
-    const float *axes = axes_of(support, subspace, task->arena);
-    if (!axes) return fewcast_out_of_memory(err);
 
     double sums[FEWCAST_COVARIANCES] = {0};
     for (size_t c = 0; status == FEWCAST_OK && c < support->ways; c++) {
         fewcast_arena_mark mark = fewcast_arena_here(task->arena);
-        status = add_class(task, support, subspace, axes, c, sums, err);
+        status = add_class(task, support, subspace, projector, c, sums, err);
         fewcast_arena_rewind(task->arena, mark);
     }
     for (size_t model = 0; model < FEWCAST_COVARIANCES; model++)
@@ -203,7 +185,7 @@ static const fewcast_measure measures[FEWCAST_COVARIANCES] = {
 };
 
 const fewcast_paper_study fewcast_study_kl = {
-    .study = {"kl", measures, FEWCAST_COVARIANCES, NULL, measure},
+    .study = {"kl", measures, FEWCAST_COVARIANCES, prepare, measure},
     .default_ways = "5",
     .default_shots = "2:50",
     .may_be_infinite = true,

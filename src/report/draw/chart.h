@@ -29,7 +29,7 @@ typedef struct fewcast_series {
 typedef struct fewcast_rule {
     bool vertical;
     double at;
-    const char *label; /* may be NULL */
+    const char *label; /* in the legend; may be NULL */
 } fewcast_rule;
 
 typedef struct fewcast_line_chart {

@@ -5,7 +5,7 @@
 #include "report/draw/canvas.h"
 #include "report/draw/escape.h"
 
-enum { LONGEST_NAME = 22, RAMP_ROOM = 78, LINE = 14, SHADES = 48 };
+enum { LONGEST_NAME = 24, RAMP_ROOM = 78, LINE = 14, SHADES = 48 };
 
 typedef struct grid {
     const fewcast_heat_map *map;

@@ -20,7 +20,7 @@ static const char style[] =
     "svg{max-width:100%;height:auto}\n"
     ".table{overflow-x:auto;margin:12px 0}\n"
     "table{border-collapse:collapse;font-size:14px;font-variant-numeric:tabular-nums}\n"
-    "th,td{padding:3px 12px;text-align:right;white-space:nowrap;border-bottom:1px solid #e4e4e4}\n"
+    "th,td{padding:3px 9px;text-align:right;white-space:nowrap;border-bottom:1px solid #e4e4e4}\n"
     "th{border-bottom:2px solid #999}\n"
     ".label{text-align:left}\n"
     ".stress{font-weight:700;background:#e8f2f8}\n"

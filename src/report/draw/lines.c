@@ -126,22 +126,29 @@ static void draw_series(const plot *p, const fewcast_series *series) {
     if (!series->is_theory) draw_markers(p, series);
 }
 
-/* Labels of upright rules stand on separate rows, on the side with more room. */
-static void draw_rule(const plot *p, const fewcast_rule *rule, size_t row) {
-    static const char stroke[] = "stroke=\"#555\" stroke-dasharray=\"2 3\"";
-    if (!fits(rule->vertical ? &p->chart->x : &p->chart->y, rule->at)) return;
+static const char *rule_stroke(size_t rule) {
+    return rule % 2 == 0 ? "stroke=\"#444\" stroke-dasharray=\"2 3\""
+                         : "stroke=\"#444\" stroke-dasharray=\"9 4\"";
+}
+
+static bool has_rule(const fewcast_line_chart *chart, size_t r) {
+    return fits(chart->rules[r].vertical ? &chart->x : &chart->y, chart->rules[r].at);
+}
+
+static void draw_rule(const plot *p, size_t r) {
+    const fewcast_rule *rule = &p->chart->rules[r];
     double at = fewcast_scale_pixel(rule->vertical ? &p->x : &p->y, rule->at);
-    if (rule->vertical) {
-        bool leftwards = at > (LEFT + RIGHT) / 2.0;
-        fewcast_canvas_line(p->out, at, FEWCAST_PLOT_TOP, at, BOTTOM, stroke);
-        fewcast_canvas_text(p->out, at + (leftwards ? -4 : 4),
-                            FEWCAST_PLOT_TOP + 11 + 15 * (double)row, leftwards ? "end" : "start",
-                            leftwards ? at - LEFT : RIGHT - at, rule->label);
-    } else {
-        fewcast_canvas_line(p->out, LEFT, at, RIGHT, at, stroke);
-        fewcast_canvas_text(p->out, LEFT + 4, at < FEWCAST_PLOT_TOP + 14 ? at + 14 : at - 4,
-                            "start", RIGHT - LEFT, rule->label);
-    }
+    if (rule->vertical)
+        fewcast_canvas_line(p->out, at, FEWCAST_PLOT_TOP, at, BOTTOM, rule_stroke(r));
+    else
+        fewcast_canvas_line(p->out, LEFT, at, RIGHT, at, rule_stroke(r));
+}
+
+/* The legend's entries are the series, then the rules; NULL where one has no place in it. */
+static const char *entry_name(const fewcast_line_chart *chart, size_t entry) {
+    if (entry < chart->series_count) return chart->series[entry].name;
+    size_t r = entry - chart->series_count;
+    return has_rule(chart, r) ? chart->rules[r].label : NULL;
 }
 
 typedef struct legend {
@@ -152,10 +159,10 @@ typedef struct legend {
 static legend lay_out_legend(const fewcast_line_chart *chart) {
     size_t names = 0;
     size_t longest = 0;
-    for (size_t s = 0; s < chart->series_count; s++) {
-        if (!chart->series[s].name) continue;
+    for (size_t entry = 0; entry < chart->series_count + chart->rule_count; entry++) {
+        if (!entry_name(chart, entry)) continue;
         names++;
-        longest = fewcast_max(longest, fewcast_text_columns(chart->series[s].name));
+        longest = fewcast_max(longest, fewcast_text_columns(entry_name(chart, entry)));
     }
     size_t room = FEWCAST_SHEET_WIDTH - LEGEND_LEFT;
     size_t width = fewcast_min(room, SAMPLE + 12 + longest * FEWCAST_CHARACTER_WIDTH);
@@ -164,24 +171,32 @@ static legend lay_out_legend(const fewcast_line_chart *chart) {
                     LEGEND_LEFT + (double)(room - columns * width) / 2, (double)width};
 }
 
+static void draw_sample(const plot *p, size_t entry, double x, double y) {
+    if (entry >= p->chart->series_count) {
+        fewcast_canvas_line(p->out, x, y, x + SAMPLE, y,
+                            rule_stroke(entry - p->chart->series_count));
+        return;
+    }
+    const fewcast_series *series = &p->chart->series[entry];
+    fewcast_text_printf(p->out, "<path d=\"M%.1f %.1fh%d", x, y, SAMPLE);
+    end_stroke(p->out, series);
+    if (series->is_theory) return;
+    fewcast_text_printf(p->out, "<path fill=\"#%06x\" d=\"", fewcast_series_colour(series->style));
+    add_marker(p->out, series->style, x + SAMPLE / 2.0, y);
+    fewcast_text_printf(p->out, "\"/>\n");
+}
+
 static void draw_legend(const plot *p, legend layout) {
     size_t place = 0;
-    for (size_t s = 0; s < p->chart->series_count; s++) {
-        const fewcast_series *series = &p->chart->series[s];
-        if (!series->name) continue;
+    for (size_t entry = 0; entry < p->chart->series_count + p->chart->rule_count; entry++) {
+        const char *name = entry_name(p->chart, entry);
+        if (!name) continue;
         size_t row = place / layout.columns;
         double x = layout.left + (double)(place++ % layout.columns) * layout.column_width;
         double y = LEGEND_TOP + (double)row * LEGEND_ROW;
-        fewcast_text_printf(p->out, "<path d=\"M%.1f %.1fh%d", x, y - 4, SAMPLE);
-        end_stroke(p->out, series);
-        if (!series->is_theory) {
-            fewcast_text_printf(p->out, "<path fill=\"#%06x\" d=\"",
-                                fewcast_series_colour(series->style));
-            add_marker(p->out, series->style, x + SAMPLE / 2.0, y - 4);
-            fewcast_text_printf(p->out, "\"/>\n");
-        }
+        draw_sample(p, entry, x, y - 4);
         fewcast_canvas_text(p->out, x + SAMPLE + 5, y, "start", layout.column_width - SAMPLE - 5,
-                            series->name);
+                            name);
     }
 }
 
@@ -206,7 +221,7 @@ void fewcast_svg_lines(const fewcast_line_chart *chart, fewcast_text *out) {
     for (size_t s = 0; s < chart->series_count; s++)
         if (chart->series[s].is_theory) draw_series(&p, &chart->series[s]);
     for (size_t r = 0; r < chart->rule_count; r++)
-        draw_rule(&p, &chart->rules[r], r);
+        if (has_rule(chart, r)) draw_rule(&p, r);
     if (x.low > x.high)
         fewcast_canvas_text(out, (LEFT + RIGHT) / 2.0, (FEWCAST_PLOT_TOP + BOTTOM) / 2.0, "middle",
                             RIGHT - LEFT, "No value to draw");
