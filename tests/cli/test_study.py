@@ -113,6 +113,16 @@ def test_each_episode_is_numpys(name, measures_of, shots):
     assert_measures(name, shots, measures_of)
 
 
+@pytest.mark.parametrize("name", ["kl", "bias", "bound"])
+def test_a_step_does_not_depend_on_the_others(name):
+    gaussian_bank("bank.npz", rows=60)
+    job = [name, "--bank", "bank.npz", "--ways", 8, "--episodes", 5, "--shots"]
+    many, _ = study(*job, "2:40", output="many.nc")
+    few, _ = study(*job, "9,25,40", output="few.nc")
+    for measure in few.measures.split():
+        np.testing.assert_allclose(many[measure].sel(shots=few.shots), few[measure], 1e-3, 1e-5)
+
+
 @pytest.fixture(scope="module")
 def synthetic(tmp_path_factory):
     path = tmp_path_factory.mktemp("synth") / "gauss.nc"
