@@ -12,6 +12,7 @@
 #include "fewcast/fewcast_mpi.h"
 #include "report/draw/html.h"
 #include "store/atomic_file.h"
+#include "sweep/paths.h"
 
 static fewcast_status check_list(const char *flag, const fewcast_strings *files, size_t wanted,
                                  const char *partner, fewcast_error *err) {
@@ -88,9 +89,8 @@ static fewcast_status run_test(const fewcast_options *options, size_t bank,
 
 /* Alone, MPI is started only for ScaLAPACK, so that the solver never depends on the launcher. */
 static bool needs_mpi(const fewcast_config *config, const fewcast_features *support) {
-    if (fewcast_under_launcher() || config->solver == FEWCAST_SOLVER_SCALAPACK) return true;
-    return config->solver == FEWCAST_SOLVER_AUTO && config->estimators.count > 0 &&
-           fewcast_features_classes(support) >= FEWCAST_JOINT_WAYS;
+    return fewcast_under_launcher() || fewcast_solves_jointly(config->solver, &config->estimators,
+                                                              fewcast_features_classes(support));
 }
 
 /* Collective. Only rank 0 reads files and gets a prediction. */

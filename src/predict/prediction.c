@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "estimate/baselines.h"
+#include "sweep/paths.h"
 
 enum { WAYS_FOR_CONFUSION = 1000 };
 /* A pair that loses less than this of a class is not worth a line. */
@@ -56,14 +57,11 @@ static fewcast_status run_forecast(fewcast_prediction *prediction, size_t index,
     return status;
 }
 
-static bool solves_jointly(const fewcast_prediction *prediction, const fewcast_config *config) {
-    bool any_gaussian = false;
-    for (size_t i = 0; i < prediction->estimators.count; i++)
-        any_gaussian |= prediction->estimators.items[i].is_gaussian;
+static bool solves_jointly(const fewcast_prediction *prediction, const fewcast_config *config,
+                           fewcast_solver solver) {
     const fewcast_pool *pool = prediction->loaded.pool;
-    if (!config->solve || !any_gaussian || pool->rows == pool->classes) return false;
-    if (config->solver == FEWCAST_SOLVER_AUTO) return pool->classes >= FEWCAST_JOINT_WAYS;
-    return config->solver == FEWCAST_SOLVER_SCALAPACK;
+    return config->solve && pool->rows > pool->classes &&
+           fewcast_solves_jointly(solver, &prediction->estimators, pool->classes);
 }
 
 static fewcast_status check_stop(const fewcast_config *config, fewcast_error *err) {
@@ -78,7 +76,7 @@ static fewcast_status run_estimators(fewcast_prediction *prediction, const fewca
     if (!prediction->estimates) return fewcast_out_of_memory(err);
     fewcast_estimators_want(list, task);
     fewcast_status status = FEWCAST_OK;
-    bool jointly = solves_jointly(prediction, config);
+    bool jointly = solves_jointly(prediction, config, config->solver);
     if (jointly) status = config->solve(config->solve_context, task, err);
     for (size_t i = 0; i < list->count && status == FEWCAST_OK; i++) {
         status = check_stop(config, err);
@@ -90,7 +88,8 @@ static fewcast_status run_estimators(fewcast_prediction *prediction, const fewca
     }
     /* The index alone must not bring to one rank the matrices that were just shared out. */
     prediction->davies_bouldin = NAN;
-    bool is_shared_out = jointly && !task->support && task->episode->ways >= FEWCAST_JOINT_WAYS;
+    bool is_shared_out =
+        jointly && !task->support && solves_jointly(prediction, config, FEWCAST_SOLVER_AUTO);
     if (status == FEWCAST_OK && !is_shared_out)
         status = fewcast_davies_bouldin(task, &prediction->davies_bouldin, err);
     if (status == FEWCAST_OK && prediction->detail_count > 0)

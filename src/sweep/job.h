@@ -20,9 +20,6 @@ typedef struct fewcast_bank_spec {
 
 typedef enum { FEWCAST_SOLVER_AUTO, FEWCAST_SOLVER_LOCAL, FEWCAST_SOLVER_SCALAPACK } fewcast_solver;
 
-/* With fewer ways than this, FEWCAST_SOLVER_AUTO is always the local solver. */
-enum { FEWCAST_JOINT_WAYS = 2000 };
-
 typedef struct fewcast_measure {
     const char *name; /* its variable in the result */
     const char *long_name;
