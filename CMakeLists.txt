@@ -72,3 +72,7 @@ if(FEWCAST_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
+
+# The bridge from tools/fit to the library.
+add_library(fit_probe MODULE EXCLUDE_FROM_ALL tools/fit/probe.c)
+target_link_libraries(fit_probe PRIVATE fewcast_core)

@@ -218,7 +218,7 @@ def keep_first(items: Items, per_class: int) -> Items:
     """Keep the first `per_class` items of each class, in their order."""
     seen: Counter[int] = Counter()
     inputs, labels = [], []
-    for item, label in zip(items.inputs, items.labels, strict=True):
+    for item, label in zip(items.inputs, items.labels):
         seen[label] += 1
         if seen[label] <= per_class:
             inputs.append(item)

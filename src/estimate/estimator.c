@@ -8,6 +8,7 @@
 #include "base/memory.h"
 #include "estimate/baselines.h"
 #include "estimate/calibrated.h"
+#include "estimate/fewcast/forecast.h"
 #include "estimate/gaussian.h"
 
 #define GAUSSIAN(NAME, DISTANCE, COVARIANCE)                                                       \
@@ -18,6 +19,12 @@
     }
 
 static const fewcast_estimator TABLE[] = {
+    {.name = "fewcast", .estimate = fewcast_estimate_fewcast, .has_interval = true},
+    {.name = "fewcast+cal",
+     .estimate = fewcast_estimate_fewcast_calibrated,
+     .has_interval = true,
+     .needs_calibration = true,
+     .calibrator = &fewcast_forecast_calibrator},
     GAUSSIAN("paper", PAPER, BY_RULE),
     GAUSSIAN("paper-identity", PAPER, IDENTITY),
     GAUSSIAN("paper-shared", PAPER, SHARED),

@@ -1,0 +1,322 @@
+#include "estimate/fewcast/evidence.h"
+
+#include "estimate/calibration.h"
+
+enum { NEIGHBOURS = 4 };
+
+/* Phi(z) is within 0.01 of the logistic function of 1.7 z. With logistic margins, the odds against
+ * a class are the sum of its rivals' odds, which stands in for an orthant probability. */
+static const double PROBIT_TO_LOGIT = 1.7;
+
+/* Degrees of freedom that a wider estimate of a variance counts for beside a narrower one. */
+static const double TASK_WEIGHT = 2, PAIR_WEIGHT = 3, MOST_BYSTANDER_WEIGHT = 4;
+
+/* A sum of squares and its degrees of freedom. */
+typedef struct {
+    double sum, freedom;
+} scatter;
+
+/* The work on one class. */
+typedef struct {
+    fewcast_evidence *evidence;
+    const fewcast_support *support;
+    size_t index;
+    size_t neighbours[NEIGHBOURS], neighbour_count; /* the nearest rivals, nearest first */
+    double spread;                                  /* as in fewcast_margins, for this class */
+    double *precisions;                             /* ways: 1 / sd of the margin; 0 for no rival */
+    double *worst;                                  /* rows: scratch */
+    double logits[FEWCAST_GUESSES];
+    float *inputs;
+} class_work;
+
+/* Sums over a class's rivals. All but the first two are weighted by the naive odds. */
+typedef struct {
+    double odds[FEWCAST_MODELLED_GUESSES], largest_threat;
+    double noise_share, trace, own_variance, rival_variance, bystander_variance;
+    double alignment, alignment_weight;
+} rival_sums;
+
+static double shrunk(scatter narrow, double wide, double weight) {
+    return (narrow.sum + weight * wide) / (narrow.freedom + weight);
+}
+
+static float log_ratio(double ratio) {
+    return logf((float)fewcast_clamp(ratio, 0.05, 20));
+}
+
+/* asinh, which keeps tasks near certainty within the network's range. */
+static float compress(double value) {
+    float size = fabsf((float)value);
+    return copysignf(logf(size + sqrtf(size * size + 1)), (float)value);
+}
+
+static float compress_logit(double logit) {
+    return compress(fewcast_clamp(logit, -8, 30) / 2);
+}
+
+static double odds_against(double z) {
+    return expf((float)(-PROBIT_TO_LOGIT * fewcast_clamp(z, -3, 40)));
+}
+
+static scatter pair_scatter(const class_work *work, size_t c, size_t rival) {
+    return (scatter){work->evidence->margins.scatter[c * work->support->ways + rival],
+                     work->support->shots[c] - 1};
+}
+
+static void find_neighbours(class_work *work) {
+    size_t ways = work->support->ways;
+    const double *distances = work->support->distances + work->index * ways;
+    for (size_t j = 0; j < ways; j++) {
+        if (distances[j] <= 0) {
+            work->evidence->classes[work->index].twins += j != work->index;
+            continue;
+        }
+        size_t place = work->neighbour_count;
+        work->neighbour_count += place < NEIGHBOURS;
+        for (; place > 0 && distances[work->neighbours[place - 1]] > distances[j]; place--)
+            if (place < NEIGHBOURS) work->neighbours[place] = work->neighbours[place - 1];
+        if (place < NEIGHBOURS) work->neighbours[place] = j;
+    }
+}
+
+static void measure_spread(class_work *work) {
+    scatter own = {0, work->support->shots[work->index] - 1};
+    for (size_t n = 0; n < work->neighbour_count; n++) {
+        size_t rival = work->neighbours[n];
+        own.sum += pair_scatter(work, work->index, rival).sum /
+                   fewcast_axis_length(work->support, work->index, rival) /
+                   (double)work->neighbour_count;
+    }
+    work->spread = shrunk(own, work->evidence->margins.spread, TASK_WEIGHT);
+}
+
+/* How the class's other neighbours vary along its axis to `rival`; nothing for a far rival. Their
+ * shots had no part in that axis, so at two shots they more than double what is known of it. */
+static scatter bystander_scatter(const class_work *work, size_t rival) {
+    const fewcast_support *support = work->support;
+    scatter total = {0, 0};
+    bool near = false;
+    for (size_t n = 0; n < work->neighbour_count; n++)
+        near |= work->neighbours[n] == rival;
+    const double *own = support->products + work->index * support->rows;
+    const double *other = support->products + rival * support->rows;
+    for (size_t n = 0; near && n < work->neighbour_count; n++) {
+        size_t c = work->neighbours[n];
+        if (c == rival) continue;
+        total.freedom += support->shots[c] - 1;
+        if (support->traces[c] == 0) continue;
+        const double *means = support->mean_products + c * support->ways;
+        double mean = means[work->index] - means[rival], sum = 0;
+        for (size_t i = support->first[c]; i < support->first[c + 1]; i++)
+            sum += fewcast_square(own[i] - other[i] - mean);
+        total.sum += 4 * sum;
+    }
+    return total;
+}
+
+static void add_alignment(const class_work *work, size_t rival, double weight, rival_sums *sums) {
+    size_t nearest = work->neighbours[0], ways = work->support->ways;
+    if (rival == nearest) return;
+    const double *distances = work->support->distances;
+    double a = distances[work->index * ways + nearest], b = distances[work->index * ways + rival];
+    double cosine = (a + b - distances[nearest * ways + rival]) / (2 * sqrt(a * b));
+    sums->alignment += weight * fewcast_clamp(cosine, -1, 1);
+    sums->alignment_weight += weight;
+}
+
+static void add_rival(class_work *work, size_t rival, rival_sums *sums) {
+    const fewcast_support *support = work->support;
+    size_t c = work->index;
+    double task_spread = work->evidence->margins.spread;
+    double length = fewcast_axis_length(support, c, rival), typical = task_spread * length;
+    scatter own = pair_scatter(work, c, rival), other = pair_scatter(work, rival, c);
+    scatter bystanders = bystander_scatter(work, rival);
+    double trust =
+        MOST_BYSTANDER_WEIGHT / fewcast_at_least(bystanders.freedom, MOST_BYSTANDER_WEIGHT);
+    scatter all = {own.sum + other.sum + trust * bystanders.sum,
+                   own.freedom + other.freedom + trust * bystanders.freedom};
+    double pooled = shrunk(all, typical, TASK_WEIGHT);
+    double variance = shrunk(own, pooled * sqrt(work->spread / task_spread), PAIR_WEIGHT);
+    double precision = work->precisions[rival] = 1 / sqrt(variance);
+
+    double distance = support->distances[c * support->ways + rival];
+    double noise = fewcast_mean_noise(support, c) + fewcast_mean_noise(support, rival);
+    double gap = fewcast_at_least(distance - noise, 0);
+    double threat = odds_against(fewcast_mean_margin(support, c, rival) * precision);
+    double weight = odds_against(distance * precision);
+    work->evidence->threats[c * support->ways + rival] = threat;
+    sums->largest_threat = fewcast_at_least(sums->largest_threat, threat);
+    sums->odds[FEWCAST_GUESS_OWN] += threat;
+    sums->odds[FEWCAST_GUESS_POOLED] += odds_against((distance - noise) / sqrt(pooled));
+    sums->odds[FEWCAST_GUESS_PROJECTED] += odds_against(gap / sqrt(length * work->spread));
+    sums->odds[FEWCAST_GUESS_NAIVE] += weight;
+    sums->odds[FEWCAST_GUESS_PERFECT] += odds_against(sqrt(gap / work->spread));
+
+    sums->noise_share += weight * fewcast_at_most(noise / length, 2);
+    sums->trace += weight * support->traces[rival];
+    sums->own_variance += weight * variance / typical;
+    sums->rival_variance += weight * shrunk(other, pooled, 1) / typical;
+    sums->bystander_variance += weight * shrunk(bystanders, pooled, 1) / typical;
+    add_alignment(work, rival, weight, sums);
+}
+
+static void model_rivals(class_work *work) {
+    const fewcast_support *support = work->support;
+    const fewcast_margins *margins = &work->evidence->margins;
+    rival_sums sums = {0};
+    for (size_t j = 0; j < support->ways; j++) {
+        work->precisions[j] = 0;
+        if (support->distances[work->index * support->ways + j] > 0) add_rival(work, j, &sums);
+    }
+    for (size_t guess = 0; guess < FEWCAST_MODELLED_GUESSES; guess++)
+        work->logits[guess] = -logf((float)sums.odds[guess]);
+
+    float *inputs = work->inputs;
+    double weight = sums.odds[FEWCAST_GUESS_NAIVE];
+    inputs[FEWCAST_INPUT_CROWDING] = log_ratio(sums.odds[FEWCAST_GUESS_OWN] / sums.largest_threat);
+    inputs[FEWCAST_INPUT_ALIGNMENT] =
+        sums.alignment_weight > 0 ? (float)(sums.alignment / sums.alignment_weight) : 0.5F;
+    inputs[FEWCAST_INPUT_NOISE_SHARE] = (float)(sums.noise_share / weight);
+    inputs[FEWCAST_INPUT_DIMENSION] =
+        logf((float)fewcast_clamp(4 * margins->trace / work->spread, 0.3, 1000));
+    inputs[FEWCAST_INPUT_TRACE] = log_ratio(support->traces[work->index] / margins->trace);
+    inputs[FEWCAST_INPUT_RIVAL_TRACE] = log_ratio(sums.trace / weight / margins->trace);
+    inputs[FEWCAST_INPUT_SPREAD] = log_ratio(work->spread / margins->spread);
+    inputs[FEWCAST_INPUT_OWN_VARIANCE] = log_ratio(sums.own_variance / weight);
+    inputs[FEWCAST_INPUT_RIVAL_VARIANCE] = log_ratio(sums.rival_variance / weight);
+    inputs[FEWCAST_INPUT_BYSTANDER_VARIANCE] = log_ratio(sums.bystander_variance / weight);
+}
+
+/* Each shot's worst margin, in standard deviations. A lone shot cannot be held out, so the model
+ * speaks for it. */
+static void find_worst_margins(class_work *work) {
+    const fewcast_support *support = work->support;
+    size_t first = support->first[work->index], end = support->first[work->index + 1];
+    double *restrict worst = work->worst;
+    for (size_t i = first; i < end; i++)
+        worst[i] = 12;
+    if (end - first == 1) {
+        worst[first] = fewcast_at_most(work->logits[FEWCAST_GUESS_OWN] / PROBIT_TO_LOGIT, 12);
+        return;
+    }
+    for (size_t j = 0; j < support->ways; j++) {
+        double precision = work->precisions[j];
+        if (precision == 0) continue;
+        for (size_t i = first; i < end; i++)
+            worst[i] = fewcast_at_most(
+                fewcast_held_out_margin(&work->evidence->margins, i, j) * precision, worst[i]);
+    }
+}
+
+/* The logit of a count, eased towards the model so that a clean record stays finite. */
+static double eased_logit(double right, double shots, double modelled, double weight) {
+    return fewcast_logit(fewcast_at_most((right + weight * modelled) / (shots + weight), 1));
+}
+
+static void count_shots(class_work *work) {
+    const fewcast_support *support = work->support;
+    double shots = support->shots[work->index];
+    /* The logistic narrows as the shots grow, so that the estimate tends to the plain count. */
+    float sharpness = 1.25F * cbrtf((float)shots);
+    double counted = 0, smoothed = 0, blurred = 0, sum = 0, squares = 0, worst = INFINITY;
+    find_worst_margins(work);
+    for (size_t i = support->first[work->index]; i < support->first[work->index + 1]; i++) {
+        double z = fewcast_at_least(work->worst[i], -6);
+        double odds = expf((float)fewcast_clamp(-sharpness * z, -60, 60));
+        counted += z > 0;
+        smoothed += 1 / (1 + odds * odds);
+        blurred += 1 / (1 + odds);
+        sum += z;
+        squares += z * z;
+        worst = fewcast_at_most(worst, z);
+    }
+    double modelled =
+        fewcast_clamp(fewcast_logistic(work->logits[FEWCAST_GUESS_OWN]), 1e-6, 1 - 1e-6);
+    if (shots == 1) counted = smoothed = blurred = modelled;
+    work->logits[FEWCAST_GUESS_COUNTED] = eased_logit(counted, shots, modelled, 0.3);
+    work->logits[FEWCAST_GUESS_SMOOTHED] = eased_logit(smoothed, shots, modelled, 0.1);
+    work->logits[FEWCAST_GUESS_BLURRED] = eased_logit(blurred, shots, modelled, 0.01);
+    work->evidence->classes[work->index].smoothed = smoothed / shots;
+    work->inputs[FEWCAST_INPUT_SHOT_MEAN] = compress(sum / shots);
+    work->inputs[FEWCAST_INPUT_SHOT_VARIANCE] =
+        log_ratio((squares - sum * sum / shots + 1) / shots);
+    work->inputs[FEWCAST_INPUT_SHOT_WORST] = compress(worst);
+}
+
+/* Adds the class's guesses to `shares`. */
+static void describe_class(class_work *work, double *shares) {
+    fewcast_class_evidence *described = &work->evidence->classes[work->index];
+    work->inputs = described->inputs;
+    find_neighbours(work);
+    if (work->neighbour_count == 0) return;
+    measure_spread(work);
+    model_rivals(work);
+    count_shots(work);
+    for (size_t guess = 0; guess < FEWCAST_GUESSES; guess++) {
+        work->inputs[guess] = compress_logit(work->logits[guess]);
+        shares[guess] += 1 / (1 + (double)expf((float)-work->logits[guess]));
+    }
+    work->inputs[FEWCAST_INPUT_SCARCITY] =
+        (float)(1.0 / work->support->shots[work->index] - 1 / work->evidence->shots);
+    described->anchor = 0.7 * work->logits[FEWCAST_GUESS_PROJECTED];
+}
+
+static void add_incoming_threats(fewcast_evidence *evidence, size_t ways) {
+    for (size_t c = 0; c < ways; c++) {
+        double odds = 1e-30;
+        for (size_t j = 0; j < ways; j++)
+            odds += evidence->threats[j * ways + c];
+        evidence->classes[c].inputs[FEWCAST_INPUT_INCOMING] = compress_logit(-logf((float)odds));
+    }
+}
+
+static void describe_task(fewcast_evidence *evidence, size_t ways, const double *shares) {
+    double means[FEWCAST_CLASS_INPUTS] = {0}, deviations = 0, count = (double)ways;
+    float *inputs = evidence->inputs;
+    for (size_t c = 0; c < ways; c++)
+        for (size_t input = 0; input < FEWCAST_CLASS_INPUTS; input++)
+            means[input] += evidence->classes[c].inputs[input];
+    for (size_t input = 0; input < FEWCAST_CLASS_INPUTS; input++)
+        inputs[input] = (float)(means[input] / count);
+    for (size_t c = 0; c < ways; c++)
+        deviations += fewcast_square(evidence->classes[c].inputs[FEWCAST_INPUT_TRACE] -
+                                     inputs[FEWCAST_INPUT_TRACE]);
+    for (size_t guess = 0; guess < FEWCAST_GUESSES; guess++)
+        inputs[FEWCAST_TASK_GUESSES + guess] =
+            compress_logit(fewcast_logit(fewcast_at_most(shares[guess] / count, 1 - 1e-7)));
+    float shots = (float)fewcast_at_most(evidence->shots, FEWCAST_FITTED_SHOTS);
+    float fitted_ways = (float)fewcast_at_most(count, FEWCAST_FITTED_WAYS);
+    inputs[FEWCAST_TASK_INVERSE_SHOTS] = 1 / shots;
+    inputs[FEWCAST_TASK_LOG_SHOTS] = logf(shots);
+    inputs[FEWCAST_TASK_INVERSE_WAYS] = 1 / fitted_ways;
+    inputs[FEWCAST_TASK_LOG_WAYS] = logf(fitted_ways);
+    inputs[FEWCAST_TASK_TRACE_SPREAD] = (float)sqrt(deviations / count);
+}
+
+fewcast_status fewcast_evidence_gather(const fewcast_support *support, fewcast_arena *arena,
+                                       fewcast_evidence *out, fewcast_error *err) {
+    size_t ways = support->ways;
+    *out = (fewcast_evidence){
+        .classes = fewcast_arena_take_zeroed(arena, ways, sizeof(fewcast_class_evidence)),
+        .threats = fewcast_arena_take_zeroed(arena, ways * ways, sizeof(double)),
+        .shots = fewcast_harmonic_shots(support->shots, ways),
+    };
+    double *precisions = fewcast_arena_take(arena, ways, sizeof(double));
+    double *worst = fewcast_arena_take(arena, support->rows, sizeof(double));
+    if (!out->classes || !out->threats || !precisions || !worst) return fewcast_out_of_memory(err);
+    fewcast_status status = fewcast_margins_measure(support, arena, &out->margins, err);
+    if (status != FEWCAST_OK) return status;
+
+    double shares[FEWCAST_GUESSES] = {0};
+    for (size_t c = 0; c < ways; c++) {
+        class_work work = {.evidence = out,
+                           .support = support,
+                           .index = c,
+                           .precisions = precisions,
+                           .worst = worst};
+        describe_class(&work, shares);
+    }
+    add_incoming_threats(out, ways);
+    describe_task(out, ways, shares);
+    return FEWCAST_OK;
+}
