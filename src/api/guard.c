@@ -1,5 +1,6 @@
 #include "api/guard.h"
 
+#include <hdf5.h>
 #include <pthread.h>
 
 static pthread_mutex_t files = PTHREAD_MUTEX_INITIALIZER;
@@ -15,6 +16,9 @@ void fewcast_locale_leave(locale_t before) {
 
 void fewcast_files_lock(void) {
     pthread_mutex_lock(&files);
+    /* HDF5 prints its errors unless told not to, thread by thread, and NetCDF tells only the first
+     * thread that calls it. */
+    (void)H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
 }
 
 void fewcast_files_unlock(void) {

@@ -2,8 +2,8 @@
 
 static const fewcast_command COMMANDS[] = {
     {.name = "predict",
-     .run = fewcast_command_predict,
      .bit = FEWCAST_FOR_PREDICT,
+     .run = fewcast_command_predict,
      .operands = FEWCAST_OPERANDS_BANKS,
      .distributed = true,
      .usage = "SUPPORT... [options]",

@@ -75,8 +75,6 @@ static fewcast_status run(const fewcast_command *command, int count, char **word
     fewcast_options options;
     fewcast_status status = fewcast_options_parse(command, count, words, &options, err);
     status = fewcast_mpi_agree(status, err);
-    if (status == FEWCAST_OK && !command->run)
-        status = fewcast_fail(err, FEWCAST_FAILED, "%s is not in this build", command->name);
     if (status == FEWCAST_OK) status = command->run(&options, err);
     fewcast_options_clear(&options);
     return status;
