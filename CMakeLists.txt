@@ -17,6 +17,8 @@ set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# Installed files keep finding libraries that came from a module or a conda environment.
+option(CMAKE_INSTALL_RPATH_USE_LINK_PATH "Record the libraries' folders in installed files" ON)
 
 if(FEWCAST_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
@@ -66,6 +68,14 @@ if(FEWCAST_MPI)
   fewcast_sources(cli_sources cli)
   add_executable(fewcast ${cli_sources})
   target_link_libraries(fewcast PRIVATE fewcast_mpi fewcast_inih)
+endif()
+
+include(GNUInstallDirs)
+include(cmake/Libraries.cmake)
+if(SKBUILD)
+  include(cmake/Wheel.cmake)
+else()
+  include(cmake/Install.cmake)
 endif()
 
 if(FEWCAST_TESTS)
