@@ -1,0 +1,133 @@
+"""Labelled features, from files and from memory."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from ctypes import c_char_p, c_void_p
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fewcast import _library
+from fewcast._arrays import Names, labelled_rows
+from fewcast._errors import InputError, warn_caller
+from fewcast._parquet import is_parquet, read_parquet
+
+
+class Bank(NamedTuple):
+    """Features (rows x dimensions) and one label a row, in the order of their file."""
+
+    features: NDArray[Any]
+    labels: NDArray[Any]
+
+
+def example_bank() -> Path:
+    """Fashion-MNIST through a ResNet-18: 10 classes of 300 rows in 512 dimensions."""
+    return Path(__file__).parent / "examples" / "fashion-resnet18.npz"
+
+
+def is_path(source: Any) -> bool:
+    return isinstance(source, (str, os.PathLike))
+
+
+def is_pair(source: Any) -> bool:
+    return isinstance(source, tuple) and len(source) == 2
+
+
+def rows_in_memory(
+    source: Any, labels: Any, names: Names, options: Mapping[str, Any]
+) -> tuple[NDArray[Any], list[str]]:
+    """Those of arrays, a (features, labels) pair, a data frame or a Parquet file."""
+    features_key = options.get("features_key")
+    label_column = options.get("label_column") or options.get("labels_key")
+    if is_pair(source) and labels is None:
+        source, labels = source
+    if is_path(source):
+        source, labels = read_parquet(source, features_key, labels or label_column)
+    elif labels is None:
+        labels = label_column
+    return labelled_rows(source, labels, names, features_key)
+
+
+@contextmanager
+def native_features(
+    source: Any, labels: Any, names: Names, options: Mapping[str, Any]
+) -> Iterator[c_void_p]:
+    """A fewcast_features handle. For a file, `labels` is None or another file."""
+    is_file = is_path(source) and not is_parquet(source)
+    if is_path(source) and labels is not None and not is_path(labels):
+        raise InputError("a file's labels must be in a file; or read it with fewcast.load first")
+    if is_file:
+        name = "features_read"
+        arguments: list[Any] = [os.fsencode(source)]
+        if b"\0" in arguments[0]:
+            raise InputError("the path holds a NUL character")
+        options = options if labels is None else {**options, "labels": labels}
+    else:
+        values, row_names = rows_in_memory(source, labels, names, options)
+        name = "features_from_floats" if values.dtype == np.float32 else "features_from_doubles"
+        encoded = (c_char_p * len(row_names))(*(text.encode() for text in row_names))
+        arguments = [values.ctypes.data, *values.shape, encoded]
+    with (
+        _library.configured(options) as config,
+        _library.created(name, "features_free", *arguments, config) as features,
+    ):
+        yield features
+
+
+def typed_labels(class_names: list[str]) -> NDArray[Any]:
+    """Integers when every name is one, written plainly; else the names."""
+    if all(re.fullmatch("0|-?[1-9][0-9]{0,17}", name) for name in class_names):
+        return np.array([int(name) for name in class_names], np.int64)
+    return np.array(class_names)
+
+
+def copy_bank(features: c_void_p) -> Bank:
+    rows = _library.call("features_rows", features)
+    dimensions = _library.call("features_dimensions", features)
+    values = np.ctypeslib.as_array(_library.call("features_values", features), (rows, dimensions))
+    classes = np.ctypeslib.as_array(_library.call("features_labels", features), (rows,))
+    offset = _library.call("features_offset", features)
+    return Bank(
+        values + np.ctypeslib.as_array(offset, (dimensions,)) if offset else values.copy(),
+        typed_labels(_library.strings("features_class_name", features))[classes],
+    )
+
+
+def load(
+    path: str | os.PathLike[str],
+    labels: str | os.PathLike[str] | None = None,
+    *,
+    features_key: str | None = None,
+    labels_key: str | None = None,
+    label_column: str | None = None,
+    join: Any = None,
+    classes: Any = None,
+    drop_duplicates: bool = False,
+) -> Bank:
+    """Reads a feature file in any format that fewcast knows, or Parquet.
+
+    The features are float32, or float64 where single precision would lose their digits. The
+    options are those of `fewcast inspect`.
+    """
+    options = {
+        "features_key": features_key,
+        "labels_key": labels_key,
+        "label_column": label_column,
+        "join": join,
+        "classes": classes,
+        "drop_duplicates": drop_duplicates,
+    }
+
+    def read(_stop: object) -> tuple[Bank, list[str]]:
+        with native_features(path, labels, Names(), options) as features:
+            return copy_bank(features), _library.strings("features_warning", features)
+
+    bank, messages = _library.interruptibly(read)
+    warn_caller(messages)
+    return bank

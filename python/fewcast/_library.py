@@ -1,0 +1,157 @@
+"""libfewcast through ctypes, and the program beside it."""
+
+from __future__ import annotations
+
+import ctypes
+import numbers
+import os
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from ctypes import POINTER, c_char_p, c_int, c_size_t, c_void_p
+from pathlib import Path
+from typing import Any, TypeVar
+
+from fewcast._errors import FewcastError, InputError, Stopped
+
+T = TypeVar("T")
+
+NATIVE = Path(__file__).parent / "native"
+STOP = ctypes.CFUNCTYPE(c_int, c_void_p)
+ERROR_BYTES = 1024
+EXCEPTIONS: dict[int, type[Exception]] = {1: InputError, 2: MemoryError, 4: Stopped}
+
+OUT = POINTER(c_void_p)
+FROM_ARRAYS = [c_void_p, c_size_t, c_size_t, POINTER(c_char_p), c_void_p, OUT, c_char_p]
+SIGNATURES: dict[str, tuple[Any, list[Any]]] = {
+    "version": (c_char_p, []),
+    "config_create": (c_int, [OUT, c_char_p]),
+    "config_free": (None, [c_void_p]),
+    "config_set": (c_int, [c_void_p, c_char_p, c_char_p, c_char_p]),
+    "config_set_stop": (None, [c_void_p, STOP, c_void_p]),
+    "features_read": (c_int, [c_char_p, c_void_p, OUT, c_char_p]),
+    "features_from_floats": (c_int, FROM_ARRAYS),
+    "features_from_doubles": (c_int, FROM_ARRAYS),
+    "features_free": (None, [c_void_p]),
+    "features_rows": (c_size_t, [c_void_p]),
+    "features_dimensions": (c_size_t, [c_void_p]),
+    "features_class_name": (c_char_p, [c_void_p, c_size_t]),
+    "features_labels": (POINTER(ctypes.c_uint32), [c_void_p]),
+    "features_values": (POINTER(ctypes.c_float), [c_void_p]),
+    "features_offset": (POINTER(ctypes.c_double), [c_void_p]),
+    "features_warning": (c_char_p, [c_void_p, c_size_t]),
+    "predict": (c_int, [c_void_p, c_void_p, OUT, c_char_p]),
+    "prediction_test": (c_int, [c_void_p, c_void_p, c_char_p]),
+    "prediction_free": (None, [c_void_p]),
+    "prediction_render": (c_int, [OUT, c_size_t, c_int, OUT, c_char_p]),
+    "string_free": (None, [c_void_p]),
+}
+
+_loaded = ctypes.CDLL(str(NATIVE / "libfewcast.so"))
+for _name, (_result, _arguments) in SIGNATURES.items():
+    getattr(_loaded, f"fewcast_{_name}").restype = _result
+    getattr(_loaded, f"fewcast_{_name}").argtypes = _arguments
+
+
+def call(name: str, *arguments: Any) -> Any:
+    """Calls fewcast_<name>."""
+    return getattr(_loaded, f"fewcast_{name}")(*arguments)
+
+
+def check(name: str, *arguments: Any) -> None:
+    """Calls a function that returns a status, and raises its failure."""
+    error = ctypes.create_string_buffer(ERROR_BYTES)
+    status = call(name, *arguments, error)
+    if status != 0:
+        raise EXCEPTIONS.get(status, FewcastError)(error.value.decode(errors="replace"))
+
+
+@contextmanager
+def created(name: str, free: str, *arguments: Any) -> Iterator[c_void_p]:
+    """The handle that fewcast_<name> makes, freed at the end."""
+    handle = c_void_p()
+    check(name, *arguments, ctypes.byref(handle))
+    try:
+        yield handle
+    finally:
+        call(free, handle)
+
+
+def strings(name: str, handle: c_void_p) -> list[str]:
+    """What fewcast_<name> returns for 0, 1, ... until NULL."""
+    found: list[str] = []
+    while (string := call(name, handle, len(found))) is not None:
+        found.append(string.decode(errors="replace"))
+    return found
+
+
+def option_text(value: Any) -> str:
+    """A Python value as it would be typed after a flag."""
+    if isinstance(value, (str, os.PathLike)):
+        return os.fsdecode(value)
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, Iterable):
+        return ",".join(map(option_text, value))
+    if isinstance(value, numbers.Real) and float(value).is_integer():
+        return str(int(value))  # type: ignore[call-overload]
+    return str(value)
+
+
+def option_pairs(options: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    """Keyword arguments as flags' names and values. None is not given."""
+    for keyword, value in options.items():
+        repeats = keyword == "join" and not isinstance(value, (str, os.PathLike))
+        for item in [] if value is None else value if repeats else [value]:
+            text = option_text(item)
+            if "\0" in text:
+                raise InputError(f"{keyword} holds a NUL character")
+            yield keyword.replace("_", "-"), text
+
+
+@contextmanager
+def configured(options: Mapping[str, Any]) -> Iterator[c_void_p]:
+    with created("config_create", "config_free") as config:
+        for name, value in option_pairs(options):
+            check("config_set", config, name.encode(), os.fsencode(value))
+        yield config
+
+
+def interruptibly(work: Callable[[threading.Event], T]) -> T:
+    """Runs `work` on a thread of its own, since Python handles Ctrl-C only between calls into C.
+
+    After Ctrl-C the event is set, and the thread ends at its next step.
+    """
+    stop = threading.Event()
+    results: list[T] = []
+    failures: list[Exception] = []
+
+    def run() -> None:
+        try:
+            results.append(work(stop))
+        except Exception as error:
+            failures.append(error)
+
+    thread = threading.Thread(target=run, name="fewcast", daemon=True)
+    try:
+        thread.start()
+        while thread.is_alive():
+            thread.join(0.1)
+    finally:
+        stop.set()
+    if failures:
+        raise failures[0]
+    return results[0]
+
+
+def version() -> str:
+    return str(call("version").decode())
+
+
+def program() -> str:
+    path = NATIVE / "fewcast"
+    if not path.exists():
+        raise FewcastError("this package was built with FEWCAST_MPI=OFF, so it has no sweeps")
+    return str(path)

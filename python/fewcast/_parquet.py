@@ -1,0 +1,47 @@
+"""The columns of a Parquet file."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fewcast._arrays import split_table
+from fewcast._errors import InputError, import_extra
+
+
+def is_parquet(path: str | os.PathLike[str]) -> bool:
+    # Looking into a pipe would use up its bytes. The C reader reports what cannot be opened.
+    if not (os.path.isfile(path) and os.access(path, os.R_OK)):
+        return False
+    with open(path, "rb") as file:
+        return file.read(4) == b"PAR1"
+
+
+def column_cells(column: Any) -> NDArray[Any]:
+    """Lists of one length become a matrix at once, without an array a row."""
+    column = column.combine_chunks()
+    if hasattr(column, "value_lengths") and len(column) > 0 and column.null_count == 0:
+        lengths = column.value_lengths().to_numpy()
+        values = np.asarray(column.flatten().to_numpy(zero_copy_only=False))
+        if values.dtype.kind in "biuf" and (lengths == lengths[0]).all():
+            return values.reshape(len(column), lengths[0])
+    return np.asarray(column.to_numpy(zero_copy_only=False))
+
+
+def read_parquet(
+    path: str | os.PathLike[str], features_key: str | None, label_column: str | None
+) -> tuple[NDArray[Any], NDArray[Any] | None]:
+    """The features and, if the file has them, the labels."""
+    arrow = import_extra("pyarrow", "parquet")
+    parquet = import_extra("pyarrow.parquet", "parquet")
+    try:
+        # Given an open file, pyarrow cannot take the path for a URL.
+        with open(path, "rb") as file:
+            table = parquet.ParquetFile(file).read()
+        columns = {name: column_cells(table[name]) for name in table.column_names}
+        return split_table(columns, label_column, features_key)
+    except (InputError, arrow.ArrowException, OSError) as error:
+        raise InputError(f"{os.fsdecode(path)}: {error}") from None
