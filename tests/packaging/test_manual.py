@@ -1,0 +1,59 @@
+"""Runs the examples of README.md and docs/ against the installed program and packages.
+
+A page's `sh`, `python` and `c` blocks run in order, in one folder that holds examples/, jobs/ and
+slurm/. An `ini` block whose first line is `; NAME.ini` is saved under that name. Blocks that cannot
+run here are fenced `bash` or `py`, and output `text`.
+"""
+
+import re
+import shutil
+
+import pytest
+from harness import ROOT
+
+PAGES = [*ROOT.glob("README.md"), *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+by_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+@by_page
+def test_examples_run(page, shell, prefix, tmp_path, monkeypatch):
+    shutil.copytree(prefix / "share" / "fewcast", tmp_path, dirs_exist_ok=True)
+    (tmp_path / "build").symlink_to(prefix / "bin")
+    monkeypatch.chdir(tmp_path)
+    variables = {"__name__": "__main__"}
+    for language, code in BLOCK.findall(page.read_text()):
+        if language == "sh":
+            shell(code, tmp_path)
+        elif language == "python":
+            exec(compile(code, page.name, "exec"), variables)
+        elif language == "c" and "main(" in code:
+            (tmp_path / "example.c").write_text(code)
+            flags = "-Wall -Wextra -Werror $(pkg-config --cflags --libs fewcast)"
+            shell(f"cc example.c {flags} -o example && ./example", tmp_path)
+        elif language == "ini" and (name := re.match(r"[;#] (\S+\.ini)\n", code)):
+            (tmp_path / name[1]).write_text(code)
+
+
+@by_page
+def test_links_lead_somewhere(page):
+    prose = BLOCK.sub("", page.read_text())
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)[^)]*\)", prose)
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@by_page
+def test_commands_shown_have_the_options_shown(page, shell, tmp_path):
+    """Covers the blocks that cannot be run."""
+    commands = re.findall(r"^  (\w+) ", shell("fewcast --help", tmp_path), re.MULTILINE)
+    code = "".join(code for _, code in BLOCK.findall(page.read_text())).replace("\\\n", " ")
+    for command, rest in re.findall(rf"\bfewcast ({'|'.join(commands)}) ([^\n|;#]*)", code):
+        known = shell(f"fewcast {command} --help", tmp_path).split() + ["--help"]
+        assert [flag for flag in re.findall(r"--[a-z-]+", rest) if flag not in known] == []
+
+
+def test_every_option_is_in_the_reference(shell, tmp_path):
+    reference = (ROOT / "docs" / "commands.md").read_text()
+    for command in re.findall(r"^  (\w+) ", shell("fewcast --help", tmp_path), re.MULTILINE):
+        flags = re.findall(r"^  (--\S+)", shell(f"fewcast {command} --help", tmp_path), re.M)
+        assert [flag for flag in flags if not re.search(f"`{flag}[ `]", reference)] == []
