@@ -89,8 +89,10 @@ static fewcast_status run_test(const fewcast_options *options, size_t bank,
 
 /* Alone, MPI is started only for ScaLAPACK, so that the solver never depends on the launcher. */
 static bool needs_mpi(const fewcast_config *config, const fewcast_features *support) {
-    return fewcast_under_launcher() || fewcast_solves_jointly(config->solver, &config->estimators,
-                                                              fewcast_features_classes(support));
+    if (fewcast_under_launcher() || !support) return true;
+    const fewcast_bank *bank = support->bank;
+    fewcast_task_size size = {(double)bank->classes, (double)bank->rows, (double)bank->dimensions};
+    return fewcast_solves_jointly(config->solver, &config->estimators, size, 1);
 }
 
 /* Collective. Only rank 0 reads files and gets a prediction. */

@@ -57,11 +57,11 @@ static fewcast_status run_forecast(fewcast_prediction *prediction, size_t index,
     return status;
 }
 
-static bool solves_jointly(const fewcast_prediction *prediction, const fewcast_config *config,
-                           fewcast_solver solver) {
+static bool solves_jointly(const fewcast_prediction *prediction, const fewcast_config *config) {
     const fewcast_pool *pool = prediction->loaded.pool;
-    return config->solve && pool->rows > pool->classes &&
-           fewcast_solves_jointly(solver, &prediction->estimators, pool->classes);
+    fewcast_task_size size = {(double)pool->classes, (double)pool->rows, (double)pool->dimensions};
+    return config->solve &&
+           fewcast_solves_jointly(config->solver, &prediction->estimators, size, 1);
 }
 
 static fewcast_status check_stop(const fewcast_config *config, fewcast_error *err) {
@@ -76,8 +76,8 @@ static fewcast_status run_estimators(fewcast_prediction *prediction, const fewca
     if (!prediction->estimates) return fewcast_out_of_memory(err);
     fewcast_estimators_want(list, task);
     fewcast_status status = FEWCAST_OK;
-    bool jointly = solves_jointly(prediction, config, config->solver);
-    if (jointly) status = config->solve(config->solve_context, task, err);
+    if (solves_jointly(prediction, config))
+        status = config->solve(config->solve_context, task, err);
     for (size_t i = 0; i < list->count && status == FEWCAST_OK; i++) {
         status = check_stop(config, err);
         if (status != FEWCAST_OK) break;
@@ -86,11 +86,7 @@ static fewcast_status run_estimators(fewcast_prediction *prediction, const fewca
                      ? run_forecast(prediction, i, task, err)
                      : fewcast_estimators_run(&alone, task, &prediction->estimates[i], err);
     }
-    /* The index alone must not bring to one rank the matrices that were just shared out. */
-    prediction->davies_bouldin = NAN;
-    bool is_shared_out =
-        jointly && !task->support && solves_jointly(prediction, config, FEWCAST_SOLVER_AUTO);
-    if (status == FEWCAST_OK && !is_shared_out)
+    if (status == FEWCAST_OK)
         status = fewcast_davies_bouldin(task, &prediction->davies_bouldin, err);
     if (status == FEWCAST_OK && prediction->detail_count > 0)
         status =

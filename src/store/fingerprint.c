@@ -99,7 +99,7 @@ static void add_rounding(fewcast_text *out, const fewcast_plan *plan) {
     fewcast_text_printf(out, "\n%s", ROUNDING_KEYS[2]);
     size_t joint = 0;
     for (size_t g = 0; g < plan->job->bank_count * plan->ways.count; g++)
-        if (plan->groups[g].joint)
+        if (plan->groups[g].always_joint)
             fewcast_text_printf(out, "%s%u", joint++ ? "," : "", plan->groups[g].most_ways);
     fewcast_text_printf(out, "%s\n", joint ? "" : "none");
 }

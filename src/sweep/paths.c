@@ -57,14 +57,23 @@ static void choose_gram(const fewcast_plan *plan, fewcast_plan_bank *bank, bool 
     *budget -= bytes;
 }
 
+/* Many tasks keep any number of ranks busy at no cost in messages, so they stay on their own ranks
+ * until one needs gigabytes or minutes. A few are shared as soon as they take seconds. */
 bool fewcast_solves_jointly(fewcast_solver solver, const fewcast_estimators *estimators,
-                            size_t ways) {
-    enum { JOINT_WAYS = 2000 };
+                            fewcast_task_size size, double tasks) {
+    const double fewest_ways = 500;
+    const double few_tasks = 8;
+    const double seconds_of_work = 5e7;
+    const double minutes_of_work = 2e9;
+    const double most_bytes = 1e9;
+    if (solver != FEWCAST_SOLVER_AUTO) return solver == FEWCAST_SOLVER_SCALAPACK;
     bool has_gaussian = false;
     for (size_t e = 0; e < estimators->count; e++)
         has_gaussian = has_gaussian || estimators->items[e].is_gaussian;
-    if (solver == FEWCAST_SOLVER_AUTO) return has_gaussian && ways >= JOINT_WAYS;
-    return solver == FEWCAST_SOLVER_SCALAPACK;
+    if (!has_gaussian || size.ways < fewest_ways) return false;
+    double work = size.ways * size.ways * fmin(size.ways, size.dimensions);
+    double bytes = sizeof(double) * size.ways * (size.support_rows + 6 * size.ways);
+    return bytes > most_bytes || work >= (tasks <= few_tasks ? seconds_of_work : minutes_of_work);
 }
 
 static fewcast_plan_group size_group(const fewcast_plan *plan, const fewcast_plan_bank *bank,
@@ -72,9 +81,12 @@ static fewcast_plan_group size_group(const fewcast_plan *plan, const fewcast_pla
     const fewcast_job *job = plan->job;
     fewcast_shape shape = shape_of(plan, bank, ways_index);
     double estimating = fewcast_estimator_seconds(&shape, job);
+    fewcast_task_size size = {shape.ways, shape.ways * shape.most_shots, shape.dimensions};
+    double tasks = (double)plan->total_episodes * shape.steps;
     fewcast_plan_group group = {
         .most_ways = (uint32_t)shape.ways,
-        .joint = fewcast_solves_jointly(job->solver, &job->estimators, (size_t)shape.ways),
+        .joint = fewcast_solves_jointly(job->solver, &job->estimators, size, tasks),
+        .always_joint = fewcast_solves_jointly(job->solver, &job->estimators, size, INFINITY),
         .episode_seconds = estimating + fewcast_truth_seconds(&shape, bank->gram_bytes > 0),
     };
     /* Blocks keep their size when more episodes make a Gram matrix worth keeping. */

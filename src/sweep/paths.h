@@ -7,8 +7,12 @@
 /* Fills the plan's groups, block count and Gram sizes. */
 void fewcast_plan_choose_paths(fewcast_plan *plan);
 
-/* Whether ranks solve an episode of this many classes together. */
+typedef struct fewcast_task_size {
+    double ways, support_rows, dimensions;
+} fewcast_task_size;
+
+/* Whether ranks solve each task of this size together, when there are `tasks` of them. */
 bool fewcast_solves_jointly(fewcast_solver solver, const fewcast_estimators *estimators,
-                            size_t ways);
+                            fewcast_task_size size, double tasks);
 
 #endif

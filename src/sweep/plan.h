@@ -26,6 +26,7 @@ typedef struct fewcast_plan_group {
     uint32_t steps_per_block; /* all of them, or 1 when an episode is long */
     uint32_t most_ways;       /* classes in each episode's record */
     bool joint;               /* all ranks solve each task together, with ScaLAPACK */
+    bool always_joint;        /* even with more episodes */
     double episode_seconds;   /* a rough model of one core, for sizing only */
 } fewcast_plan_group;
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from harness import gaussian_bank, run_json, sweep
+from harness import gaussian_bank, run, run_json, sweep
 
 MODELS = [
     f"{distance}-{covariance}"
@@ -120,3 +120,32 @@ def test_davies_bouldin_of_many_classes(tmp_path):
     expected = ((radii[:, None] + radii) / distances).max(axis=1).mean()
     answer = run_json("predict", save(tmp_path / "many.npz", shots), "--estimators", "loo")
     assert answer["davies_bouldin"] == pytest.approx(expected, rel=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("options", "joint"),
+    [
+        (["--ways", 100, "--episodes", 1], False),
+        (["--ways", 1000, "--episodes", 1], True),
+        (["--ways", 1000, "--episodes", 100], False),
+        (["--ways", 6000, "--episodes", 100], True),
+        (["--ways", 6000, "--episodes", 1, "--estimators", "loo"], False),
+        (["--ways", 6000, "--episodes", 1, "--solver", "local"], False),
+    ],
+)
+def test_the_job_chooses_the_solver(tmp_path, options, joint):
+    gaussian_bank(tmp_path / "bank.npz", classes=6000, rows=3, dimensions=64)
+    job = ["sweep", "--bank", tmp_path / "bank.npz", "--shots", 2, "--min-queries", 1, *options]
+    if "--estimators" not in options:
+        job += ["--estimators", "paper"]
+    done = run(*job, "--output", tmp_path / "out.nc", "--dry-run")
+    assert ("ScaLAPACK" in done.stdout) == joint
+
+
+def test_two_distant_groups_keep_their_fine_structure(tmp_path):
+    generator = np.random.default_rng(4)
+    shots = generator.standard_normal((80, 1, 6)) + 0.6 * generator.standard_normal((80, 3, 6))
+    shots[:40, :, 0] += 1000
+    path = save(tmp_path / "groups.npz", shots)
+    joint = accuracies(path, "--solver", "scalapack", ranks=2)
+    np.testing.assert_allclose(joint, accuracies(path, "--solver", "local"), atol=TOLERANCE)
