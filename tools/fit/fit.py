@@ -6,7 +6,8 @@ import argparse
 from pathlib import Path
 
 import numpy as np
-from harvest import SHOTS, fill_cache
+from halves import calibrate_halves
+from harvest import fill_cache
 from library import Array, Library
 from report import Predictions, Report
 from tasks import Tasks
@@ -37,14 +38,14 @@ def predict_left_out(model: Model, folds: int | None) -> Predictions:
     names, index = np.unique(tasks.data_set, return_inverse=True)
     real = sum(not name.startswith("simulated") for name in names)
     fold = index % (folds or real)
-    count = len(tasks.truth)
-    result = Predictions(*np.full((3, count), np.nan), np.full((count, len(SHOTS)), np.nan))
+    result = Predictions.missing(len(tasks.truth))
     for number in np.unique(fold):
         model.fit(fold != number)
         chosen = np.flatnonzero((fold == number) & tasks.scored)
         with torch.no_grad():
-            low, high, curve = (part.numpy() for part in model.outlook(chosen))
+            low, high, reach, curve = (part.numpy() for part in model.outlook(chosen))
         result.accuracy[chosen], result.curve[chosen] = model.accuracy[chosen], curve
+        result.reach[chosen] = reach
         result.low[chosen], result.high[chosen] = np.sin(np.clip([low, high], 0, np.pi / 2)) ** 2
     return result
 
@@ -71,6 +72,8 @@ def main() -> None:
     predictions = predict_left_out(model, options.folds)
     report = Report(tasks, predictions)
     print(report.by_bank(), report.by_shape(), report.curves(), sep="\n")
+    calibrated, constant, db = calibrate_halves(library, tasks, predictions)
+    print(Report(tasks, calibrated).calibrated(constant, db))
 
 
 if __name__ == "__main__":

@@ -55,3 +55,21 @@ class Library:
         if status:
             raise RuntimeError(f"probe_episode failed with status {status}")
         return tasks, classes
+
+    def calibrate(
+        self, truth: Array, known: Array, origin: Array, asked: Array, reaches: Array
+    ) -> Array:
+        """Accuracy, low and high of the asked tasks. `origin` is ways, shots and classes."""
+        truth, known, asked = (np.ascontiguousarray(a, np.float32) for a in (truth, known.T, asked))
+        origin, reaches = (np.ascontiguousarray(a, np.float64) for a in (origin, reaches))
+        estimates = np.empty((len(asked), 3))
+        status = self.probe.probe_calibrate(
+            *map(pointer, (truth, known)),
+            ctypes.c_size_t(len(truth)),
+            *map(pointer, (origin, asked, reaches)),
+            ctypes.c_size_t(len(asked)),
+            pointer(estimates),
+        )
+        if status:
+            raise RuntimeError(f"probe_calibrate failed with status {status}")
+        return estimates.T

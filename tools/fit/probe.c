@@ -1,4 +1,5 @@
-/* Shows the library's own evidence, network and rivals to the fitting script, through ctypes. */
+/* Shows the library's own evidence, calibration and rivals to the fitting script, through ctypes.
+ */
 #include <stdlib.h>
 #include <string.h>
 
@@ -32,15 +33,21 @@ EXPORTED int probe_episode(float *values, size_t ways, size_t depth, size_t dime
                            uint32_t *shots, size_t steps, size_t seed, const char *rivals,
                            task_row *tasks, class_row *classes);
 
+/* Fits one cell to `known`, whose measures are FEWCAST_MEASURES x count, and predicts the tasks of
+ * `asked`, which are count x FEWCAST_MEASURES. `reaches` are those of `fewcast`. */
+EXPORTED int probe_calibrate(const float *truth, const float *known, size_t known_count,
+                             const fewcast_cell_origin *origin, const float *asked,
+                             const fewcast_reach *reaches, size_t asked_count,
+                             fewcast_estimate *out);
+
 static fewcast_status describe_evidence(fewcast_task *task, task_row *row, class_row *classes,
                                         fewcast_error *err) {
     const fewcast_support *support = NULL;
     fewcast_status status = fewcast_task_support(task, &support, err);
     if (status != FEWCAST_OK) return status;
-    if (support->most_shots == 1) {
-        fewcast_regression_measure(support, NULL, NAN, row->measures);
-        return FEWCAST_OK;
-    }
+    /* The script adds the estimate of its own weights to the measures. */
+    fewcast_regression_measure(support, NAN, row->measures);
+    if (support->most_shots == 1) return FEWCAST_OK;
     fewcast_evidence evidence;
     status = fewcast_evidence_gather(support, task->arena, &evidence, err);
     if (status != FEWCAST_OK) return status;
@@ -50,8 +57,6 @@ static fewcast_status describe_evidence(fewcast_task *task, task_row *row, class
         classes[c].anchor = (float)evidence.classes[c].anchor;
         classes[c].smoothed = (float)evidence.classes[c].smoothed;
     }
-    /* The script puts the estimate of its own weights in the place of this 0. */
-    fewcast_regression_measure(support, &evidence, 0, row->measures);
     return FEWCAST_OK;
 }
 
@@ -125,5 +130,21 @@ int probe_episode(float *values, size_t ways, size_t depth, size_t dimensions, u
     }
     free(list.items);
     fewcast_arena_free(&arena);
+    return (int)status;
+}
+
+int probe_calibrate(const float *truth, const float *known, size_t known_count,
+                    const fewcast_cell_origin *origin, const float *asked,
+                    const fewcast_reach *reaches, size_t asked_count, fewcast_estimate *out) {
+    fewcast_error err;
+    fewcast_regression fit;
+    fewcast_status status =
+        fewcast_regression_fit_cell(truth, known, known_count, known_count, *origin, &fit, &err);
+    for (size_t i = 0; status == FEWCAST_OK && i < asked_count; i++) {
+        const float *measures = asked + i * FEWCAST_MEASURES;
+        fewcast_reach reach = reaches[i];
+        double accuracy = fewcast_accuracy_at(fewcast_regression_predict(&fit, measures, &reach));
+        out[i] = fewcast_with_interval(accuracy, reach, measures[FEWCAST_MEASURE_QUERY_NOISE]);
+    }
     return (int)status;
 }

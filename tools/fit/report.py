@@ -23,7 +23,13 @@ class Predictions:
     accuracy: Array
     low: Array
     high: Array
+    reach: Array
     curve: Array
+
+    @staticmethod
+    def missing(count: int) -> Predictions:
+        shapes = [(count,)] * 3 + [(count, 2), (count, len(SHOTS))]
+        return Predictions(*(np.full(shape, np.nan) for shape in shapes))
 
 
 def table(header: Iterable[object], rows: Iterable[Iterable[object]]) -> str:
@@ -57,7 +63,7 @@ class Report:
         return geometric_mean(self.ratio[chosen[self.tasks.cell_task]])
 
     def interval_of(self, chosen: Array) -> list[str]:
-        chosen = chosen & self.tasks.scored & np.isfinite(self.predictions.low)
+        chosen = chosen & np.isfinite(self.predictions.low)
         width = (self.predictions.high - self.predictions.low)[chosen]
         return [f"{100 * self.covered[chosen].mean():.1f}", f"{100 * width.mean():.1f}"]
 

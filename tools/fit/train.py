@@ -102,8 +102,8 @@ class Model:
         total = torch.zeros(len(chosen)).index_add(0, of, each)
         return total / torch.from_numpy(self.tasks.ways[chosen]), each, rows, owner
 
-    def outlook(self, chosen: Array) -> tuple[Tensor, Tensor, Tensor]:
-        """The interval's ends as unclipped angles, and the accuracy at each of SHOTS."""
+    def outlook(self, chosen: Array) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        """The interval's ends as unclipped angles, its reach, and the accuracy at each of SHOTS."""
         accuracy = torch.from_numpy(self.accuracy[chosen]).clamp(1e-6, 1 - 1e-7)[:, None]
         inputs = torch.cat([self.task_inputs.values[chosen], (1 - accuracy).sqrt()], 1)
         factors = self.apply("task_last", activate(self.apply("task_first", inputs)))
@@ -111,12 +111,14 @@ class Model:
         shots = torch.from_numpy(self.tasks.harmonic[chosen])[:, None]
         ways = np.minimum(self.tasks.ways[chosen], self.library.fitted_ways)
         reach = factors[:, :2].clamp(max=8) * 0.5 / (torch.from_numpy(ways)[:, None] * shots).sqrt()
+        guess = self.tasks.rows["inputs"][chosen, len(self.class_inputs.mean)]
+        reach = reach * torch.from_numpy(((2.8 - guess) / 0.3).clip(0.1, 1))[:, None]
         noise = torch.from_numpy(NORMAL_95**2 / (4 * self.tasks.queries[chosen]))[:, None]
         below, above = (reach * reach + noise).sqrt().T
         left = (shots / torch.tensor(SHOTS)).clamp(max=1)
         gain = 2 * factors[:, 2:3] / shots * (1 - left) / (1 + factors[:, 3:] * left)
         centre = angle(accuracy[:, 0])
-        return centre - below, centre + above, (accuracy.logit() + gain).sigmoid()
+        return centre - below, centre + above, reach, (accuracy.logit() + gain).sigmoid()
 
     def optimise(self, prefixes: tuple[str, ...], batches: Array, loss: Callable[..., Any]) -> None:
         layers = [layer for name, layer in self.layers.items() if name.startswith(prefixes)]
@@ -160,7 +162,7 @@ class Model:
         tasks = self.tasks
 
         def loss(batch: Array) -> Tensor:
-            low, high, curve = self.outlook(batch)
+            low, high, _, curve = self.outlook(batch)
             truth = angle(torch.from_numpy(tasks.truth[batch]))
             high = high.clamp(max=np.pi / 2)
             score = TAIL * (high - low) + (low - truth).relu() + (truth - high).relu()

@@ -35,11 +35,6 @@ static fewcast_status form_opinion(fewcast_task *task, opinion *out, fewcast_err
     return FEWCAST_OK;
 }
 
-static void measure_opinion(const opinion *own, float *measures) {
-    fewcast_regression_measure(own->support, own->has_evidence ? &own->evidence : NULL,
-                               own->accuracy, measures);
-}
-
 /* The variance that the episode's queries add to the angle of its true accuracy. */
 static double query_noise(const fewcast_episode *episode, const double *weights) {
     double noise = 0;
@@ -74,7 +69,7 @@ static void move_classes(double *per_class, size_t ways, double accuracy) {
 static fewcast_status calibrate(const fewcast_task *task, const opinion *own, double *accuracy,
                                 fewcast_reach *reach, fewcast_error *err) {
     float measures[FEWCAST_MEASURES];
-    measure_opinion(own, measures);
+    fewcast_regression_measure(own->support, own->accuracy, measures);
     return fewcast_regression_apply(task, measures, accuracy, reach, err);
 }
 
@@ -97,15 +92,6 @@ static fewcast_status weigh_classes(const fewcast_support *support, const double
     reach->below *= widening;
     reach->above *= widening;
     return FEWCAST_OK;
-}
-
-static fewcast_estimate with_interval(double accuracy, fewcast_reach reach, double noise) {
-    if (isnan(accuracy)) return (fewcast_estimate){NAN, NAN, NAN};
-    double angle = fewcast_angle(accuracy), counting = fewcast_square(FEWCAST_NORMAL_95) * noise;
-    double low = fewcast_accuracy_at(angle - sqrt(fewcast_square(reach.below) + counting));
-    double high = fewcast_accuracy_at(angle + sqrt(fewcast_square(reach.above) + counting));
-    return (fewcast_estimate){accuracy, fewcast_at_most(low, accuracy),
-                              fewcast_at_least(high, accuracy)};
 }
 
 static fewcast_curve curve_from(const opinion *own, double accuracy) {
@@ -140,8 +126,9 @@ fewcast_status fewcast_forecast_task(fewcast_task *task, const double *priors, b
             sum += weights[c] * own.per_class[c];
         accuracy = sum > 1 ? 1 : sum;
     }
-    *out = (fewcast_forecast){with_interval(accuracy, reach, query_noise(task->episode, weights)),
-                              own.per_class, curve_from(&own, accuracy)};
+    *out = (fewcast_forecast){
+        fewcast_with_interval(accuracy, reach, query_noise(task->episode, weights)), own.per_class,
+        curve_from(&own, accuracy)};
     return FEWCAST_OK;
 }
 
@@ -154,7 +141,7 @@ static fewcast_status estimate_total(fewcast_task *task, bool calibrated, fewcas
     fewcast_reach reach = own.outlook.reach;
     if (status == FEWCAST_OK && calibrated) status = calibrate(task, &own, &accuracy, &reach, err);
     if (status == FEWCAST_OK)
-        *out = with_interval(accuracy, reach, query_noise(task->episode, NULL));
+        *out = fewcast_with_interval(accuracy, reach, query_noise(task->episode, NULL));
     return status;
 }
 
@@ -175,17 +162,13 @@ static fewcast_status measure_task(fewcast_task *task, float *measures, fewcast_
     opinion own;
     fewcast_status status = form_opinion(task, &own, err);
     if (status != FEWCAST_OK) return status;
-    measure_opinion(&own, measures);
+    fewcast_regression_measure(own.support, own.accuracy, measures);
     measures[FEWCAST_MEASURE_QUERY_NOISE] = (float)query_noise(task->episode, NULL);
     return FEWCAST_OK;
 }
 
 static const char *const MEASURE_NAMES[FEWCAST_MEASURES] = {
     [FEWCAST_MEASURE_ESTIMATE] = "fewcast_angle",
-    [FEWCAST_MEASURE_NAIVE] = "fewcast_naive",
-    [FEWCAST_MEASURE_TRACE] = "fewcast_log_trace",
-    [FEWCAST_MEASURE_SPREAD] = "fewcast_log_spread",
-    [FEWCAST_MEASURE_GAP] = "fewcast_log_gap",
     [FEWCAST_MEASURE_DISTANCE] = "fewcast_log_distance",
     [FEWCAST_MEASURE_NEAREST] = "fewcast_nearest",
     [FEWCAST_MEASURE_UNEVENNESS] = "fewcast_unevenness",

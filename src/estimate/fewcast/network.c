@@ -55,6 +55,13 @@ void fewcast_network_classes(const fewcast_weights *weights, const fewcast_evide
     }
 }
 
+/* Narrows the interval as the margins pass from 7 to 10 deviations, which real banks seldom reach
+ * and the weights therefore do not know. */
+static double saturation(const fewcast_evidence *evidence) {
+    double guess = evidence->inputs[FEWCAST_TASK_GUESSES + FEWCAST_GUESS_OWN];
+    return fewcast_clamp((2.8 - guess) / 0.3, 0.1, 1);
+}
+
 fewcast_outlook fewcast_network_outlook(const fewcast_weights *weights,
                                         const fewcast_evidence *evidence, double accuracy) {
     float inputs[FEWCAST_TASK_INPUTS + 1];
@@ -70,10 +77,11 @@ fewcast_outlook fewcast_network_outlook(const fewcast_weights *weights,
     for (size_t output = 0; output < FEWCAST_TASK_OUTPUTS; output++)
         factors[output] = exp(fewcast_clamp(outputs[output], -4, 4));
     double ways = fewcast_at_most((double)evidence->margins.support->ways, FEWCAST_FITTED_WAYS);
-    double unit = 0.5 / sqrt(ways * evidence->shots);
+    double unit = 0.5 * saturation(evidence) / sqrt(ways * evidence->shots);
+    bool all_coincide = evidence->classes[0].twins + 1 == evidence->margins.support->ways;
     return (fewcast_outlook){
         .reach = {unit * fewcast_at_most(factors[0], 8), unit * fewcast_at_most(factors[1], 8)},
-        .gain = 2 * factors[2] / evidence->shots,
+        .gain = all_coincide ? 0 : 2 * factors[2] / evidence->shots,
         .convergence = factors[3],
     };
 }

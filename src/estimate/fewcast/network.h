@@ -4,6 +4,7 @@
 #define FEWCAST_ESTIMATE_FEWCAST_NETWORK_H
 
 #include "estimate/fewcast/evidence.h"
+#include "estimate/fewcast/interval.h"
 
 enum { FEWCAST_WIDE_LAYER = 32, FEWCAST_NARROW_LAYER = 16 };
 enum { FEWCAST_CLASS_OUTPUTS = 2, FEWCAST_TASK_OUTPUTS = 4 };
@@ -23,11 +24,6 @@ extern const fewcast_weights fewcast_fitted_weights;
 /* Writes each class's accuracy. */
 void fewcast_network_classes(const fewcast_weights *weights, const fewcast_evidence *evidence,
                              double *accuracies);
-
-/* How far the interval reaches from the estimate, on the scale of fewcast_angle. */
-typedef struct fewcast_reach {
-    double below, above;
-} fewcast_reach;
 
 typedef struct fewcast_outlook {
     fewcast_reach reach; /* with unlimited queries */

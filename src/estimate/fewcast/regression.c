@@ -13,8 +13,9 @@ enum { FIT_LENGTH = sizeof(fewcast_regression) / sizeof(double) };
 static const double RIDGE = 0.03;
 /* A line says little this many deviations from its data. */
 static const double FARTHEST = 4;
-/* Few classes show little of how other classes differ. These two scale with ways / classes. */
-static const double DOUBT = 0.5, WIDENING = 1;
+/* Few classes show little of how other classes differ, and the more shots a task has, the less it
+ * needs them. The odds against a fit are this x shots x its narrowness. */
+static const double DOUBT = 0.25;
 /* The episodes that the fit needs before it counts as much as `fewcast`. */
 static const double HALF_TRUSTED_EPISODES = 10;
 
@@ -106,7 +107,7 @@ static double reach_of(double quantile, double noise, double widening) {
 }
 
 /* The median is the intercept, since MAPE is an absolute error. `residuals` is scratch. */
-static void fit_residuals(const sample *data, double narrowness, double *residuals,
+static void fit_residuals(const sample *data, fewcast_cell_origin origin, double *residuals,
                           fewcast_regression *fit) {
     size_t count = 0;
     double noise = 0;
@@ -118,17 +119,18 @@ static void fit_residuals(const sample *data, double narrowness, double *residua
     }
     qsort(residuals, count, sizeof *residuals, ascending);
     double episodes = (double)count;
-    double widening = (1 + WIDENING * narrowness) * (1 + HALF_TRUSTED_EPISODES / episodes);
+    double narrowness = origin.ways / fewcast_at_least(origin.classes - origin.ways + 1, 1);
+    double widening = (1 + fewcast_at_most(narrowness, 3)) * (1 + HALF_TRUSTED_EPISODES / episodes);
     size_t tail = count / 20;
     fit->intercept = (residuals[count / 2] + residuals[(count - 1) / 2]) / 2;
     fit->reach.below = reach_of(fit->intercept - residuals[tail], noise / episodes, widening);
     fit->reach.above =
         reach_of(residuals[count - 1 - tail] - fit->intercept, noise / episodes, widening);
-    fit->trust = 1 / (1 + DOUBT * narrowness + HALF_TRUSTED_EPISODES / episodes);
+    fit->trust = 1 / (1 + DOUBT * origin.shots * narrowness + HALF_TRUSTED_EPISODES / episodes);
 }
 
 fewcast_status fewcast_regression_fit_cell(const float *truth, const float *measures, size_t stride,
-                                           size_t episodes, double ways, double classes,
+                                           size_t episodes, fewcast_cell_origin origin,
                                            fewcast_regression *out, fewcast_error *err) {
     sample data = {truth, measures, stride, episodes};
     double count = 0, sum = 0;
@@ -142,7 +144,7 @@ fewcast_status fewcast_regression_fit_cell(const float *truth, const float *meas
     if (!residuals) return fewcast_out_of_memory(err);
     standardise(&data, out);
     fit_slopes(&data, count, sum / count, out);
-    fit_residuals(&data, fewcast_at_most(ways / classes, 1), residuals, out);
+    fit_residuals(&data, origin, residuals, out);
     free(residuals);
     return FEWCAST_OK;
 }
@@ -185,11 +187,13 @@ fewcast_status fewcast_regression_fit(const fewcast_calibration_samples *samples
             fewcast_calibration_add(calibration, FITS, FEWCAST_PER_CELL, FIT_LENGTH, &fits, err);
     size_t cells = fewcast_calibration_cells(calibration), episodes = samples->episodes;
     for (size_t cell = 0; status == FEWCAST_OK && cell < cells; cell++) {
+        fewcast_cell_origin origin = {calibration->ways.values[cell / calibration->shots.count],
+                                      calibration->shots.values[cell % calibration->shots.count],
+                                      *classes};
         fewcast_regression fit;
-        status = fewcast_regression_fit_cell(
-            samples->true_accuracy + cell * episodes, samples->measures + cell * episodes,
-            cells * episodes, episodes, calibration->ways.values[cell / calibration->shots.count],
-            *classes, &fit, err);
+        status = fewcast_regression_fit_cell(samples->true_accuracy + cell * episodes,
+                                             samples->measures + cell * episodes, cells * episodes,
+                                             episodes, origin, &fit, err);
         if (status == FEWCAST_OK) memcpy(fits + cell * FIT_LENGTH, &fit, sizeof fit);
     }
     return status;

@@ -6,14 +6,9 @@
 #include "estimate/calibration.h"
 #include "estimate/fewcast/network.h"
 
-/* Lengths are in the features' own units: a calibration is for one encoder. */
 enum {
-    FEWCAST_MEASURE_ESTIMATE, /* `fewcast`. This and the next four are NaN at one shot a class */
-    FEWCAST_MEASURE_NAIVE,
-    FEWCAST_MEASURE_TRACE,
-    FEWCAST_MEASURE_SPREAD,
-    FEWCAST_MEASURE_GAP,
-    FEWCAST_MEASURE_DISTANCE,    /* at one shot a class only */
+    FEWCAST_MEASURE_ESTIMATE,    /* `fewcast`; NaN at one shot a class */
+    FEWCAST_MEASURE_DISTANCE,    /* only at one shot a class: log mean R, in the features' units */
     FEWCAST_MEASURE_NEAREST,     /* the distance to the nearest rival, beside the mean distance */
     FEWCAST_MEASURE_UNEVENNESS,  /* of the classes' distances to all the others */
     FEWCAST_MEASURE_QUERY_NOISE, /* not a regressor: 1 / (4 x queries) */
@@ -21,24 +16,26 @@ enum {
     FEWCAST_REGRESSORS = FEWCAST_MEASURE_QUERY_NOISE
 };
 
-/* All but the query noise. `evidence` is NULL at one shot a class. */
-void fewcast_regression_measure(const fewcast_support *support, const fewcast_evidence *evidence,
-                                double accuracy, float *measures);
+/* Writes the regressors. `accuracy` is that of `fewcast`. */
+void fewcast_regression_measure(const fewcast_support *support, double accuracy, float *measures);
 
 /* One cell's fit, stored as an array of doubles. The intercept is NaN without episodes. */
 typedef struct fewcast_regression {
     double intercept;
-    /* A measure counts as slope x (measure - centre) / deviation. Deviations of 0 mark unused ones.
-     */
+    /* A measure counts as slope x (measure - centre) / deviation, or not at all at deviation 0. */
     double centres[FEWCAST_REGRESSORS], deviations[FEWCAST_REGRESSORS], slopes[FEWCAST_REGRESSORS];
     fewcast_reach reach;
     double trust; /* the fit's weight beside `fewcast` */
 } fewcast_regression;
 
-/* Fits one cell to episodes of `ways` drawn from `classes`. Measure m of episode e is
- * measures[m * stride + e]. */
+/* The shape of a cell's episodes, and how many classes they were drawn from. */
+typedef struct fewcast_cell_origin {
+    double ways, shots, classes;
+} fewcast_cell_origin;
+
+/* Measure m of episode e is measures[m * stride + e]. */
 fewcast_status fewcast_regression_fit_cell(const float *truth, const float *measures, size_t stride,
-                                           size_t episodes, double ways, double classes,
+                                           size_t episodes, fewcast_cell_origin origin,
                                            fewcast_regression *out, fewcast_error *err);
 /* The calibrated angle. `*reach` comes as that of `fewcast`, and is replaced. */
 double fewcast_regression_predict(const fewcast_regression *fit, const float *measures,

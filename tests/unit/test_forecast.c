@@ -1,0 +1,265 @@
+/* The `fewcast` estimator on small pools. tests/cli/test_accuracy.py judges it on real features. */
+#include "helpers/check.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "estimate/fewcast/forecast.h"
+#include "estimate/fewcast/regression.h"
+#include "helpers/pools.h"
+
+enum { WAYS = 5, SHOTS = 6, WIDTH = 12, ROWS = WAYS * SHOTS };
+
+/* A whole bank as one support set. */
+typedef struct {
+    fewcast_pool *pool;
+    fewcast_arena arena;
+    fewcast_episode episode;
+    fewcast_task task;
+    fewcast_forecast forecast;
+} scene;
+
+static void open_scene(scene *s, fewcast_bank *bank, const double *priors) {
+    fewcast_error err;
+    *s = (scene){.pool = test_pool(bank)};
+    assert_ok(fewcast_episode_of_pool(s->pool, 1, &s->arena, &s->episode, &err), err);
+    s->task = (fewcast_task){.pool = s->pool, .episode = &s->episode, .arena = &s->arena};
+    assert_ok(fewcast_forecast_task(&s->task, priors, false, &s->forecast, &err), err);
+}
+
+static void close_scene(scene *s) {
+    fewcast_arena_free(&s->arena);
+    fewcast_pool_free(s->pool);
+}
+
+static fewcast_estimate estimate_of(fewcast_bank *bank) {
+    scene s;
+    open_scene(&s, bank, NULL);
+    close_scene(&s);
+    return s.forecast.estimate;
+}
+
+static fewcast_bank *usual_bank(void) {
+    return gaussian_test_bank(WAYS, SHOTS, WIDTH, 0.6, 3);
+}
+
+static void copy_row(fewcast_bank *bank, size_t to, size_t from) {
+    memmove(bank->values + to * WIDTH, bank->values + from * WIDTH, WIDTH * sizeof(float));
+}
+
+static void check_confusion(scene *s) {
+    fewcast_error err;
+    double confusion[WAYS * WAYS];
+    assert_ok(fewcast_forecast_confusion(&s->task, &s->forecast, confusion, &err), err);
+    for (size_t c = 0; c < WAYS; c++) {
+        double sum = 0;
+        for (size_t j = 0; j < WAYS; j++) {
+            assert_true(confusion[c * WAYS + j] >= 0);
+            sum += confusion[c * WAYS + j];
+        }
+        assert_near(sum, 1, 1e-12);
+        assert_near(confusion[c * WAYS + c], s->forecast.per_class[c], 0);
+    }
+}
+
+static void rotation_shift_scale_and_order_change_nothing(void **state) {
+    (void)state;
+    fewcast_estimate plain = estimate_of(usual_bank());
+    assert_true(plain.low < plain.accuracy && plain.accuracy < plain.high && plain.high < 1);
+    fewcast_bank *bank = usual_bank(), *source = usual_bank();
+    for (size_t row = 0; row < ROWS; row++) {
+        const float *from = source->values + (ROWS - 1 - row) * WIDTH;
+        for (size_t j = 0; j < WIDTH; j++) {
+            float turned = 0.6F * from[j] + (j % 2 ? 0.8F : -0.8F) * from[j ^ 1];
+            bank->values[row * WIDTH + j] = 3e-7F * (turned + 5);
+        }
+    }
+    fewcast_bank_free(source);
+    fewcast_estimate moved = estimate_of(bank);
+    assert_near(moved.accuracy, plain.accuracy, 1e-5);
+    assert_near(moved.low, plain.low, 1e-5);
+    assert_near(moved.high, plain.high, 1e-5);
+}
+
+static void held_out_margins_average_to_the_unbiased_one(void **state) {
+    (void)state;
+    scene s;
+    fewcast_error err;
+    fewcast_margins margins;
+    open_scene(&s, usual_bank(), NULL);
+    assert_ok(fewcast_margins_measure(s.task.support, &s.arena, &margins, &err), err);
+    double sum = 0;
+    for (size_t shot = 0; shot < SHOTS; shot++)
+        sum += fewcast_held_out_margin(&margins, shot, 3);
+    assert_near(sum / SHOTS, fewcast_mean_margin(s.task.support, 0, 3), 1e-9);
+    close_scene(&s);
+}
+
+static void trivial_tasks_are_certain(void **state) {
+    (void)state;
+    for (size_t shots = 2; shots < 200; shots *= 3)
+        assert_near(estimate_of(gaussian_test_bank(WAYS, shots, WIDTH, 50, 1)).accuracy, 1, 1e-6);
+    fewcast_bank *bank = usual_bank();
+    for (size_t row = 0; row < ROWS; row++)
+        copy_row(bank, row, row - row % SHOTS);
+    scene s;
+    open_scene(&s, bank, NULL);
+    assert_near(s.forecast.estimate.accuracy, 1, 1e-6);
+    assert_true(s.forecast.estimate.low > 0.9);
+    check_confusion(&s);
+    close_scene(&s);
+}
+
+static void coincident_means_share_their_score(void **state) {
+    (void)state;
+    fewcast_bank *bank = gaussian_test_bank(WAYS, SHOTS, WIDTH, 50, 1);
+    for (size_t shot = 0; shot < SHOTS; shot++)
+        copy_row(bank, SHOTS + shot, shot);
+    scene s;
+    open_scene(&s, bank, NULL);
+    for (size_t c = 0; c < WAYS; c++)
+        assert_near(s.forecast.per_class[c], c < 2 ? 0.5 : 1, 1e-6);
+    check_confusion(&s);
+    close_scene(&s);
+
+    for (size_t distinct = 1; distinct <= SHOTS; distinct += SHOTS - 1) {
+        bank = usual_bank();
+        for (size_t row = 0; row < ROWS; row++)
+            copy_row(bank, row, row % distinct);
+        open_scene(&s, bank, NULL);
+        assert_near(s.forecast.estimate.accuracy, 1.0 / WAYS, 1e-12);
+        assert_near(s.forecast.curve.ceiling, 1.0 / WAYS, 1e-9);
+        check_confusion(&s);
+        close_scene(&s);
+    }
+}
+
+static void one_shot_needs_another_class_with_two(void **state) {
+    (void)state;
+    scene s;
+    open_scene(&s, gaussian_test_bank(WAYS, 1, WIDTH, 1, 1), NULL);
+    assert_true(isnan(s.forecast.estimate.accuracy) && isnan(s.forecast.per_class[0]));
+    assert_true(isnan(fewcast_curve_shots_for(&s.forecast.curve, 0.5)));
+    close_scene(&s);
+
+    fewcast_bank *bank = gaussian_test_bank(WAYS, SHOTS, WIDTH, 2, 1);
+    bank->rows = ROWS - SHOTS + 1;
+    open_scene(&s, bank, NULL);
+    assert_true(s.forecast.per_class[WAYS - 1] > 0.5 && s.forecast.per_class[WAYS - 1] < 1);
+    check_confusion(&s);
+    close_scene(&s);
+}
+
+static void many_shots_give_the_closed_form(void **state) {
+    (void)state;
+    fewcast_bank *bank = gaussian_test_bank(2, 20000, 2, 0, 1);
+    for (size_t row = 0; row < 20000; row++)
+        bank->values[2 * row] += 2;
+    fewcast_estimate estimate = estimate_of(bank);
+    assert_near(estimate.accuracy, fewcast_normal_cdf(1), 0.006);
+    assert_true(estimate.high - estimate.low < 0.02);
+}
+
+static void a_thousand_ways_stay_near_the_count(void **state) {
+    (void)state;
+    fewcast_pool *pool = test_pool(gaussian_test_bank(1000, 8, WIDTH, 1.5, 1));
+    assert_near(estimate_on_pool(pool, "fewcast", 1, 1), estimate_on_pool(pool, "loo", 1, 1), 0.04);
+    fewcast_pool_free(pool);
+}
+
+static void priors_weigh_the_classes(void **state) {
+    (void)state;
+    scene equal, skewed;
+    const double priors[WAYS] = {6, 2, 0, 0, 0}, negative[WAYS] = {1, -1, 1, 1, 1};
+    open_scene(&equal, usual_bank(), NULL);
+    open_scene(&skewed, usual_bank(), priors);
+    const double *each = equal.forecast.per_class;
+    fewcast_estimate all = equal.forecast.estimate, two = skewed.forecast.estimate;
+    assert_near(all.accuracy, (each[0] + each[1] + each[2] + each[3] + each[4]) / WAYS, 1e-12);
+    assert_near(two.accuracy, 0.75 * each[0] + 0.25 * each[1], 1e-12);
+    assert_true(two.high - two.low > all.high - all.low);
+    fewcast_error err;
+    assert_refused(fewcast_forecast_task(&equal.task, negative, false, &equal.forecast, &err), err,
+                   "priors");
+    close_scene(&equal);
+    close_scene(&skewed);
+}
+
+static void the_curve_rises_to_its_ceiling(void **state) {
+    (void)state;
+    scene s;
+    open_scene(&s, usual_bank(), NULL);
+    const fewcast_curve *curve = &s.forecast.curve;
+    assert_near(fewcast_curve_accuracy(curve, 2), curve->accuracy, 0);
+    for (int shots = SHOTS; shots < 100; shots++)
+        assert_true(fewcast_curve_accuracy(curve, shots + 1) >
+                    fewcast_curve_accuracy(curve, shots));
+    assert_near(fewcast_curve_accuracy(curve, INFINITY), curve->ceiling, 1e-9);
+    assert_near(fewcast_curve_shots_for(curve, fewcast_curve_accuracy(curve, 37)), 37, 0);
+    assert_near(fewcast_curve_shots_for(curve, 0.1), SHOTS, 0);
+    assert_true(isinf(fewcast_curve_shots_for(curve, curve->ceiling + 1e-3)));
+    close_scene(&s);
+}
+
+static void a_wrong_label_is_the_only_suspect(void **state) {
+    (void)state;
+    for (size_t wrong = 0; wrong < 2; wrong++) {
+        fewcast_bank *bank = gaussian_test_bank(WAYS, SHOTS, WIDTH, 2, 2);
+        if (wrong) copy_row(bank, SHOTS + 2, 3 * SHOTS);
+        scene s;
+        fewcast_error err;
+        fewcast_suspect *suspects = NULL;
+        size_t count = 0;
+        open_scene(&s, bank, NULL);
+        assert_ok(fewcast_find_suspects(&s.task, &suspects, &count, &err), err);
+        assert_int_equal(count, wrong);
+        if (wrong)
+            assert_true(suspects->pool_row == SHOTS + 2 && suspects->labelled == 1 &&
+                        suspects->likely == 3);
+        close_scene(&s);
+    }
+}
+
+static void the_regression_finds_a_line_and_doubts_few_classes(void **state) {
+    (void)state;
+    enum { EPISODES = 2000 };
+    float truth[EPISODES], *measures = calloc(FEWCAST_MEASURES * EPISODES, sizeof *measures);
+    assert_non_null(measures);
+    for (size_t e = 0; e < EPISODES; e++) {
+        float angle = 0.8F + 0.4F * (float)e / EPISODES;
+        measures[FEWCAST_MEASURE_ESTIMATE * EPISODES + e] = angle;
+        truth[e] = e == 7 ? NAN : (float)fewcast_accuracy_at(0.3 + angle / 2);
+    }
+    const float task[FEWCAST_MEASURES] = {[FEWCAST_MEASURE_ESTIMATE] = 1.1F};
+    fewcast_regression fit;
+    fewcast_error err;
+    fewcast_reach reach = {0.1, 0.1};
+    fewcast_cell_origin origin = {.ways = 5, .shots = 5, .classes = 1e6};
+    assert_ok(fewcast_regression_fit_cell(truth, measures, EPISODES, EPISODES, origin, &fit, &err),
+              err);
+    assert_near(fewcast_regression_predict(&fit, task, &reach), 0.85, 0.005);
+    assert_true(reach.below < 0.02 && reach.above < 0.02);
+    origin.classes = 5;
+    assert_ok(fewcast_regression_fit_cell(truth, measures, EPISODES, EPISODES, origin, &fit, &err),
+              err);
+    assert_true(fewcast_regression_predict(&fit, task, &reach) > 1);
+    free(measures);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(rotation_shift_scale_and_order_change_nothing),
+        cmocka_unit_test(held_out_margins_average_to_the_unbiased_one),
+        cmocka_unit_test(trivial_tasks_are_certain),
+        cmocka_unit_test(coincident_means_share_their_score),
+        cmocka_unit_test(one_shot_needs_another_class_with_two),
+        cmocka_unit_test(many_shots_give_the_closed_form),
+        cmocka_unit_test(a_thousand_ways_stay_near_the_count),
+        cmocka_unit_test(priors_weigh_the_classes),
+        cmocka_unit_test(the_curve_rises_to_its_ceiling),
+        cmocka_unit_test(a_wrong_label_is_the_only_suspect),
+        cmocka_unit_test(the_regression_finds_a_line_and_doubts_few_classes),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
