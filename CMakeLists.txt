@@ -9,6 +9,7 @@ endif()
 option(FEWCAST_MPI "Build libfewcast_mpi and the fewcast program" ON)
 option(FEWCAST_WERROR "Treat warnings as errors" OFF)
 option(FEWCAST_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(FEWCAST_FUZZ "Build the harnesses of tests/fuzz for libFuzzer (needs Clang)" OFF)
 set(FEWCAST_TESTS AUTO CACHE STRING "Build the tests: ON, OFF, or AUTO when cmocka is found")
 
 set(CMAKE_C_STANDARD 11)
@@ -24,6 +25,10 @@ if(FEWCAST_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
                       -fno-omit-frame-pointer -g)
   add_link_options(-fsanitize=address,undefined)
+endif()
+
+if(FEWCAST_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 
 include(cmake/Dependencies.cmake)
@@ -66,8 +71,11 @@ if(FEWCAST_MPI)
   target_link_libraries(fewcast_mpi PUBLIC fewcast_core fewcast_mpi_dependencies)
 
   fewcast_sources(cli_sources cli)
-  add_executable(fewcast ${cli_sources})
-  target_link_libraries(fewcast PRIVATE fewcast_mpi fewcast_inih)
+  list(FILTER cli_sources EXCLUDE REGEX "/main\\.c$")
+  add_library(fewcast_cli STATIC ${cli_sources})
+  target_link_libraries(fewcast_cli PUBLIC fewcast_mpi fewcast_inih)
+  add_executable(fewcast src/cli/main.c)
+  target_link_libraries(fewcast PRIVATE fewcast_cli)
 endif()
 
 include(GNUInstallDirs)
@@ -81,6 +89,9 @@ endif()
 if(FEWCAST_TESTS)
   enable_testing()
   add_subdirectory(tests)
+endif()
+if(FEWCAST_MPI AND (FEWCAST_TESTS OR FEWCAST_FUZZ))
+  add_subdirectory(tests/fuzz)
 endif()
 
 # The bridge from tools/fit to the library.

@@ -70,7 +70,7 @@ if(CMAKE_SYSTEM_NAME STREQUAL Linux)
   # The program again, with allocations and writes that fail on request.
   add_executable(fewcast_faulty faults/inject.c $<TARGET_OBJECTS:fewcast>)
   add_dependencies(fewcast_faulty fewcast)
-  target_link_libraries(fewcast_faulty PRIVATE fewcast_mpi fewcast_inih)
+  target_link_libraries(fewcast_faulty PRIVATE fewcast_cli)
   foreach(call malloc calloc realloc posix_memalign posix_fallocate fsync fdatasync rename)
     target_link_options(fewcast_faulty PRIVATE LINKER:--wrap=${call})
   endforeach()

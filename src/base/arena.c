@@ -6,17 +6,24 @@
 
 #include "base/memory.h"
 
-#if defined(__SANITIZE_ADDRESS__)
+#if defined(__has_feature) && !defined(__SANITIZE_ADDRESS__)
+#if __has_feature(address_sanitizer)
+#define ADDRESS_SANITIZER
+#endif
+#endif
+
+#if defined(__SANITIZE_ADDRESS__) || defined(ADDRESS_SANITIZER)
 #include <sanitizer/asan_interface.h>
-enum { GUARD = FEWCAST_ALIGNMENT };
+/* Poisoning a large chunk would cost more than a small task. */
+enum { GUARD = FEWCAST_ALIGNMENT, SMALLEST_CHUNK = 1 << 14 };
 #else
 #define ASAN_POISON_MEMORY_REGION(start, size) ((void)(start), (void)(size))
 #define ASAN_UNPOISON_MEMORY_REGION(start, size) ((void)(start), (void)(size))
-enum { GUARD = 0 };
+enum { GUARD = 0, SMALLEST_CHUNK = 1 << 20 };
 #endif
 
 /* Chunks past LARGEST_KEPT go back to the system: beside the work on one, allocating it is free. */
-enum { SMALLEST_CHUNK = 1 << 20, LARGEST_KEPT = 64 << 20 };
+enum { LARGEST_KEPT = 64 << 20 };
 
 typedef struct fewcast_arena_chunk {
     struct fewcast_arena_chunk *below;

@@ -33,8 +33,7 @@ static bool is_at_an_end(const fewcast_columns *columns, size_t column) {
 static bool is_identifier(const fewcast_columns *columns, size_t column) {
     const fewcast_column *own = &columns->at[column];
     if (*own->name) return fewcast_names_identifier(own->name);
-    return columns->header && (own->content == FEWCAST_WORDS || is_whole(columns, column)) &&
-           is_at_an_end(columns, column);
+    return columns->header && (own->content == FEWCAST_WORDS || is_whole(columns, column));
 }
 
 /* The length of the stem of a name such as "f12" or "dim_3"; SIZE_MAX without a number. */

@@ -6,7 +6,7 @@
 
 #include "read/input.h"
 
-enum { FEWCAST_LINES_CHUNK = 1 << 16 };
+enum { FEWCAST_LINES_CHUNK = 1 << 15 };
 
 typedef struct fewcast_lines {
     fewcast_cursor cursor;

@@ -1,0 +1,47 @@
+/* Catalogues, files of labels, and job files. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/settings.h"
+#include "harness.h"
+
+static void read_catalogue(const char *path) {
+    fewcast_catalogue catalogue;
+    fewcast_error err = {""};
+    if (!fuzz_accepted(fewcast_read_catalogue(path, &catalogue, &err), &err)) return;
+    fuzz_require(catalogue.episodes > 0 && catalogue.start[0] == 0, "a catalogue has episodes");
+    for (size_t e = 0; e < catalogue.episodes; e++) {
+        bool has_support = false;
+        for (uint64_t i = catalogue.start[e]; i < catalogue.start[e + 1]; i++)
+            has_support = has_support || !(catalogue.entries[i] & FEWCAST_QUERY_BIT);
+        fuzz_require(has_support, "every episode has a support row");
+    }
+    free(catalogue.start);
+    free(catalogue.entries);
+}
+
+static void read_labels(const char *path, size_t size) {
+    static const char FEATURES[] = "0.5\n1.5\n2.5\n3.5\n";
+    fewcast_read_options options = {.labels = path, .label_column = size % 4 ? NULL : "1"};
+    (void)fuzz_read_bank(fuzz_file(1, FEATURES, strlen(FEATURES)), options);
+}
+
+static void read_job(const char *path) {
+    size_t count = 0;
+    const fewcast_command *sweep = fewcast_command_table(&count);
+    while (sweep->bit != FEWCAST_FOR_SWEEP)
+        sweep++;
+    fewcast_options options;
+    fewcast_error err = {""};
+    (void)fuzz_accepted(fewcast_options_parse(sweep, 1, (char *[]){(char *)path}, &options, &err),
+                        &err);
+    fewcast_options_clear(&options);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    const char *path = fuzz_file(0, data, size);
+    read_catalogue(path);
+    read_labels(path, size);
+    read_job(path);
+    return 0;
+}
