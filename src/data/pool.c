@@ -36,16 +36,18 @@ static fewcast_pool *allocate_pool(size_t rows, size_t dimensions, size_t classe
 }
 
 /* The centre lies near the mean, on a grid of powers of two. Taking it off is then exact for
- * whole numbers and half-precision values, so that their ties stay ties. */
+ * whole numbers and half-precision values, so that their ties stay ties. The grid follows the
+ * range, which is the same in whatever order a file lists its classes. */
 static void place_frame(fewcast_pool *pool, const double *first, const double *sums,
-                        const double *reaches) {
+                        const double *lows, const double *highs) {
     double widest = 0;
     for (size_t j = 0; j < pool->dimensions; j++) {
         pool->centre[j] = first[j];
-        if (reaches[j] == 0) continue;
-        double grid = ldexp(1, ilogb(reaches[j]) - 8);
+        double range = highs[j] - lows[j];
+        if (range == 0) continue;
+        double grid = ldexp(1, ilogb(range) - 8);
         pool->centre[j] = grid * nearbyint((first[j] + sums[j] / (double)pool->rows) / grid);
-        widest = fmax(widest, reaches[j]);
+        widest = fmax(widest, range);
     }
     pool->scale = widest > 0 ? ldexp(1, -ilogb(widest)) : 1;
 }
@@ -53,21 +55,24 @@ static void place_frame(fewcast_pool *pool, const double *first, const double *s
 static fewcast_status choose_frame(fewcast_pool *pool, const fewcast_bank *bank,
                                    const fewcast_preprocess *preprocess, fewcast_error *err) {
     size_t width = bank->dimensions;
-    double *values = fewcast_alloc(4 * width, sizeof *values);
+    double *values = fewcast_alloc(5 * width, sizeof *values);
     if (!values) return fewcast_out_of_memory(err);
     double *first = values + width;
     double *sums = first + width;
-    double *reaches = sums + width;
+    double *lows = sums + width;
+    double *highs = lows + width;
     fewcast_status status = fewcast_preprocess_row(preprocess, bank, 0, first, err);
+    memcpy(lows, first, width * sizeof *lows);
+    memcpy(highs, first, width * sizeof *highs);
     for (size_t row = 1; row < bank->rows && status == FEWCAST_OK; row++) {
         status = fewcast_preprocess_row(preprocess, bank, row, values, err);
         for (size_t j = 0; j < width; j++) {
-            double step = values[j] - first[j];
-            sums[j] += step;
-            reaches[j] = fabs(step) > reaches[j] ? fabs(step) : reaches[j];
+            sums[j] += values[j] - first[j];
+            lows[j] = values[j] < lows[j] ? values[j] : lows[j];
+            highs[j] = values[j] > highs[j] ? values[j] : highs[j];
         }
     }
-    place_frame(pool, first, sums, reaches);
+    place_frame(pool, first, sums, lows, highs);
     free(values);
     return status;
 }
