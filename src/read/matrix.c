@@ -193,7 +193,11 @@ fewcast_status fewcast_matrix_add_floats(fewcast_matrix *matrix, const float *va
 static fewcast_status move_to_aligned(fewcast_matrix *matrix, fewcast_error *err) {
     size_t count = matrix->rows * matrix->dimensions;
     float *aligned = fewcast_alloc_aligned(count, sizeof(float));
-    if (!aligned) return fewcast_out_of_memory(err);
+    if (!aligned) {
+        fewcast_status status =
+            fewcast_check_memory((double)count * sizeof(float), "moving the rows", err);
+        return status != FEWCAST_OK ? status : fewcast_out_of_memory(err);
+    }
     while (count > MOVE_STEP) {
         count -= MOVE_STEP;
         memcpy(aligned + count, matrix->values + count, MOVE_STEP * sizeof(float));

@@ -88,6 +88,9 @@ static bool holds_classes(const fewcast_node *node) {
         known += fewcast_names_features(key.text) && key.text[1] != '\0';
         known += fewcast_name_in(key.text, "labels");
     }
+    if (node->count == 4 && classes == 2 &&
+        fewcast_node_width(node->items[1]) != fewcast_node_width(node->items[3]))
+        return false; /* features, and labels that are one-hot or a column */
     bool x_and_y = fewcast_node_find(node, "x") != SIZE_MAX && classes == 2 &&
                    fewcast_node_find(node, "y") != SIZE_MAX;
     return classes > 1 && parts < classes && (known == 0 || classes > 8) && !x_and_y;

@@ -99,8 +99,9 @@ def test_a_file_as_saved_equals_a_clean_one(tmp_path, name):
         ),
         (text(column("", range(18))[1:]), "left out"),
         ("My features\n" + text(ROWS), "line 1 has no features"),
+        (CLEAN + "# 1,2,3,4,5,ant\n", "skipped, from line 20 on"),
     ],
-    ids=range(4),
+    ids=range(5),
 )
 def test_what_is_inferred_is_said(tmp_path, content, warning):
     assert_small_bank(tmp_path, write(tmp_path, content), warning=warning)
@@ -151,6 +152,11 @@ def test_options_choose_columns(tmp_path):
         0
     ].shape == (18, 6)
     assert "among the 8: 'label', 'class'" in refused("inspect", path, "--label-column", "kind")
+
+
+def test_a_first_row_of_small_integers_is_data(tmp_path):
+    path = write(tmp_path, "0,1,ant\n3,4,bee\n2,7,cat\n")
+    assert read_back(tmp_path, path)[1] == ["ant", "bee", "cat"]
 
 
 def test_numbers_as_labels(tmp_path):

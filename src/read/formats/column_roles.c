@@ -136,8 +136,8 @@ static bool has_spoilt_numbers(const fewcast_columns *columns, size_t column) {
 
 static bool shares_stem(const fewcast_columns *columns, size_t column, size_t other) {
     const char *name = columns->at[column].name;
-    return other < columns->sheet->width && is_numbered(&columns->at[column]) &&
-           stem_of(name) == stem_of(columns->at[other].name) &&
+    return other < columns->sheet->width && columns->at[other].content == FEWCAST_NUMBERS &&
+           is_numbered(&columns->at[column]) && stem_of(name) == stem_of(columns->at[other].name) &&
            strncmp(name, columns->at[other].name, stem_of(name)) == 0;
 }
 

@@ -86,7 +86,11 @@ static bool numbers_its_columns(const fewcast_columns *columns, size_t row) {
         previous = value;
         count++;
     }
-    return count > 1 && (step > 0 ? previous + 1 - (double)count : previous) <= 1;
+    /* So few could as well be data, unless the next row shows that the data has fractions. */
+    bool telling = count > 3;
+    for (size_t j = 0; row + 1 < columns->sheet->sample_size && j < cells->count; j++)
+        telling = telling || strpbrk(fewcast_columns_cell(columns, row + 1, j).text, ".,");
+    return count > 1 && telling && (step > 0 ? previous + 1 - (double)count : previous) <= 1;
 }
 
 /* Most columns of numbers must have a value in it. */

@@ -171,6 +171,10 @@ fewcast_status fewcast_read_csv(fewcast_reader *reader) {
         status =
             reader->wants_labels_only ? fewcast_read_label_sheet(&columns) : read_rows(&columns);
     }
+    if (sheet.first_comment)
+        fewcast_warn(reader->warnings,
+                     "%s: lines that start with '# ' are skipped, from line %" PRIu64 " on",
+                     fewcast_input_name(reader->input.path), sheet.first_comment);
     fewcast_sheet_close(&sheet);
     return status;
 }

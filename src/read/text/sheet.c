@@ -71,6 +71,21 @@ static inline char *cut_cell(char *at, char *end, char separator, fewcast_cell *
     return next;
 }
 
+static fewcast_status grow_row(fewcast_sheet *sheet, fewcast_error *err) {
+    if (sheet->capacity > FEWCAST_MOST_DIMENSIONS)
+        return fewcast_refuse(err, "line %" PRIu64 " has more cells than the limit of %d",
+                              sheet->row.line, FEWCAST_MOST_DIMENSIONS);
+    size_t capacity = fewcast_min(2 * sheet->capacity + 64, FEWCAST_MOST_DIMENSIONS + 1);
+    fewcast_status status =
+        fewcast_check_memory((double)capacity * sizeof(fewcast_cell), "the cells of a line", err);
+    if (status != FEWCAST_OK) return status;
+    fewcast_cell *grown = fewcast_realloc(sheet->row.cells, capacity, sizeof *grown);
+    if (!grown) return fewcast_out_of_memory(err);
+    sheet->row.cells = grown;
+    sheet->capacity = capacity;
+    return FEWCAST_OK;
+}
+
 /* Splits `text` in place into sheet->row, which gets no cells if all are empty. */
 static fewcast_status split(fewcast_sheet *sheet, char *text, size_t length, char separator,
                             fewcast_error *err) {
@@ -81,16 +96,8 @@ static fewcast_status split(fewcast_sheet *sheet, char *text, size_t length, cha
     size_t filled = 0;
     row->count = 0;
     for (char *at = text; at <= end; at++) {
-        if (row->count == sheet->capacity) {
-            if (row->count > FEWCAST_MOST_DIMENSIONS)
-                return fewcast_refuse(err, "line %" PRIu64 " has more cells than the limit of %d",
-                                      row->line, FEWCAST_MOST_DIMENSIONS);
-            size_t capacity = 2 * sheet->capacity + 64;
-            fewcast_cell *grown = fewcast_realloc(row->cells, capacity, sizeof *grown);
-            if (!grown) return fewcast_out_of_memory(err);
-            row->cells = grown;
-            sheet->capacity = capacity;
-        }
+        fewcast_status status = row->count < sheet->capacity ? FEWCAST_OK : grow_row(sheet, err);
+        if (status != FEWCAST_OK) return status;
         at = cut_cell(at, end, separator, &row->cells[row->count]);
         filled += row->cells[row->count++].length;
     }
@@ -165,6 +172,8 @@ static fewcast_status take_records(fewcast_sheet *sheet, record *records, size_t
             continue;
         }
         size_t skip = text[0] == '#' && text[1] == ' ' ? 2 : 0;
+        status = fewcast_check_memory((double)length, "a line", err);
+        if (status != FEWCAST_OK) return status;
         char *copy = fewcast_arena_take(&sheet->arena, length + 1, 1);
         if (!copy) return fewcast_out_of_memory(err);
         memcpy(copy, text, length + 1);
@@ -273,13 +282,16 @@ fewcast_status fewcast_sheet_next(fewcast_sheet *sheet, const fewcast_row **row,
     while (sheet->replay < sheet->sample_size) {
         *row = &sheet->sample[sheet->replay++];
         if (!(*row)->commented) return FEWCAST_OK;
+        if (!sheet->first_comment) sheet->first_comment = (*row)->line;
     }
     for (*row = NULL;;) {
         char *text = NULL;
         size_t length = 0;
         fewcast_status status = next_record(sheet, &text, &length, err);
         if (status != FEWCAST_OK || !text) return status;
-        if (is_filler(text, length) || (text[0] == '#' && text[1] == ' ')) continue;
+        bool comment = text[0] == '#' && text[1] == ' ';
+        if (comment && !sheet->first_comment) sheet->first_comment = sheet->row.line;
+        if (comment || is_filler(text, length)) continue;
         status = split(sheet, text, length, sheet->separator, err);
         if (status != FEWCAST_OK) return status;
         if (sheet->row.count == 0) continue;

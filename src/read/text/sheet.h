@@ -26,8 +26,9 @@ typedef struct fewcast_sheet {
     char separator;      /* '\n' where each line is one cell */
     fewcast_row sample[FEWCAST_SAMPLE_ROWS];
     size_t sample_size;
-    size_t width;  /* the usual number of cells */
-    size_t replay; /* the sample row that comes next */
+    size_t width;           /* the usual number of cells */
+    size_t replay;          /* the sample row that comes next */
+    uint64_t first_comment; /* 0, or the first line that fewcast_sheet_next passed over as one */
     fewcast_row row;
     size_t capacity; /* of row.cells */
 } fewcast_sheet;
