@@ -12,6 +12,7 @@
 #include "kernels/linalg.h"
 
 enum { TILE_ROWS = 1024 };
+enum { STRIDE = 5, SETTLING_STEPS = 12, FEWEST_AXES_TO_STRIDE = 48 };
 /* A product resolves squared distances above this share of the two squared norms. */
 static const float RESOLUTION = 1e-4F;
 
@@ -170,13 +171,14 @@ static double visit_pairs(const step *s) {
     return s->totals[order];
 }
 
-/* The Guttman transform. */
-static void move(const step *s) {
-    float share = 1 / (float)s->targets->order;
+/* Goes `stride` times as far as the Guttman transform. */
+static void move(const step *s, size_t stride) {
+    float share = (float)stride / (float)s->targets->order;
+    float kept = 1 - (float)stride;
     for (size_t i = 0; i < s->targets->order; i++) {
         float total = (float)s->totals[i];
         for (size_t at = i * s->width; at < (i + 1) * s->width; at++)
-            s->points[at] = share * (total * s->points[at] - s->pulls[at]);
+            s->points[at] = kept * s->points[at] + share * (total * s->points[at] - s->pulls[at]);
     }
 }
 
@@ -196,15 +198,27 @@ static bool allocate(step *s, fewcast_arena *arena) {
            s->column_points && s->column_pulls && s->tile;
 }
 
+/* In many dimensions the points soon drift slowly and straight, for hundreds of steps. Every other
+ * move then stands for STRIDE steps, which follows the same path in a third of the time. The plain
+ * step between damps what a stride overshoots: |(1 - r)(1 - 5 r)| < 1 for any rate r up to 1. Only
+ * plain steps are held to the stopping rule, and all steps are plain near the end. */
 static fewcast_status iterate(const step *s, fewcast_error *err) {
     double enough = FEWCAST_SMACOF_TOLERANCE * fewcast_matrix_squares(s->targets) / 2;
     double before = INFINITY;
+    bool drifts = s->width >= FEWEST_AXES_TO_STRIDE;
+    size_t stride = 1;
     fewcast_status status = FEWCAST_OK;
-    for (size_t taken = 0; status == FEWCAST_OK && taken < FEWCAST_SMACOF_STEPS; taken++) {
+    for (size_t taken = 0; status == FEWCAST_OK && taken < FEWCAST_SMACOF_STEPS; taken += stride) {
         double stress = visit_pairs(s);
-        if (before - stress <= enough) break;
+        double lowered = before - stress;
+        if (stride == 1 && lowered <= enough) break;
+        drifts = drifts && lowered > 0;
+        /* The decrease falls about as the inverse square of the steps taken. */
+        bool far_from_end = lowered > enough * (1 + 3.0 * STRIDE / (double)(taken + 1)) &&
+                            taken + STRIDE <= FEWCAST_SMACOF_STEPS;
+        stride = drifts && stride == 1 && taken >= SETTLING_STEPS && far_from_end ? STRIDE : 1;
         before = stress;
-        move(s);
+        move(s, stride);
         status = fewcast_grid_check(s->targets->grid, FEWCAST_OK, err);
     }
     return status;
