@@ -67,6 +67,15 @@ def test_agrees_on_other_kinds_of_episode(tmp_path, options):
     assert_agree(sweep(tmp_path / "joint.nc", *job, "--solver", "scalapack", ranks=2), local)
 
 
+def test_long_strides_end_where_plain_smacof_does(tmp_path):
+    draws = 200_000
+    job = ["--bank", uneven_bank(tmp_path / "bank.npz", 210, 50), "--ways", 210, "--shots", 2]
+    job += ["--estimators", "projected-isotropic", "--draws", draws, "--episodes", 1]
+    local = sweep(tmp_path / "local.nc", *job, "--solver", "local")
+    joint = sweep(tmp_path / "joint.nc", *job, "--solver", "scalapack")
+    assert_agree(joint, local, TOLERANCE * np.sqrt(DRAWS / draws))
+
+
 def accuracies(path, *options, **launch):
     answer = run_json("predict", path, *COMMON, *options, **launch)
     return np.array([answer["estimates"][name]["accuracy"] for name in MODELS], dtype=float)
