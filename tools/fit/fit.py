@@ -9,7 +9,7 @@ import numpy as np
 from halves import calibrate_halves
 from harvest import fill_cache
 from library import Array, Library
-from report import Predictions, Report
+from tables import Predictions, Report
 from tasks import Tasks
 from train import Model, Recipe, torch
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 from banks import HALVES
 from library import Array, Library
-from report import Predictions
+from tables import Predictions
 from tasks import Tasks
 
 # With fewer, a half is a single set of five classes.

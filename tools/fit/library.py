@@ -64,9 +64,12 @@ class Library:
         origin, reaches = (np.ascontiguousarray(a, np.float64) for a in (origin, reaches))
         estimates = np.empty((len(asked), 3))
         status = self.probe.probe_calibrate(
-            *map(pointer, (truth, known)),
+            pointer(truth),
+            pointer(known),
             ctypes.c_size_t(len(truth)),
-            *map(pointer, (origin, asked, reaches)),
+            pointer(origin),
+            pointer(asked),
+            pointer(reaches),
             ctypes.c_size_t(len(asked)),
             pointer(estimates),
         )

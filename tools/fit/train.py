@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from banks import HALVES, PLAIN, SIMULATED
+from banks import HALVES
 from harvest import SHOTS
 from library import Array, Library
 from tasks import Tasks
@@ -24,10 +24,8 @@ NORMAL_95 = 1.645
 
 @dataclass(frozen=True)
 class Recipe:
-    steps: int = 4000
+    steps: int = 3000
     decay: float = 0.1
-    altered_share: float = 1.0  # how often a task of an altered bank is drawn, beside a real one
-    simulated_share: float = 0.7
     class_loss: float = 0.1  # the weight of the error per class, beside the task's
     losing_cell_weight: float = 3.0
 
@@ -44,8 +42,8 @@ class Standardised:
     """Inputs at zero mean and unit variance, which `restore` folds back into a layer."""
 
     def __init__(self, inputs: Array) -> None:
-        self.mean, self.scale = np.nanmean(inputs, 0, np.float64), np.nanstd(inputs, 0, np.float64)
-        self.scale = np.maximum(self.scale, 0.05)
+        self.mean: Array = np.asarray(np.nanmean(inputs, 0, np.float64))
+        self.scale: Array = np.maximum(np.nanstd(inputs, 0, np.float64), 0.05)
         self.values = torch.from_numpy(((inputs - self.mean) / self.scale).astype(np.float32))
 
     def restore(self, layer: Array) -> Array:
@@ -176,10 +174,8 @@ class Model:
 
     def fit(self, allowed: Array) -> None:
         """Fit to the allowed tasks, and set `accuracy` for all."""
-        tasks, recipe = self.tasks, self.recipe
-        shares = np.where(np.isin(tasks.variant, PLAIN), 1, recipe.altered_share)
-        shares[np.isin(tasks.variant, HALVES)] = 0.5
-        shares[tasks.variant == SIMULATED] = recipe.simulated_share
+        tasks = self.tasks
+        shares = np.where(np.isin(tasks.variant, HALVES), 0.5, 1)
         shares *= (allowed & tasks.scored) * np.where(tasks.ways >= 50, 2, 1)
         self.reset()
         self.fit_accuracy(shares)
