@@ -195,7 +195,9 @@ def test_reference_mape(tmp_path, bank):
     gaps = {}
     for row in rows:
         found = result.mape.sel(shots=int(row["shots"]), estimator=row["estimator"]).item()
-        gaps[row["shots"], row["estimator"]] = abs(found - float(row["mape"])) / float(row["mape_ci95"])
+        gaps[row["shots"], row["estimator"]] = abs(found - float(row["mape"])) / float(
+            row["mape_ci95"]
+        )
     print(bank, "is off by at most", max(gaps.values()), "intervals")
     assert len(gaps) == 36
     assert {cell: gap for cell, gap in gaps.items() if gap > 2} == {}

@@ -1,0 +1,246 @@
+#!/usr/bin/env python3
+"""Prints the ratios of docs/performance.md. Run it on a quiet machine with two cores or more.
+
+The unit G is true accuracy alone, done the plain way: one product of 2750 x 512 x 245 by the BLAS
+that fewcast links, over the 49 tasks that it serves. It is measured again beside each timing.
+"""
+
+from __future__ import annotations
+
+import argparse
+import ctypes
+import json
+import os
+import re
+import shlex
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+JOB = HERE.parent / "jobs" / "benchmark.ini"
+STEPS, EPISODES = 49, 1000
+G_OPERATIONS = 2 * 2750 * 512 * 245 / STEPS
+GAUSSIANS = 7
+
+
+@dataclass
+class Timing:
+    seconds: float
+    peak_bytes: int  # of the largest process
+    unit: float  # G, in seconds
+
+    def in_units(self, tasks: int) -> float:
+        return self.seconds / tasks / self.unit
+
+
+class Bench:
+    def __init__(self, options: argparse.Namespace, folder: Path) -> None:
+        self.program = str(Path(options.fewcast).resolve())
+        self.launcher = shlex.split(options.mpirun)
+        self.repeats: int = options.repeats
+        self.folder = folder
+        self.bank = str(options.bank or self.synth(20, 600, 512))
+        linked = subprocess.run(["ldd", self.program], capture_output=True, text=True, check=True)
+        libraries = re.findall(r"=> (\S*(?:blas|mkl_rt|blis)\S*)", linked.stdout)
+        if not libraries:
+            sys.exit(f"{self.program} links no shared BLAS, so G cannot be measured")
+        self.sgemm = ctypes.CDLL(libraries[0]).sgemm_
+        self.base: Timing | None = None
+
+    def synth(self, classes: int, rows: int, dimensions: int, separation: float = 4) -> Path:
+        path = self.folder / f"{classes}x{rows}x{dimensions}.npz"
+        shape = f"--classes {classes} --rows {rows} --dimensions {dimensions}".split()
+        separation *= (dimensions / 512) ** 0.25  # keeps the accuracy about the same
+        command = [self.program, "synth", *shape, "--separation", str(separation), "--quiet"]
+        subprocess.run([*command, "--output", path], check=True, stdout=subprocess.DEVNULL)
+        return path
+
+    def measure_unit(self) -> float:
+        """The best of many products, which is the strictest reading of G."""
+        rows, columns, depth = 2750, 245, 512
+        queries, means, out = (
+            (ctypes.c_float * size)() for size in (rows * depth, columns * depth, rows * columns)
+        )
+        for matrix in (queries, means):
+            ctypes.memset(matrix, 0x3C, ctypes.sizeof(matrix))
+        m, n, k = (ctypes.byref(ctypes.c_int(size)) for size in (columns, rows, depth))
+        one, zero = ctypes.byref(ctypes.c_float(1)), ctypes.byref(ctypes.c_float(0))
+        best = float("inf")
+        for _ in range(30):
+            start = time.perf_counter()
+            self.sgemm(b"T", b"N", m, n, k, one, means, k, queries, k, zero, out, m)
+            best = min(best, time.perf_counter() - start)
+        return best / STEPS
+
+    def time_once(self, command: list[str]) -> Timing:
+        unit = self.measure_unit()
+        start = time.perf_counter()
+        process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - start
+        process.returncode = os.waitstatus_to_exitcode(status)
+        if process.returncode != 0:
+            sys.exit(f"{shlex.join(command)} ended with status {process.returncode}")
+        return Timing(seconds, usage.ru_maxrss * 1024, min(unit, self.measure_unit()))
+
+    def sweep(
+        self, flags: str = "", bank: Path | None = None, ranks: int = 1, runs: int = 1
+    ) -> Timing:
+        """The whole process, from its start to its result file; the best of `runs`."""
+        output = self.folder / "result.nc"
+        command = [*self.launcher, "-n", str(ranks)] if ranks > 1 else []
+        command += [self.program, "sweep", str(JOB), "--bank", str(bank or self.bank), "--quiet"]
+        command += [*flags.split(), "--output", str(output)]
+        timings = []
+        for _ in range(runs):
+            timings.append(self.time_once(command))
+            output.unlink()
+        best = min(timings, key=lambda timing: timing.seconds)
+        return Timing(best.seconds, best.peak_bytes, min(timing.unit for timing in timings))
+
+    def workload(self) -> Timing:
+        self.base = self.base or self.sweep(runs=self.repeats)
+        return self.base
+
+
+def show(what: str, figure: str, target: str = "") -> None:
+    print(f"{what:58} {figure:34} {target}", flush=True)
+
+
+def workload(bench: Bench) -> None:
+    timing, tasks = bench.workload(), STEPS * EPISODES
+    show("G", f"{timing.unit * 1e6:.0f} us")
+    figure = f"{timing.in_units(tasks):.2f} G ({timing.seconds / tasks * 1e6:.0f} us)"
+    show("A task of the workload, one rank", figure, "target 0.8 G, goal 0.28 G")
+
+
+def peer(bench: Bench) -> None:
+    command = [sys.executable, str(HERE / "peer.py"), bench.bank, "30"]
+    seconds = json.loads(subprocess.check_output(command))["seconds_a_task"]
+    ratio = seconds / (bench.workload().seconds / STEPS / EPISODES)
+    show("The NumPy peer over fewcast", f"{ratio:.0f} x ({seconds * 1e6:.0f} us a task)")
+
+
+def estimator(bench: Bench) -> None:
+    names = re.findall(r"^estimators = (.*)", JOB.read_text(), re.MULTILINE)[0].replace(" ", "")
+    added = bench.sweep(f"--estimators {names},fewcast", runs=bench.repeats)
+    show(
+        "Adding the fewcast estimator",
+        f"{added.seconds / bench.workload().seconds:.2f} x",
+        "target 2",
+    )
+
+
+def scaling(bench: Bench) -> None:
+    base, longer = bench.workload(), f"--episodes {10 * EPISODES}"
+    one, two = bench.sweep(longer), bench.sweep(longer, ranks=2)
+    show("A task at ten times the episodes", f"{one.in_units(10 * STEPS * EPISODES):.2f} G")
+    show("Time at ten times the episodes", f"{one.seconds / base.seconds:.1f} x", "target 10.5")
+    show(
+        "Peak memory at ten times the episodes",
+        f"{one.peak_bytes / base.peak_bytes:.2f} x",
+        "target 1.2",
+    )
+    growth = two.peak_bytes / bench.sweep(ranks=2).peak_bytes
+    show("The same for the larger of two ranks", f"{growth:.2f} x", "target 1.2")
+    show(
+        "Two ranks over one, at ten times the episodes",
+        f"{one.seconds / two.seconds:.2f} x",
+        "target 1.8",
+    )
+
+
+def large_bank(bench: Bench) -> None:
+    timing = bench.sweep("--queries 550", bank=bench.synth(160, 1300, 512))
+    show(
+        "A task on 160 x 1,300 rows, without a Gram matrix",
+        f"{timing.in_units(STEPS * EPISODES):.2f} G",
+        "target 1.8 G",
+    )
+
+
+def ten_million(bench: Bench) -> None:
+    timing = bench.sweep(f"--episodes {10**7 // STEPS + 1}", ranks=2)
+    caches = 12000 * 512 * 4 + 12000 * 20 * 608 * 4
+    figure = f"{(timing.peak_bytes - caches) / 1e6:.0f} MB ({timing.seconds:.0f} s on two ranks)"
+    show("Ten million tasks: peak beyond the bank and its caches", figure, "target 1,000 MB")
+
+
+def plain_operations(ways: int, queries: int, dimensions: int) -> float:
+    """Of true accuracy and of the plain draws asked for, as matrix products."""
+    draws = 10_000 if ways <= 5 else max(100, 50_000 / ways)
+    axes = min(ways - 1, dimensions)
+    return 2 * ways * ways * (queries * dimensions + GAUSSIANS * draws * axes)
+
+
+def shapes(bench: Bench) -> None:
+    cases = [  # ways, least and most shots, episodes, and the bank's classes, rows and dimensions
+        (2, 2, 50, 1000, 20, 600, 512),
+        (5, 2, 50, 1000, 20, 600, 512),
+        (20, 2, 50, 40, 20, 600, 512),
+        (100, 2, 11, 3, 120, 100, 512),
+        (1000, 5, 5, 1, 1000, 25, 512),
+        (5, 2, 50, 1000, 20, 600, 4096),
+    ]
+    for ways, least, most, episodes, classes, rows, dimensions in cases:
+        bank = bench.synth(classes, rows, dimensions, 4 + ways.bit_length() / 3)
+        timing = bench.sweep(f"--ways {ways} --shots {least}:{most} --episodes {episodes}", bank)
+        bank.unlink()
+        cost = timing.in_units(episodes * (most - least + 1))
+        operations = plain_operations(ways, rows - most, dimensions)
+        figure = f"{cost:,.2f} G for {operations / 1e6:,.0f} MFLOP"
+        rate = f"{cost * G_OPERATIONS / operations:.2f} x their time at sgemm's rate"
+        show(f"A task at {ways} ways, {dimensions} dimensions", figure, rate)
+
+
+def loading(bench: Bench) -> None:
+    subprocess.run([sys.executable, HERE / "loading.py", "--fewcast", bench.program], check=True)
+
+
+def dispatch(bench: Bench) -> None:
+    launcher = shlex.join([*bench.launcher, "-n", "2"])
+    flags = ["--fewcast", bench.program, "--launcher", launcher]
+    subprocess.run([sys.executable, HERE / "dispatch.py", *flags], check=True)
+
+
+def wide(bench: Bench) -> None:
+    subprocess.run([sys.executable, HERE / "wide.py", bench.program], check=True)
+
+
+QUICK = [workload, peer, estimator, scaling, large_bank, shapes, dispatch, loading]
+PARTS: dict[str, Callable[[Bench], None]] = {
+    part.__name__.replace("_", "-"): part for part in [*QUICK, ten_million, wide]
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "parts", nargs="*", help=f"of {', '.join(PARTS)}; default: all but the last two"
+    )
+    parser.add_argument("--fewcast", default="build/fewcast", help="the program")
+    parser.add_argument("--bank", help="an .npz of 20 x 600 x 512 (default: a synthetic one)")
+    parser.add_argument("--mpirun", default="mpirun", help="the launcher, with its options")
+    parser.add_argument("--repeats", type=int, default=3, help="runs of the short timings")
+    options = parser.parse_args()
+    for name in set(options.parts) - set(PARTS):
+        parser.error(f"there is no part '{name}'")
+    os.environ.update(
+        OMP_NUM_THREADS="1",
+        OPENBLAS_NUM_THREADS="1",
+        OMPI_ALLOW_RUN_AS_ROOT="1",
+        OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1",
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        bench = Bench(options, Path(folder))
+        for part in [PARTS[name] for name in options.parts] or QUICK:
+            part(bench)
+
+
+if __name__ == "__main__":
+    main()
