@@ -165,7 +165,8 @@ def large_bank(bench: Bench) -> None:
 
 
 def ten_million(bench: Bench) -> None:
-    timing = bench.sweep(f"--episodes {10**7 // STEPS + 1}", ranks=2)
+    """Two ways make the tasks quick, and leave their records as large."""
+    timing = bench.sweep(f"--ways 2 --episodes {10**7 // STEPS + 1}", ranks=2)
     caches = 12000 * 512 * 4 + 12000 * 20 * 608 * 4
     figure = f"{(timing.peak_bytes - caches) / 1e6:.0f} MB ({timing.seconds:.0f} s on two ranks)"
     show("Ten million tasks: peak beyond the bank and its caches", figure, "target 1,000 MB")
