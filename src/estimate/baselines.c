@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "base/memory.h"
+
 /* Leaving out x moves a mean to (k m - x) / (k - 1); a one-shot class stays as it is. */
 typedef struct {
     double of_mean, of_shot;
@@ -39,41 +41,114 @@ static bool has_best_score(judge *verdicts, const double *scores, size_t ways, s
 typedef fewcast_status count_fn(const fewcast_support *support, judge *verdicts, double *shares,
                                 fewcast_arena *arena, fewcast_error *err);
 
+/* A run of folds, laid out so that the loops run along it. */
+typedef struct {
+    const fewcast_support *support;
+    size_t first, count;
+    uint32_t *held;  /* count x ways: the shots held out */
+    double *crossed; /* ways x ways x count: their products */
+    double *levels;  /* ways x count: half the squared norm of each mean without its shot */
+    double *scratch; /* ways x ways, or 4 x count if that is more */
+} fold_run;
+
+static fewcast_status cross_held_shots(const fold_run *run, fewcast_arena *arena,
+                                       fewcast_error *err) {
+    const fewcast_support *support = run->support;
+    size_t ways = support->ways;
+    size_t count = run->count;
+    for (size_t f = 0; f < count; f++) {
+        const uint32_t *held = run->held + f * ways;
+        if (!support->gram) {
+            fewcast_status status = fewcast_support_shot_products(support, held, ways, held, ways,
+                                                                  run->scratch, arena, err);
+            if (status != FEWCAST_OK) return status;
+        }
+        for (size_t a = 0; a < ways; a++) {
+            for (size_t b = 0; b <= a; b++)
+                run->crossed[(a * ways + b) * count + f] =
+                    support->gram ? fewcast_support_kept_product(support, held[a], held[b])
+                                  : run->scratch[a * ways + b];
+        }
+    }
+    return FEWCAST_OK;
+}
+
+/* The products of class c's mean with the shots that `own` holds out. */
+static const double *mean_products_of(const fold_run *run, size_t c, size_t own, double *scratch) {
+    const fewcast_support *support = run->support;
+    const double *products = support->products + c * support->rows;
+    if (run->first + run->count <= support->shots[own]) return products + run->held[own];
+    for (size_t f = 0; f < run->count; f++)
+        scratch[f] = products[run->held[f * support->ways + own]];
+    return scratch;
+}
+
+static void hold_out(const fold_run *run) {
+    const fewcast_support *support = run->support;
+    size_t ways = support->ways;
+    for (size_t c = 0; c < ways; c++) {
+        reweighting w = without_a_shot(support->shots[c]);
+        double of_mean = w.of_mean * w.of_mean * support->mean_products[c * ways + c] / 2;
+        uint32_t shot = support->first[c] + (uint32_t)run->first % support->shots[c];
+        for (size_t f = 0; f < run->count; f++) {
+            run->held[f * ways + c] = shot;
+            run->levels[c * run->count + f] =
+                of_mean - w.of_mean * w.of_shot * support->products[c * support->rows + shot] +
+                w.of_shot * w.of_shot / 2 * support->norms[shot];
+            if (++shot == support->first[c + 1]) shot = support->first[c];
+        }
+    }
+}
+
+static size_t count_folds(const fold_run *run, size_t own, judge *verdicts) {
+    enum { EARLIER, OWN, LATER, PRODUCTS };
+    const fewcast_kernels *kernels = fewcast_kernels_in_use();
+    size_t ways = run->support->ways;
+    size_t count = run->count;
+    double *best = run->scratch;
+    for (size_t i = 0; i < PRODUCTS * count; i++)
+        best[i] = -INFINITY;
+    for (size_t c = 0; c < ways; c++) {
+        reweighting w = without_a_shot(run->support->shots[c]);
+        const double *crossed =
+            run->crossed + (fewcast_max(own, c) * ways + fewcast_min(own, c)) * count;
+        size_t side = c < own ? EARLIER : c == own ? OWN : LATER;
+        kernels->raise_best((const double[]){w.of_mean, -w.of_shot},
+                            mean_products_of(run, c, own, best + PRODUCTS * count), crossed,
+                            run->levels + c * count, count, best + side * count);
+    }
+    size_t right = 0;
+    for (size_t f = 0; f < count; f++) {
+        double score = best[OWN * count + f];
+        right += wins(verdicts, score - best[EARLIER * count + f], score - best[LATER * count + f]);
+    }
+    return right;
+}
+
 static fewcast_status count_balanced(const fewcast_support *support, judge *verdicts,
                                      double *shares, fewcast_arena *arena, fewcast_error *err) {
+    enum { MOST_CROSSED = 1 << 21 };
     size_t ways = support->ways;
-    size_t rows = support->rows;
-    uint32_t *held = fewcast_arena_take(arena, ways, sizeof *held);
-    reweighting *weights = fewcast_arena_take(arena, ways, sizeof *weights);
-    double *crossed = fewcast_arena_take(arena, ways * (ways + 2), sizeof *crossed);
-    if (!held || !weights || !crossed) return fewcast_out_of_memory(err);
-    double *levels = crossed + ways * ways;
-    double *scores = levels + ways;
-    for (size_t c = 0; c < ways; c++) {
-        held[c] = support->first[c];
-        weights[c] = without_a_shot(support->shots[c]);
-    }
-    for (size_t fold = 0; fold < support->most_shots; fold++) {
-        fewcast_status status =
-            fewcast_support_shot_products(support, held, ways, held, ways, crossed, arena, err);
+    size_t folds = support->most_shots;
+    size_t longest = fewcast_min(folds, MOST_CROSSED / (ways * ways) + 1);
+    fold_run run = {
+        .support = support,
+        .held = fewcast_arena_take(arena, longest * ways, sizeof(uint32_t)),
+        .crossed = fewcast_arena_take(arena, ways * ways * longest, sizeof(double)),
+        .levels = fewcast_arena_take(arena, ways * longest, sizeof(double)),
+        .scratch = fewcast_arena_take(arena, fewcast_max(ways * ways, 4 * longest), sizeof(double)),
+    };
+    if (!run.held || !run.crossed || !run.levels || !run.scratch) return fewcast_out_of_memory(err);
+    for (; run.first < folds; run.first += run.count) {
+        run.count = fewcast_min(longest, folds - run.first);
+        hold_out(&run);
+        fewcast_status status = cross_held_shots(&run, arena, err);
         if (status != FEWCAST_OK) return status;
-        for (size_t c = 0; c < ways; c++) {
-            reweighting w = weights[c];
-            levels[c] = w.of_mean * w.of_mean * support->mean_products[c * ways + c] / 2 -
-                        w.of_mean * w.of_shot * support->products[c * rows + held[c]] +
-                        w.of_shot * w.of_shot * support->norms[held[c]] / 2;
-        }
-        for (size_t own = 0; own < ways; own++) {
-            for (size_t c = 0; c < ways; c++)
-                scores[c] = weights[c].of_mean * support->products[c * rows + held[own]] -
-                            weights[c].of_shot * crossed[own * ways + c] - levels[c];
-            shares[own] += has_best_score(verdicts, scores, ways, own);
-        }
-        for (size_t c = 0; c < ways; c++)
-            if (++held[c] == support->first[c + 1]) held[c] = support->first[c];
+        for (size_t own = 0; own < ways; own++)
+            shares[own] += (double)count_folds(&run, own, verdicts);
     }
     for (size_t c = 0; c < ways; c++)
-        shares[c] /= support->most_shots;
+        shares[c] /= (double)folds;
     return FEWCAST_OK;
 }
 

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/memory.h"
+#include "kernels/kernels.h"
 #include "kernels/linalg.h"
 
 fewcast_status fewcast_ncm_fit(const fewcast_pool *pool, const fewcast_episode *episode,
@@ -24,8 +25,7 @@ fewcast_status fewcast_ncm_fit(const fewcast_pool *pool, const fewcast_episode *
         for (size_t i = 0; i < shots; i++) {
             const float *row =
                 fewcast_pool_row(pool, episode->support[episode->support_start[c] + i]);
-            for (size_t j = 0; j < width; j++)
-                mean[j] += row[j];
+            fewcast_kernels_in_use()->add_widened(row, width, mean);
         }
         double inverse = 1.0 / shots;
         double share = 1 / (double)ways;

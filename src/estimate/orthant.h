@@ -22,11 +22,20 @@ fewcast_status fewcast_orthant(fewcast_integrator *integrator, size_t class_inde
                                size_t spread_count, double *probabilities, fewcast_arena *arena,
                                fewcast_error *err);
 
-/* P(e_j < gaps[j] for all j), where e has the count x count `covariance`, which may be singular. */
-fewcast_status fewcast_orthant_of_covariance(fewcast_integrator *integrator, size_t class_index,
-                                             size_t count, const double *covariance,
-                                             const double *gaps, double *probability,
-                                             fewcast_arena *arena, fewcast_error *err);
+/* A cell of few boundaries: j is crossed when spread x e_j >= gaps[j]. The covariance of e may be
+ * singular. */
+typedef struct fewcast_small_cell {
+    size_t count;
+    double covariance[FEWCAST_FEW_BOUNDARIES][FEWCAST_FEW_BOUNDARIES];
+    double gaps[FEWCAST_FEW_BOUNDARIES];
+    double spreads[FEWCAST_MAX_SPREADS];
+    double probabilities[FEWCAST_MAX_SPREADS]; /* the answer */
+} fewcast_small_cell;
+
+/* fewcast_orthant for up to FEWCAST_CELLS classes at once, from `first_class` on. */
+void fewcast_orthant_of_small_cells(fewcast_integrator *integrator, size_t first_class,
+                                    fewcast_small_cell *cells, size_t cell_count,
+                                    size_t spread_count);
 
 /* The standard normal distribution function. */
 double fewcast_normal_cdf(double x);

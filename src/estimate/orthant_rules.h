@@ -16,11 +16,6 @@ static inline float fewcast_narrow_offset(double offset) {
     return (float)(offset > far ? far : offset < -far ? -far : offset);
 }
 
-/* Up to FEWCAST_FEW_BOUNDARIES boundaries, on lattices. Spreads are positive. */
-void fewcast_orthant_on_lattices(fewcast_integrator *integrator, size_t class_index, size_t count,
-                                 const double *covariance, const double *gaps,
-                                 const double *spreads, size_t spread_count, double *probabilities);
-
 /* Any number of boundaries, with as many plain draws as the precision needs. Spreads are
  * positive. */
 fewcast_status fewcast_orthant_by_draws(fewcast_integrator *integrator, size_t class_index,

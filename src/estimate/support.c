@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "kernels/kernels.h"
 #include "kernels/linalg.h"
 
 /* The rounding of a product, over the largest squared norm. */
@@ -195,12 +196,12 @@ fewcast_status fewcast_nested_support_init(fewcast_nested_support *nested, const
 static void read_running_sums(fewcast_nested_support *nested, fewcast_support *support) {
     const uint32_t *start = nested->episode->support_start;
     size_t stride = support->gram_stride;
+    const fewcast_kernels *kernels = fewcast_kernels_in_use();
     for (size_t c = 0; c < support->ways; c++) {
         double *restrict sums = nested->sums + c * stride;
         for (; nested->summed[c] < support->shots[c]; nested->summed[c]++) {
             const float *row = nested->gram + (start[c] + nested->summed[c]) * stride;
-            for (size_t i = 0; i < stride; i++)
-                sums[i] += row[i];
+            kernels->add_widened(row, stride, sums);
         }
         double inverse = 1.0 / support->shots[c];
         for (size_t a = 0; a < support->ways; a++) {

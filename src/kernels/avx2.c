@@ -7,6 +7,8 @@
 typedef __m256 vector;
 enum { WIDTH = 8 };
 
+#define KERNELS fewcast_kernels_avx2
+#define KERNELS_NAME "avx2"
 #define spread _mm256_set1_ps
 #define load _mm256_loadu_ps
 #define store _mm256_storeu_ps
@@ -37,15 +39,4 @@ static inline float total(vector x) {
 }
 
 #include "kernels/x86.h"
-
-const fewcast_kernels fewcast_kernels_avx2 = {
-    .name = "avx2",
-    .normals = make_normals,
-    .lattice = make_lattice,
-    .lattice_crossings = lattice_crossings,
-    .drawn_crossings = drawn_crossings,
-    .score = score,
-    .add_row = add_row,
-    .transpose = transpose,
-};
 #endif

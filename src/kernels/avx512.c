@@ -7,6 +7,8 @@
 typedef __m512 vector;
 enum { WIDTH = 16 };
 
+#define KERNELS fewcast_kernels_avx512
+#define KERNELS_NAME "avx512"
 #define spread _mm512_set1_ps
 #define load _mm512_loadu_ps
 #define store _mm512_storeu_ps
@@ -29,15 +31,4 @@ static inline uint32_t count_above(vector a, vector b) {
 }
 
 #include "kernels/x86.h"
-
-const fewcast_kernels fewcast_kernels_avx512 = {
-    .name = "avx512",
-    .normals = make_normals,
-    .lattice = make_lattice,
-    .lattice_crossings = lattice_crossings,
-    .drawn_crossings = drawn_crossings,
-    .score = score,
-    .add_row = add_row,
-    .transpose = transpose,
-};
 #endif

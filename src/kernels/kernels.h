@@ -9,7 +9,8 @@
 enum {
     FEWCAST_LANES = 16,
     FEWCAST_BATCH = 128, /* points of a lattice, and draws made at a time */
-    FEWCAST_FEW_BOUNDARIES = 4
+    FEWCAST_FEW_BOUNDARIES = 4,
+    FEWCAST_CELLS = 8 /* small problems that share the lanes of a vector */
 };
 
 /* Boundaries as limits on one Gaussian coordinate, which is integrated exactly. At the point z of
@@ -21,11 +22,28 @@ typedef struct fewcast_few_limits {
     size_t ahead;
 } fewcast_few_limits;
 
-/* Weighted points that integrate against the standard normal in three dimensions. */
+/* Cells of four boundaries each, one a lane. Boundary j is crossed when e_j >= gaps[j], and e has
+ * the given covariance, whose variances are positive. */
+typedef struct fewcast_cells {
+    _Alignas(64) double covariances[FEWCAST_FEW_BOUNDARIES][FEWCAST_FEW_BOUNDARIES][FEWCAST_CELLS];
+    double gaps[FEWCAST_FEW_BOUNDARIES][FEWCAST_CELLS];
+} fewcast_cells;
+
+/* The same cells about the line that each is integrated along. */
+typedef struct fewcast_lines {
+    _Alignas(64) double cosines[FEWCAST_FEW_BOUNDARIES][FEWCAST_CELLS]; /* the first is positive */
+    double offsets[FEWCAST_FEW_BOUNDARIES][FEWCAST_CELLS];
+    float slopes[FEWCAST_FEW_BOUNDARIES][FEWCAST_FEW_BOUNDARIES - 1][FEWCAST_CELLS];
+    double nearest[FEWCAST_CELLS];    /* the least gap, in deviations */
+    double shallowest[FEWCAST_CELLS]; /* the least cosine, unsigned */
+} fewcast_lines;
+
+/* Weighted points that integrate against the standard normal in three dimensions. The first half
+ * is a coarser lattice by itself. */
 typedef struct fewcast_lattice {
-    float coordinates[FEWCAST_FEW_BOUNDARIES - 1][FEWCAST_BATCH];
-    float weights[FEWCAST_BATCH]; /* their sum has mean 1 */
-    float total_weight;
+    _Alignas(64) float coordinates[FEWCAST_FEW_BOUNDARIES - 1][FEWCAST_BATCH];
+    float weights[FEWCAST_BATCH]; /* of mean 1 */
+    float half_weights[2];        /* their sum over each half */
 } fewcast_lattice;
 
 /* One step of NCM's scores for the queries of class `own`. Class c's score is
@@ -52,8 +70,10 @@ typedef struct fewcast_kernels {
     void (*normals)(const uint32_t key[4], size_t dimensions, float *out);
     /* A randomly shifted lattice, given three words of random bits. */
     void (*lattice)(const uint32_t shift[3], fewcast_lattice *out);
-    /* The weighted sum over the lattice of the probability of crossing a limit. */
-    float (*lattice_crossings)(const fewcast_few_limits *limits, const fewcast_lattice *lattice);
+    void (*aim_lines)(const fewcast_cells *cells, fewcast_lines *out);
+    /* The weighted sum, over the first `count` points, of the probability of crossing a limit. */
+    float (*lattice_crossings)(const fewcast_few_limits *limits, const fewcast_lattice *lattice,
+                               size_t count);
     /* The same for any number of limits and plain draws. `drifts` is limits x FEWCAST_BATCH, the
      * products slopes[j] . z. Adds the probabilities to sums[0] and their squares to sums[1]. */
     void (*drawn_crossings)(const float *offsets, const float *drifts, size_t limits, size_t ahead,
@@ -63,9 +83,17 @@ typedef struct fewcast_kernels {
     fewcast_verdicts (*score)(const fewcast_scoring *scoring, float *margins);
     /* sums += row, for any count. */
     void (*add_row)(const float *row, size_t count, float *sums);
+    /* out[i] = row[places[i]], for any count. */
+    void (*gather)(const float *row, const uint32_t *places, size_t count, float *out);
     /* Any numbers of rows and columns. */
     void (*transpose)(const float *from, size_t from_stride, size_t rows, size_t columns, float *to,
                       size_t to_stride);
+
+    /* Loops over the shots of a support set, for any count. */
+    void (*add_widened)(const float *row, size_t count, double *sums);
+    /* best[i] = max(best[i], weights[0] x first[i] + weights[1] x second[i] - levels[i]). */
+    void (*raise_best)(const double weights[2], const double *first, const double *second,
+                       const double *levels, size_t count, double *best);
 } fewcast_kernels;
 
 /* The sets that this processor can run, from the portable one (index 0) to the widest; NULL past

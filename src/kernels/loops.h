@@ -83,35 +83,62 @@ static void make_normals(const uint32_t key[4], size_t dimensions, float *out) {
     }
 }
 
-/* The rank-1 lattice of 128 points with the least periodic error in three dimensions. Its points
+/* The rank-1 lattice of 128 points with the least periodic error in three dimensions, together with
+ * its even half. Its points
  * are spread wider than the normal and weighted back, which makes the integrand vanish smoothly at
  * the faces of the cube, and puts points in the tails where easy classes make their errors. */
 static void make_lattice(const uint32_t shift[3], fewcast_lattice *out) {
-    static const uint32_t generator[] = {1U << 25U, 13U << 25U, 33U << 25U};
+    enum { HALF = FEWCAST_BATCH / 2 };
+    static const uint32_t generator[] = {1U << 25U, 29U << 25U, 45U << 25U};
     const float widening = 1.55F;
     float squares[FEWCAST_BATCH] = {0};
     for (size_t axis = 0; axis < 3; axis++) {
         uint32_t start = shift[axis];
         for (uint32_t i = 0; i < FEWCAST_BATCH; i++) {
-            float z = normal_quantile(start + i * generator[axis]);
+            uint32_t evens_first = 2 * i + i / HALF;
+            float z = normal_quantile(start + evens_first * generator[axis]);
             out->coordinates[axis][i] = widening * z;
             squares[i] += z * z;
         }
     }
-    float total = 0;
+    for (size_t half = 0; half < 2; half++) {
+        float total = 0;
 #pragma omp simd reduction(+ : total)
-    for (size_t i = 0; i < FEWCAST_BATCH; i++) {
-        float exponent = squares[i] * (widening * widening - 1) / 2;
-        out->weights[i] =
-            widening * widening * widening / FEWCAST_BATCH * decay(exponent < 40 ? exponent : 40);
-        total += out->weights[i];
+        for (size_t i = half * HALF; i < (half + 1) * HALF; i++) {
+            float exponent = squares[i] * (widening * widening - 1) / 2;
+            out->weights[i] = widening * widening * widening * decay(exponent < 30 ? exponent : 30);
+            total += out->weights[i];
+        }
+        out->half_weights[half] = total;
     }
-    out->total_weight = total;
 }
 
 static void add_row(const float *restrict row, size_t count, float *restrict sums) {
     for (size_t i = 0; i < count; i++)
         sums[i] += row[i];
+}
+
+static void gather(const float *restrict row, const uint32_t *restrict places, size_t count,
+                   float *restrict out) {
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++)
+        out[i] = row[places[i]];
+}
+
+static void add_widened(const float *restrict row, size_t count, double *restrict sums) {
+    for (size_t i = 0; i < count; i++)
+        sums[i] += row[i];
+}
+
+static void raise_best(const double weights[2], const double *restrict first,
+                       const double *restrict second, const double *restrict levels, size_t count,
+                       double *restrict best) {
+    double of_first = weights[0];
+    double of_second = weights[1];
+    for (size_t i = 0; i < count; i++) {
+        double score = of_first * first[i] + of_second * second[i] - levels[i];
+        best[i] = score > best[i] ? score : best[i];
+    }
 }
 
 static void transpose_plainly(const float *from, size_t from_stride, size_t rows, size_t columns,

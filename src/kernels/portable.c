@@ -1,4 +1,5 @@
 /* The kernels in plain C, shaped so that the compiler vectorises them for any processor. */
+#include "kernels/lines.h"
 #include "kernels/loops.h"
 
 static inline float least(float a, float b) {
@@ -27,20 +28,21 @@ static inline float crossing(const nearest_limits *nearest, size_t i) {
     return least(upper_tail(nearest->ahead[i]) + upper_tail(nearest->behind[i]), 1);
 }
 
-static float lattice_crossings(const fewcast_few_limits *limits, const fewcast_lattice *lattice) {
+static float lattice_crossings(const fewcast_few_limits *limits, const fewcast_lattice *lattice,
+                               size_t count) {
     nearest_limits nearest;
     start_far(&nearest);
     for (size_t j = 0; j < FEWCAST_FEW_BOUNDARIES; j++) {
         float *side = j < limits->ahead ? nearest.ahead : nearest.behind;
         const float *slopes = limits->slopes[j];
-        for (size_t i = 0; i < FEWCAST_BATCH; i++)
+        for (size_t i = 0; i < count; i++)
             side[i] = least(side[i], limits->offsets[j] - slopes[0] * lattice->coordinates[0][i] -
                                          slopes[1] * lattice->coordinates[1][i] -
                                          slopes[2] * lattice->coordinates[2][i]);
     }
     float sum = 0;
 #pragma omp simd reduction(+ : sum)
-    for (size_t i = 0; i < FEWCAST_BATCH; i++)
+    for (size_t i = 0; i < count; i++)
         sum += lattice->weights[i] * crossing(&nearest, i);
     return sum;
 }
@@ -91,9 +93,13 @@ const fewcast_kernels fewcast_kernels_portable = {
     .name = "portable",
     .normals = make_normals,
     .lattice = make_lattice,
+    .aim_lines = aim_lines,
     .lattice_crossings = lattice_crossings,
     .drawn_crossings = drawn_crossings,
     .score = score,
     .add_row = add_row,
+    .gather = gather,
+    .add_widened = add_widened,
+    .raise_best = raise_best,
     .transpose = transpose_plainly,
 };

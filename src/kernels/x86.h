@@ -1,10 +1,11 @@
 /* The kernels that are written by hand for x86, once for both widths. The including file defines
- * `vector`, WIDTH and the operations on them. */
+ * `vector`, WIDTH, the operations on them and the table's name. */
 #ifndef FEWCAST_KERNELS_X86_H
 #define FEWCAST_KERNELS_X86_H
 
 #include <stdbool.h>
 
+#include "kernels/lines.h"
 #include "kernels/loops.h"
 
 static inline vector upper_tail(vector x) {
@@ -26,10 +27,11 @@ static inline vector crossing(vector ahead, vector behind, bool two_sided) {
 
 /* Inlined for each value of `ahead`, so that the loop has no branch. */
 __attribute__((always_inline)) static inline float
-sum_over_lattice(const fewcast_few_limits *limits, const fewcast_lattice *lattice, size_t ahead) {
+sum_over_lattice(const fewcast_few_limits *limits, const fewcast_lattice *lattice, size_t count,
+                 size_t ahead) {
     vector sum = spread(0);
 #pragma GCC unroll 2
-    for (size_t i = 0; i < FEWCAST_BATCH; i += WIDTH) {
+    for (size_t i = 0; i < count; i += WIDTH) {
         vector nearest[2] = {spread(0), spread(0)};
 #pragma GCC unroll 4
         for (size_t j = 0; j < FEWCAST_FEW_BOUNDARIES; j++) {
@@ -46,16 +48,17 @@ sum_over_lattice(const fewcast_few_limits *limits, const fewcast_lattice *lattic
     return total(sum);
 }
 
-static float lattice_crossings(const fewcast_few_limits *limits, const fewcast_lattice *lattice) {
+static float lattice_crossings(const fewcast_few_limits *limits, const fewcast_lattice *lattice,
+                               size_t count) {
     switch (limits->ahead) {
     case 1:
-        return sum_over_lattice(limits, lattice, 1);
+        return sum_over_lattice(limits, lattice, count, 1);
     case 2:
-        return sum_over_lattice(limits, lattice, 2);
+        return sum_over_lattice(limits, lattice, count, 2);
     case 3:
-        return sum_over_lattice(limits, lattice, 3);
+        return sum_over_lattice(limits, lattice, count, 3);
     default:
-        return sum_over_lattice(limits, lattice, FEWCAST_FEW_BOUNDARIES);
+        return sum_over_lattice(limits, lattice, count, FEWCAST_FEW_BOUNDARIES);
     }
 }
 
@@ -165,5 +168,20 @@ static void transpose(const float *from, size_t from_stride, size_t rows, size_t
     transpose_plainly(from + whole_columns, from_stride, whole_rows, columns - whole_columns,
                       to + whole_columns * to_stride, to_stride);
 }
+
+const fewcast_kernels KERNELS = {
+    .name = KERNELS_NAME,
+    .normals = make_normals,
+    .lattice = make_lattice,
+    .aim_lines = aim_lines,
+    .lattice_crossings = lattice_crossings,
+    .drawn_crossings = drawn_crossings,
+    .score = score,
+    .add_row = add_row,
+    .gather = gather,
+    .add_widened = add_widened,
+    .raise_best = raise_best,
+    .transpose = transpose,
+};
 
 #endif

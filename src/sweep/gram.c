@@ -109,21 +109,3 @@ void fewcast_gram_fill(const fewcast_gram *gram, const fewcast_episode *episode)
         nanosleep(&pause, NULL);
     }
 }
-
-void fewcast_gram_of_support(const fewcast_gram *gram, const fewcast_episode *episode, float *out) {
-    const uint32_t *start = episode->support_start;
-    const uint32_t *support = episode->support;
-    size_t rows = start[episode->ways];
-    for (size_t a = 0; a < episode->ways; a++)
-        for (size_t b = a; b < episode->ways; b++) {
-            const float *block = block_at(gram, episode->classes[a], episode->classes[b]);
-            size_t stride = fewcast_gram_stride(gram, episode->classes[b]);
-            size_t first_row = gram->pool->class_start[episode->classes[a]];
-            size_t first_column = gram->pool->class_start[episode->classes[b]];
-            for (size_t i = start[a]; i < start[a + 1]; i++) {
-                const float *row = block + (support[i] - first_row) * stride;
-                for (size_t j = start[b]; j < start[b + 1]; j++)
-                    out[i * rows + j] = out[j * rows + i] = row[support[j] - first_column];
-            }
-        }
-}

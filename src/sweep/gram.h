@@ -30,7 +30,4 @@ static inline size_t fewcast_gram_stride(const fewcast_gram *gram, size_t column
 /* A row for each row of `row_class`, with a column for each row of `column_class`. */
 const float *fewcast_gram_block(const fewcast_gram *gram, size_t row_class, size_t column_class);
 
-/* Copies out the Gram matrix of the episode's support rows. */
-void fewcast_gram_of_support(const fewcast_gram *gram, const fewcast_episode *episode, float *out);
-
 #endif

@@ -59,6 +59,27 @@ static void levels_from_gram(fewcast_scorer *scorer, size_t c, const uint32_t *p
     }
 }
 
+/* Copies the products of the shots of `own` with those of the classes up to it, and their mirror
+ * image. */
+static void copy_support_gram(const fewcast_scorer *scorer, size_t own, const uint32_t *places) {
+    const fewcast_truth_request *request = scorer->request;
+    const fewcast_episode *episode = request->episode;
+    const uint32_t *start = episode->support_start;
+    size_t rows = start[episode->ways];
+    size_t shots = start[own + 1] - start[own];
+    size_t stride = fewcast_gram_stride(request->gram, episode->classes[own]);
+    float *columns = request->support_gram + start[own];
+    for (size_t c = 0; c <= own; c++) {
+        const float *block =
+            fewcast_gram_block(request->gram, episode->classes[c], episode->classes[own]);
+        for (size_t i = start[c]; i < start[c + 1]; i++)
+            scorer->kernels->gather(block + places[i] * stride, places + start[own], shots,
+                                    columns + i * rows);
+    }
+    scorer->kernels->transpose(columns, rows, start[own], shots,
+                               request->support_gram + start[own] * rows, rows);
+}
+
 static fewcast_status count_from_gram(fewcast_scorer *scorer, fewcast_error *err) {
     const fewcast_truth_request *request = scorer->request;
     const fewcast_episode *episode = request->episode;
@@ -86,6 +107,7 @@ static fewcast_status count_from_gram(fewcast_scorer *scorer, fewcast_error *err
                                  (uint32_t)(pool->class_start[class_index] + done)};
             status = fewcast_score_tile(scorer, &terms, &tile, err);
         }
+        if (request->support_gram) copy_support_gram(scorer, own, places);
     }
     return status;
 }
@@ -110,8 +132,7 @@ static void sum_additions(direct_count *count, size_t c, double *total, double *
         memset(added, 0, width * sizeof *added);
         for (; shot < shots_at(request, step)[c]; shot++) {
             const float *row = fewcast_pool_row(request->pool, support[shot]);
-            for (size_t j = 0; j < width; j++)
-                added[j] += row[j];
+            count->scorer->kernels->add_widened(row, width, added);
         }
         float *addition = count->additions + (c * request->steps + step) * width;
         double squared_sum = 0;

@@ -35,7 +35,8 @@ typedef struct {
     const fewcast_plan_bank *bank;
     const bank_state *state;
     fewcast_episode episode;
-    fewcast_nested_support nested; /* in use when it has a Gram matrix */
+    float *support_gram; /* NULL unless the supports are nested */
+    fewcast_nested_support nested;
     void *study_state;
     double oracle;
     float *values;
@@ -143,6 +144,7 @@ static fewcast_status measure_truth(episode_run *run, fewcast_error *err) {
         .first_class = ways * part / parts,
         .end_class = ways * (part + 1) / parts,
         .gram = run->state->gram.memory ? &run->state->gram : NULL,
+        .support_gram = run->bank->gram_serves_supports ? run->support_gram : NULL,
         .class_norms = run->state->class_norms,
         .poll = run->poll,
         .poll_context = run->poll_context,
@@ -159,34 +161,31 @@ static fewcast_status measure_truth(episode_run *run, fewcast_error *err) {
     return FEWCAST_OK;
 }
 
-static bool compute_support_gram(const episode_run *run, float *gram) {
-    const fewcast_pool *pool = run->bank->source.pool;
+static fewcast_status take_support_gram(episode_run *run, fewcast_error *err) {
     size_t rows = run->episode.support_start[run->episode.ways];
-    size_t width = pool->dimensions;
-    float *vectors = fewcast_arena_take(&run->worker->arena, rows * width, sizeof *vectors);
-    if (!vectors) return false;
-    for (size_t i = 0; i < rows; i++)
-        memcpy(vectors + i * width, fewcast_pool_row(pool, run->episode.support[i]),
-               width * sizeof *vectors);
-    fewcast_sgram(rows, width, vectors, width, gram, rows);
-    return true;
+    if (run->team ||
+        !fewcast_nesting_pays(run->episode.ways, rows, run->block->steps,
+                              run->bank->source.pool->dimensions, run->bank->gram_serves_supports))
+        return FEWCAST_OK;
+    run->support_gram = fewcast_arena_take(&run->worker->arena, rows * rows, sizeof(float));
+    return run->support_gram ? FEWCAST_OK : fewcast_out_of_memory(err);
 }
 
 static fewcast_status nest_supports(episode_run *run, fewcast_error *err) {
     const fewcast_episode *episode = &run->episode;
     const fewcast_pool *pool = run->bank->source.pool;
     fewcast_arena *arena = &run->worker->arena;
-    size_t rows = episode->support_start[episode->ways];
-    bool cached = run->bank->gram_serves_supports;
-    if (!fewcast_nesting_pays(episode->ways, rows, run->block->steps, pool->dimensions, cached))
-        return FEWCAST_OK;
-    float *gram = fewcast_arena_take(arena, rows * rows, sizeof *gram);
-    if (!gram) return fewcast_out_of_memory(err);
-    if (cached)
-        fewcast_gram_of_support(&run->state->gram, episode, gram);
-    else if (!compute_support_gram(run, gram))
-        return fewcast_out_of_memory(err);
-    return fewcast_nested_support_init(&run->nested, pool, episode, gram, arena, err);
+    if (!run->bank->gram_serves_supports) {
+        size_t rows = episode->support_start[episode->ways];
+        size_t width = pool->dimensions;
+        float *vectors = fewcast_arena_take(arena, rows * width, sizeof *vectors);
+        if (!vectors) return fewcast_out_of_memory(err);
+        for (size_t i = 0; i < rows; i++)
+            memcpy(vectors + i * width, fewcast_pool_row(pool, episode->support[i]),
+                   width * sizeof *vectors);
+        fewcast_sgram(rows, width, vectors, width, run->support_gram, rows);
+    }
+    return fewcast_nested_support_init(&run->nested, pool, episode, run->support_gram, arena, err);
 }
 
 static fewcast_status prepare_estimates(episode_run *run, fewcast_error *err) {
@@ -195,7 +194,7 @@ static fewcast_status prepare_estimates(episode_run *run, fewcast_error *err) {
     fewcast_integrator_begin(&worker->integrator, &run->episode.stream, run->episode.ways,
                              job->draws);
     if (!keeps_record(run)) return FEWCAST_OK;
-    fewcast_status status = run->team ? FEWCAST_OK : nest_supports(run, err);
+    fewcast_status status = run->support_gram ? nest_supports(run, err) : FEWCAST_OK;
     if (status != FEWCAST_OK || !job->study || !job->study->prepare) return status;
     return job->study->prepare(run->bank->source.pool, &run->episode, &worker->arena,
                                &run->study_state, err);
@@ -229,7 +228,7 @@ static fewcast_status run_task(episode_run *run, size_t step, fewcast_error *err
         .pool = run->bank->source.pool,
         .episode = &run->episode,
         .step = run->block->first_step + step,
-        .nested = run->nested.gram ? &run->nested : NULL,
+        .nested = run->support_gram ? &run->nested : NULL,
         .calibration = run->bank->source.calibration,
         .mds = worker->plan->job->mds,
         .integrator = &worker->integrator,
@@ -268,6 +267,7 @@ static fewcast_status run_episode(episode_run *run, size_t index, void *block_re
     fewcast_status status =
         fewcast_sampler_draw(&run->bank->sampler, plan->ways.values[block->ways_index],
                              block->first_episode + index, &run->worker->arena, &run->episode, err);
+    if (status == FEWCAST_OK) status = take_support_gram(run, err);
     status = agree(run, status, err);
     if (status != FEWCAST_OK) return status;
     record_shape(run, record);

@@ -48,15 +48,16 @@ static void normals_are_standard_and_the_same_in_every_set(void **state) {
 static void lattice_points_are_normal_quantiles_with_their_weights(void **state) {
     (void)state;
     const uint32_t shift[] = {5, 0x9E3779B9, 0xFFFFFFF0};
-    const uint32_t steps[] = {1, 13, 33};
+    const uint32_t steps[] = {1, 29, 45};
     for (size_t set = 0; fewcast_kernels_at(set); set++) {
         fewcast_lattice lattice;
         fewcast_kernels_at(set)->lattice(shift, &lattice);
         for (uint32_t i = 0; i < BATCH; i++) {
-            double weight = 1.0 / BATCH;
+            double weight = 1;
+            uint32_t point = i < BATCH / 2 ? 2 * i : 2 * i - BATCH + 1;
             for (size_t axis = 0; axis < 3; axis++) {
                 double z = lattice.coordinates[axis][i];
-                double below = ((shift[axis] + ((i * steps[axis]) << 25U)) + 0.5) / 0x1p32;
+                double below = ((shift[axis] + ((point * steps[axis]) << 25U)) + 0.5) / 0x1p32;
                 double tail = fmin(below, 1 - below);
                 assert_near(upper_tail(fabs(z / 1.55)) / tail, 1, 2e-4);
                 assert_true(z * (below - 0.5) >= 0);
@@ -93,7 +94,9 @@ static void lattice_crossings_match_a_plain_sum(void **state) {
             expected += lattice.weights[i] * crossing(at, FEWCAST_FEW_BOUNDARIES, ahead);
         }
         for (size_t set = 0; fewcast_kernels_at(set); set++)
-            assert_near(fewcast_kernels_at(set)->lattice_crossings(&limits, &lattice), expected, 2e-6);
+            assert_near(fewcast_kernels_at(set)->lattice_crossings(&limits, &lattice, BATCH) /
+                            BATCH,
+                        expected / BATCH, 2e-6);
     }
 }
 
@@ -118,6 +121,42 @@ static void drawn_crossings_match_a_plain_sum(void **state) {
             fewcast_kernels_at(set)->drawn_crossings(offsets, drifts, LIMITS, ahead, sums);
             assert_near(sums[0] / BATCH, expected[0] / BATCH, 2e-6);
             assert_near(sums[1] / BATCH, expected[1] / BATCH, 2e-6);
+        }
+    }
+}
+
+/* The line and the three axes across it must give back the correlations, singular ones too. */
+static void lines_meet_every_boundary_and_keep_the_covariance(void **state) {
+    (void)state;
+    enum { FEW = FEWCAST_FEW_BOUNDARIES };
+    fewcast_cells cells = {0};
+    for (size_t lane = 0; lane < FEWCAST_CELLS; lane++) {
+        float normals[FEW * FEW];
+        fill_normal(normals, FEW * FEW, lane);
+        for (size_t i = 0; i < FEW * FEW; i++)
+            for (size_t t = 0; t <= lane % FEW; t++)
+                cells.covariances[i / FEW][i % FEW][lane] +=
+                    (double)normals[i / FEW * FEW + t] * normals[i % FEW * FEW + t];
+        for (size_t i = 0; i < FEW; i++)
+            cells.gaps[i][lane] = (double)(i + 1) * sqrt(cells.covariances[i][i][lane]);
+    }
+    for (size_t set = 0; fewcast_kernels_at(set); set++) {
+        fewcast_lines lines;
+        fewcast_kernels_at(set)->aim_lines(&cells, &lines);
+        for (size_t place = 0; place < FEWCAST_CELLS * FEW * FEW; place++) {
+            size_t lane = place / FEW / FEW;
+            size_t i = place / FEW % FEW;
+            size_t j = place % FEW;
+            double found = lines.cosines[i][lane] * lines.cosines[j][lane];
+            double scale = fabs(found);
+            for (size_t axis = 0; axis < 3; axis++)
+                found += scale * lines.slopes[i][axis][lane] * lines.slopes[j][axis][lane];
+            double variances = cells.covariances[i][i][lane] * cells.covariances[j][j][lane];
+            assert_near(found, cells.covariances[i][j][lane] / sqrt(variances), 1e-6);
+            assert_near(lines.offsets[i][lane] * fabs(lines.cosines[i][lane]), (double)(i + 1),
+                        1e-9);
+            assert_near(lines.nearest[lane], 1, 1e-9);
+            assert_true(lines.shallowest[lane] >= 0.25 && lines.cosines[0][lane] > 0);
         }
     }
 }
@@ -173,7 +212,8 @@ static void transposes_handle_ragged_edges(void **state) {
         fewcast_kernels_at(set)->transpose(from, STRIDE, ROWS, COLUMNS, to, STRIDE);
         for (size_t j = 0; j < STRIDE; j++)
             for (size_t i = 0; i < STRIDE; i++)
-                assert_true(to[j * STRIDE + i] == (i < ROWS && j < COLUMNS ? from[i * STRIDE + j] : 0));
+                assert_true(to[j * STRIDE + i] ==
+                            (i < ROWS && j < COLUMNS ? from[i * STRIDE + j] : 0));
     }
 }
 
@@ -185,6 +225,7 @@ int main(void) {
         cmocka_unit_test(lattice_points_are_normal_quantiles_with_their_weights),
         cmocka_unit_test(lattice_crossings_match_a_plain_sum),
         cmocka_unit_test(drawn_crossings_match_a_plain_sum),
+        cmocka_unit_test(lines_meet_every_boundary_and_keep_the_covariance),
         cmocka_unit_test(scores_match_a_plain_count),
         cmocka_unit_test(transposes_handle_ragged_edges),
     };

@@ -24,7 +24,8 @@ static fewcast_moments over_seeds(const cell *shape, uint64_t draws) {
     for (uint64_t seed = 0; seed < SEEDS; seed++) {
         const double spread = 1;
         double probability = NAN;
-        fewcast_stream stream = fewcast_stream_of_seed(seed + (uint64_t)(1e9 * fabs(shape->gaps[0])));
+        fewcast_stream stream =
+            fewcast_stream_of_seed(seed + (uint64_t)(1e9 * fabs(shape->gaps[0])));
         fewcast_integrator_begin(&integrator, &stream, shape->boundaries.count + 1, draws);
         assert_ok(fewcast_orthant(&integrator, 0, &shape->boundaries, &spread, 1, &probability,
                                   &arena, &err),
@@ -128,7 +129,8 @@ static void singular_cells_match_plain_draws(void **state) {
         for (size_t rank = 1; rank <= 4; rank++) {
             set_random_cell(&shape, counts[c], rank, 0.3 * (double)rank, &stream);
             double plain = plain_estimate(&shape, PLAIN, &stream);
-            assert_near(over_seeds(&shape, DRAWS).mean, plain, 4.5 * sqrt(plain * (1 - plain) / PLAIN));
+            assert_near(over_seeds(&shape, DRAWS).mean, plain,
+                        4.5 * sqrt(plain * (1 - plain) / PLAIN));
         }
 }
 
@@ -178,36 +180,12 @@ static void more_draws_buy_their_precision(void **state) {
     }
 }
 
-static void a_covariance_gives_what_its_normals_give(void **state) {
-    (void)state;
-    static cell shape;
-    fewcast_error err;
-    fewcast_integrator integrator = {0};
-    fewcast_arena arena = {0};
-    fewcast_stream stream = fewcast_stream_of_seed(4);
-    for (size_t count = 3; count <= 8; count += 5) {
-        double exact = set_equicorrelated(&shape, count, 0.5, 1);
-        double covariance[8 * 8];
-        for (size_t i = 0; i < count * count; i++)
-            covariance[i] = i % (count + 1) == 0 ? 1 : 0.5;
-        double found = NAN;
-        fewcast_integrator_begin(&integrator, &stream, count + 1, 4000000);
-        assert_ok(fewcast_orthant_of_covariance(&integrator, 0, count, covariance, shape.gaps,
-                                                &found, &arena, &err),
-                  err);
-        assert_near(found, exact, 1e-3);
-    }
-    fewcast_integrator_free(&integrator);
-    fewcast_arena_free(&arena);
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(means_match_exact_values),
         cmocka_unit_test(singular_cells_match_plain_draws),
         cmocka_unit_test(variance_is_no_more_than_that_of_plain_draws),
         cmocka_unit_test(more_draws_buy_their_precision),
-        cmocka_unit_test(a_covariance_gives_what_its_normals_give),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
