@@ -73,6 +73,7 @@ def model(costs: dict[str, float], ranks: int) -> dict[str, float]:
 
 
 def show(costs: dict[str, float], forecast: dict[str, float]) -> None:
+    growth = forecast["journal_bytes_a_second"] / 1e6
     print(
         f"Measured, a block of {costs['tasks_a_block']:.0f} tasks "
         f"({costs['gathered_blocks']} gathered):\n"
@@ -82,7 +83,7 @@ def show(costs: dict[str, float], forecast: dict[str, float]) -> None:
         f"Modelled, not measured, on {forecast['ranks']} ranks:\n"
         f"  ranks that rank 0 can serve        {forecast['ranks_sustained']:8.0f}\n"
         f"  rank 0 is busy                     {100 * forecast['rank_0_busy']:8.0f} %\n"
-        f"  the journal grows by               {forecast['journal_bytes_a_second'] / 1e6:8.0f} MB/s\n"
+        f"  the journal grows by               {growth:8.0f} MB/s\n"
         f"  speed-up while computing           {forecast['speed_up_while_computing']:8.0f}\n"
         f"  speed-up with the result written   {forecast['speed_up_with_writing']:8.0f}"
     )

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/clock.h"
 #include "base/memory.h"
@@ -40,12 +41,19 @@ typedef struct run {
 static fewcast_status claim_output(run *r, fewcast_error *err) {
     const fewcast_options *options = r->options;
     if (!options->output) return FEWCAST_OK;
-    if (!options->dry_run)
-        return fewcast_checkpoint_open(&r->checkpoint, options->output,
-                                       (uint32_t)fewcast_mpi_size(), &r->warnings, err);
-    fewcast_atomic_file trial;
-    fewcast_status status = fewcast_atomic_begin(options->output, false, &trial, err);
-    fewcast_atomic_clear(&trial);
+    if (options->dry_run) {
+        fewcast_atomic_file trial;
+        fewcast_status status = fewcast_atomic_begin(options->output, false, &trial, err);
+        fewcast_atomic_clear(&trial);
+        return status;
+    }
+    uint32_t ranks = (uint32_t)fewcast_mpi_size();
+    fewcast_status status =
+        fewcast_checkpoint_open(&r->checkpoint, options->output, ranks, &r->warnings, err);
+    const char *tasks = getenv("SLURM_STEP_NUM_TASKS");
+    if (status == FEWCAST_BAD_INPUT && ranks == 1 && tasks && strcmp(tasks, "1") != 0)
+        fewcast_warn(&r->warnings, "srun's %s tasks are separate runs; --mpi=pmix joins them",
+                     tasks);
     return status;
 }
 

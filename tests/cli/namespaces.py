@@ -35,7 +35,7 @@ def end_processes(namespace):
 
 @contextlib.contextmanager
 def network(label):
-    """The name of a new network namespace, which goes afterwards with all that was started in it."""
+    """A new network namespace, which is removed afterwards with all that was started in it."""
     name = f"fewcast-{os.getpid()}-{label}"
     call("ip", "netns", "add", name)
     try:

@@ -81,6 +81,18 @@ def test_time_limit(tmp_path, ranks):
     assert "of 60,000,000 tasks" in run("report", tmp_path / "out.nc").stdout
 
 
+def test_a_joint_sweep_stops_and_resumes(tmp_path):
+    output = tmp_path / "out.nc"
+    job = [*small_job(tmp_path, "1e6"), "--solver", "scalapack", "--shots", 3, "--draws", "3e5"]
+    size = 0
+    for ranks in (2, None):
+        with started_sweep(output, job, ranks) as process:
+            wait_for_work(output, size)
+            os.kill(ranks_of(process)[1] if ranks else process.pid, signal.SIGTERM)
+            assert ("resuming with" in ended(process, 75)) == (size > 0)
+        size = journal_of(output).stat().st_size
+
+
 def test_seeded_kills(lasting, tmp_path):
     job, unbroken = lasting
     generator = random.Random(4)

@@ -2,7 +2,10 @@
 
 import os
 import pty
+import re
+import signal
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -17,7 +20,7 @@ from harness import (
     run,
     sweep,
 )
-from sweeps import journal_of, small_job
+from sweeps import ended, journal_of, ranks_of, small_job, started_sweep, wait_for_work
 
 
 @pytest.fixture(scope="module")
@@ -74,6 +77,42 @@ def test_any_rank_count_gives_the_same_bits(two_banks, tmp_path, ranks):
     assert result.ranks == ranks
     assert (result.gathered_blocks > 0) == (ranks > 1)
     assert os.listdir(tmp_path) == ["out.nc"]
+
+
+def test_ranks_share_the_bank_and_its_gram_matrix(tmp_path):
+    job = [*small_job(tmp_path, 400), "--shots", "2:12"]
+    assert "Gram matrices 0 B" not in run("sweep", *job, "--dry-run").stdout
+    assert_identical(sweep(tmp_path / "3.nc", *job, ranks=3), sweep(tmp_path / "1.nc", *job))
+    with started_sweep(tmp_path / "long.nc", [*job, "--episodes", "1e6"], 2) as process:
+        wait_for_work(tmp_path / "long.nc")
+        maps = [Path(f"/proc/{pid}/maps").read_text() for pid in ranks_of(process).values()]
+        process.send_signal(signal.SIGUSR1)
+        ended(process, 75)
+    shared = [set(re.findall(r"/dev/shm/fewcast-\S+ \(deleted\)", text)) for text in maps]
+    assert len(shared[0]) == 2
+    assert shared[1] == shared[0]
+
+
+def peak_memory(output, job):
+    with started_sweep(output, job) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0
+    return usage.ru_maxrss
+
+
+@pytest.mark.skipif(SANITIZED, reason="a sanitizer holds on to freed memory")
+def test_memory_does_not_grow_with_the_episodes(tmp_path):
+    gaussian_bank(tmp_path / "bank.npz", rows=31, dimensions=4)
+    job = ["--bank", tmp_path / "bank.npz", "--ways", 2, "--shots", "1:20", "--estimators", "loo"]
+    few = peak_memory(tmp_path / "few.nc", [*job, "--episodes", 6000])
+    many = peak_memory(tmp_path / "many.nc", [*job, "--episodes", 60000])
+    assert many < 1.2 * few
+    # The larger result is written in several pieces.
+    first, whole = (xarray.load_dataset(tmp_path / name) for name in ("few.nc", "many.nc"))
+    np.testing.assert_array_equal(whole.true_accuracy[..., :6000], first.true_accuracy)
+    last = sweep(tmp_path / "last.nc", *job, "--episodes", 60000, "--shard", "9/10")
+    assert last.predicted_accuracy.equals(whole.predicted_accuracy.sel(episode=last.episode))
+    assert last.episode_classes.equals(whole.episode_classes.sel(episode=last.episode))
 
 
 def test_more_ranks_than_episodes(tmp_path):
