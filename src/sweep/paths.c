@@ -9,6 +9,8 @@
 static const double BLOCK_SECONDS = 0.1;
 /* Longer episodes are cut into their tasks. */
 static const double LONGEST_EPISODE = 3;
+/* The collective calls of a joint task, however small it is. */
+static const double JOINT_TASK_SECONDS = 5e-3;
 enum { MOST_BLOCK_EPISODES = 4096, MOST_BLOCK_BYTES = 2 << 20 };
 
 static fewcast_shape shape_of(const fewcast_plan *plan, const fewcast_plan_bank *bank,
@@ -91,6 +93,7 @@ static fewcast_plan_group size_group(const fewcast_plan *plan, const fewcast_pla
     };
     /* Blocks keep their size when more episodes make a Gram matrix worth keeping. */
     double seconds = estimating + fewcast_truth_seconds(&shape, bank->gram_serves_supports);
+    if (group.joint) seconds += JOINT_TASK_SECONDS * shape.steps;
     double bytes = sizeof(float) * (shape.ways + shape.steps * (double)plan->columns.count);
     double episodes =
         fmin(fmin(BLOCK_SECONDS / seconds, MOST_BLOCK_BYTES / bytes), MOST_BLOCK_EPISODES);

@@ -106,42 +106,51 @@ def ended(process, status):
     return errors
 
 
-def kill_once(output, job, ranks, victim, delay):
-    """Kills 'launcher', 'root' or 'worker' this long after the journal appears or grows.
+def stamp(path):
+    """The file's size and time of change; zeros when it is not there."""
+    try:
+        found = path.stat()
+    except FileNotFoundError:
+        return 0, 0
+    return found.st_size, found.st_mtime_ns
 
-    Returns whether it was still running. `ranks` is None for a sweep without mpirun.
+
+def moment_test(output, moment):
+    """A test of whether the next run has reached 'start', 'work' or 'writing'.
+
+    Moments follow from the files, not the clock, so a busy machine reaches all of them too.
     """
-    journal = journal_of(output)
-
-    def journal_state():
-        with contextlib.suppress(FileNotFoundError):
-            return journal.stat().st_mtime_ns
-        return None
-
-    before = journal_state()
-    with started_sweep(output, job, ranks) as process:
-        wait_for(lambda: journal_state() != before or process.poll() is not None, "the journal")
-        pids = ranks_of(process)
-        time.sleep(delay)
-        running = process.poll() is None and journal.exists()
-        if running and (victim == "launcher" or not pids):
-            process.kill()
-            process.wait()
-            # Its ranks live on for a moment, and the next run must cope with them.
-            return True
-        if running:
-            with contextlib.suppress(ProcessLookupError):
-                os.kill(pids[min(pids) if victim == "root" else max(pids)], signal.SIGKILL)
-        errors = process.communicate(timeout=300)[1]
-        assert running or process.returncode == 0, errors
-        return running
+    path = Path(f"{output}.fewcast-partial") if moment == "writing" else journal_of(output)
+    before = stamp(path)
+    least = {"start": 0, "work": before[0] + 2000, "writing": 1}[moment]
+    return lambda: (now := stamp(path)) != before and now[0] >= least
 
 
-def kill_at_random(output, job, generator, longest_delay):
+def kill_at_random(output, job, generator):
+    """Starts the sweep and kills one process. Returns which and when, or None if it ended first."""
     ranks = generator.choice([None, 2, 2, 3, 4])
     victim = generator.choice(["launcher", "root", "worker"]) if ranks else "root"
-    delay = generator.uniform(0, longest_delay)
-    return victim if kill_once(output, job, ranks, victim, delay) else None
+    moment = generator.choice(["start", "work", "work", "work", "writing"])
+    delay = generator.uniform(0, 0.005 if moment == "writing" else 0.1)
+    reached = moment_test(output, moment)
+    with started_sweep(output, job, ranks) as process:
+        wait_for(
+            lambda: len(ranks_of(process)) == (ranks or 0) or process.poll() is not None, "MPI"
+        )
+        pids = ranks_of(process)
+        wait_for(lambda: reached() or process.poll() is not None, moment)
+        time.sleep(delay)
+        if process.poll() is not None or not journal_of(output).exists():
+            ended(process, 0)
+            return None
+        if victim == "launcher" or not ranks:
+            # The ranks of a killed mpirun live on for a moment, and the next run must cope.
+            process.kill()
+        else:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pids[0 if victim == "root" else ranks - 1], signal.SIGKILL)
+            process.communicate(timeout=300)
+    return f"{victim} at {moment}"
 
 
 def needs_namespaces(*programs):

@@ -17,6 +17,7 @@ from harness import (
     MPIRUN,
     SANITIZED,
     assert_identical,
+    gaussian_bank,
     run,
     sweep,
 )
@@ -168,6 +169,7 @@ def test_a_real_disk_that_is_full(tmp_path, launcher):
 
 @needs_namespaces("mount")
 def test_a_small_dev_shm_gives_a_warning_and_the_same_result(tmp_path):
+    gaussian_bank(tmp_path / "bank.npz", dimensions=256, separation=0.15)
     job = [*small_job(tmp_path, 300), "--shots", "2:12"]
     script = 'mount -t tmpfs -o size=9m none /dev/shm; "$@"'
     words = [shutil.which(MPIRUN), "-n", 2, FEWCAST, "sweep", *job]

@@ -83,7 +83,7 @@ def test_time_limit(tmp_path, ranks):
 
 def test_a_joint_sweep_stops_and_resumes(tmp_path):
     output = tmp_path / "out.nc"
-    job = [*small_job(tmp_path, "1e6"), "--solver", "scalapack", "--shots", 3, "--draws", "3e5"]
+    job = [*small_job(tmp_path, "1e6"), "--solver", "scalapack", "--shots", 3]
     size = 0
     for ranks in (2, None):
         with started_sweep(output, job, ranks) as process:
@@ -99,7 +99,7 @@ def test_seeded_kills(lasting, tmp_path):
     victims = []
     while len(victims) < 5:
         output = tmp_path / f"{len(victims)}.nc"
-        while len(victims) < 5 and (victim := kill_at_random(output, job, generator, 0.15)):
+        while len(victims) < 5 and (victim := kill_at_random(output, job, generator)):
             victims.append(victim)
         assert_identical(sweep(output, *job, ranks=2), unbroken)
         output.unlink()

@@ -80,7 +80,8 @@ def test_any_rank_count_gives_the_same_bits(two_banks, tmp_path, ranks):
 
 
 def test_ranks_share_the_bank_and_its_gram_matrix(tmp_path):
-    job = [*small_job(tmp_path, 400), "--shots", "2:12"]
+    gaussian_bank(tmp_path / "bank.npz", dimensions=256, separation=0.15)
+    job = [*small_job(tmp_path, 1000), "--shots", "2:12"]
     assert "Gram matrices 0 B" not in run("sweep", *job, "--dry-run").stdout
     assert_identical(sweep(tmp_path / "3.nc", *job, ranks=3), sweep(tmp_path / "1.nc", *job))
     with started_sweep(tmp_path / "long.nc", [*job, "--episodes", "1e6"], 2) as process:
@@ -104,13 +105,13 @@ def peak_memory(output, job):
 def test_memory_does_not_grow_with_the_episodes(tmp_path):
     gaussian_bank(tmp_path / "bank.npz", rows=31, dimensions=4)
     job = ["--bank", tmp_path / "bank.npz", "--ways", 2, "--shots", "1:20", "--estimators", "loo"]
-    few = peak_memory(tmp_path / "few.nc", [*job, "--episodes", 6000])
-    many = peak_memory(tmp_path / "many.nc", [*job, "--episodes", 60000])
+    few = peak_memory(tmp_path / "few.nc", [*job, "--episodes", 4000])
+    many = peak_memory(tmp_path / "many.nc", [*job, "--episodes", 40000])
     assert many < 1.2 * few
     # The larger result is written in several pieces.
     first, whole = (xarray.load_dataset(tmp_path / name) for name in ("few.nc", "many.nc"))
-    np.testing.assert_array_equal(whole.true_accuracy[..., :6000], first.true_accuracy)
-    last = sweep(tmp_path / "last.nc", *job, "--episodes", 60000, "--shard", "9/10")
+    np.testing.assert_array_equal(whole.true_accuracy[..., :4000], first.true_accuracy)
+    last = sweep(tmp_path / "last.nc", *job, "--episodes", 40000, "--shard", "9/10")
     assert last.predicted_accuracy.equals(whole.predicted_accuracy.sel(episode=last.episode))
     assert last.episode_classes.equals(whole.episode_classes.sel(episode=last.episode))
 

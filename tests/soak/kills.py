@@ -23,7 +23,7 @@ def soak(folder, kills, seconds, generator):
     while sum(victims.values()) < kills:
         output = folder / f"{results}.nc"
         while sum(victims.values()) < kills:
-            victim = sweeps.kill_at_random(output, job, generator, seconds / 2)
+            victim = sweeps.kill_at_random(output, job, generator)
             if not victim:
                 break
             victims[victim] += 1
@@ -32,7 +32,10 @@ def soak(folder, kills, seconds, generator):
         assert [path.name for path in folder.glob(f"{output.name}*")] == [output.name]
         output.unlink()
         results += 1
-        print(f"{results} results identical after kills of {dict(victims)}", flush=True)
+        print(
+            f"{results} results identical after kills of {dict(sorted(victims.items()))}",
+            flush=True,
+        )
 
 
 def main():
