@@ -7,7 +7,8 @@
 
 #include "base/memory.h"
 
-enum { MOST_EXACT = 24 };
+/* More than a few values are shown one by one only if each has some episodes. */
+enum { FEW_EXACT = 8, MOST_EXACT = 24, FEWEST_EPISODES = 5 };
 
 static const double band_starts[] = {1, 2, 3, 5, 10, 20, 30, 50, 100, 200, 500, 1000};
 enum { BANDS = sizeof band_starts / sizeof *band_starts };
@@ -16,12 +17,14 @@ enum { BANDS = sizeof band_starts / sizeof *band_starts };
 typedef struct census {
     double exact[MOST_EXACT + 1];
     size_t exact_count;
+    uint64_t episodes;
     struct {
         double low, high, sum, count;
     } bands[BANDS];
 } census;
 
 static void count_value(census *seen, double value) {
+    seen->episodes++;
     size_t b = BANDS - 1;
     while (b > 0 && value < band_starts[b])
         b--;
@@ -61,9 +64,12 @@ static void add_level(fewcast_levels *levels, double low, double high, double me
 static bool levels_of_census(const census *seen, fewcast_levels *levels) {
     levels->items = fewcast_alloc(fewcast_max(MOST_EXACT, BANDS), sizeof *levels->items);
     if (!levels->items) return false;
-    for (size_t i = 0; seen->exact_count <= MOST_EXACT && i < seen->exact_count; i++)
+    bool exact =
+        seen->exact_count <= FEW_EXACT ||
+        (seen->exact_count <= MOST_EXACT && seen->episodes >= FEWEST_EPISODES * seen->exact_count);
+    for (size_t i = 0; exact && i < seen->exact_count; i++)
         add_level(levels, seen->exact[i], seen->exact[i], seen->exact[i]);
-    for (size_t b = 0; seen->exact_count > MOST_EXACT && b < BANDS; b++)
+    for (size_t b = 0; !exact && b < BANDS; b++)
         if (seen->bands[b].count > 0)
             add_level(levels, seen->bands[b].low, seen->bands[b].high,
                       seen->bands[b].sum / seen->bands[b].count);
