@@ -148,10 +148,12 @@ fewcast_status fewcast_study_summary_store(const char *path, fewcast_error *err)
         int code = nc_close(result->file);
         result->file = -1;
         if (code == NC_NOERR) code = put_summary(path, &summary);
-        if (code != NC_NOERR)
+        if (code == NC_ENOMEM)
+            status = fewcast_out_of_memory(err);
+        else if (code != NC_NOERR)
             status =
-                fewcast_fail(err, code == NC_ENOMEM ? FEWCAST_NO_MEMORY : FEWCAST_IO_ERROR,
-                             "cannot write the study's summary to %s: %s", path, nc_strerror(code));
+                fewcast_fail(err, FEWCAST_IO_ERROR, "cannot write the study's summary to %s: %s",
+                             path, nc_strerror(code));
     }
     free(summary.averages);
     fewcast_result_close(result);

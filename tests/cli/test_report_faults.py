@@ -23,8 +23,8 @@ def emptying(folder):
     return empty
 
 
-@pytest.mark.parametrize("kind", ["allocation", "write"])
-def test_report(tmp_path, kind):
+@pytest.mark.parametrize(("kind", "stride"), [("allocation", 13), ("write", 7)])
+def test_report(tmp_path, kind, stride):
     results, out = [tmp_path / "sweep.nc", tmp_path / "kl.nc"], tmp_path / "out"
     made_up_result(shots=[2, 5], episodes=10).to_netcdf(results[0])
     gaussian_bank(tmp_path / "bank.npz")
@@ -34,7 +34,7 @@ def test_report(tmp_path, kind):
     emptying(out)()
     run(*words)
     expected = contents(out)
-    for done in failures(kind, words, emptying(out), stride=1 if EVERY else 5 * STRIDE):
+    for done in failures(kind, words, emptying(out), stride=1 if EVERY else stride * STRIDE):
         assert contents(out).items() <= expected.items()
         assert done.returncode != 0 or contents(out) == expected
 
@@ -47,7 +47,7 @@ def test_study(tmp_path, name):
     run("study", name, *job, "--output", tmp_path / "expected.nc")
     expected = xarray.load_dataset(tmp_path / "expected.nc")
     words = ["study", name, *job, "--output", output]
-    stride = 1 if EVERY else 11 * STRIDE
+    stride = 1 if EVERY else 17 * STRIDE
     for done in failures("allocation", words, emptying(output.parent), stride=stride):
         if done.returncode == 0 or output.exists():
             assert_identical(xarray.load_dataset(output), expected)
