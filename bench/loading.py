@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Measures how fast fewcast loads large .npy, .pt and CSV files, and in how much memory.
 
-Files are in the page cache, so the disk hides nothing. Each time is the best of the repeats.
+Files are in the page cache, so the disk hides nothing. Times are processor seconds of one thread,
+which other work on the machine disturbs less than it does the clock. Each is the best repeat.
 """
 
 import argparse
@@ -11,7 +12,6 @@ import struct
 import subprocess
 import sys
 import tempfile
-import time
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -22,9 +22,9 @@ DIMENSIONS, BLOCK_ROWS = 640, 1000
 # Plain reading: the file's bytes into fresh memory, on huge pages, as numpy.load does it.
 READ = """
 import sys, time, numpy
-began = time.perf_counter()
+began = time.process_time()
 numpy.fromfile(sys.argv[1], numpy.uint8)
-print(time.perf_counter() - began)
+print(time.process_time() - began)
 """
 
 
@@ -77,14 +77,12 @@ def write_csv(path: Path, size: float) -> None:
 
 def inspect(fewcast: str, path: Path, *options: str) -> tuple[float, int]:
     """The seconds and peak bytes of the whole process."""
-    began = time.perf_counter()
     words = [fewcast, "inspect", str(path), *options]
     with subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
         _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - began
         if status != 0:
             raise SystemExit(process.communicate()[1].decode())
-    return seconds, 1024 * usage.ru_maxrss
+    return usage.ru_utime + usage.ru_stime, 1024 * usage.ru_maxrss
 
 
 def load(fewcast: str, path: Path) -> float:
@@ -135,6 +133,7 @@ def main() -> None:
     parser.add_argument("--folder", help="for the files, which are removed")
     parser.add_argument("--json", action="store_true")
     options = parser.parse_args()
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # idle threads would spin, and be counted
     with tempfile.TemporaryDirectory(dir=options.folder) as folder:
         figures = measure(options.fewcast, options.gigabytes, options.repeats, Path(folder))
     if options.json:
@@ -147,9 +146,8 @@ def main() -> None:
             f"{row['load_speed_ratio']:.2f} of the speed of plain reading (all of inspect: "
             f"{row['inspect_speed_ratio']:.2f}); peak memory {row['memory_ratio']:.2f} x float32"
         )
-    print(
-        f"{figures['csv']['megabytes']:.0f} MB CSV: {figures['csv']['megabytes_per_second']:.0f} MB/s"
-    )
+    row = figures["csv"]
+    print(f"{row['megabytes']:.0f} MB CSV: {row['megabytes_per_second']:.0f} MB/s")
 
 
 if __name__ == "__main__":

@@ -5,7 +5,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "base/memory.h"
 #include "read/labels.h"
@@ -111,8 +110,28 @@ static fewcast_status name_classes(const class_key *keys, size_t count, fewcast_
     return status;
 }
 
+/* The next character that a reader would notice, in lower case. */
+static int next_visible(const char **at) {
+    for (;; ++*at) {
+        bool no_break_space = strncmp(*at, "\u00A0", 2) == 0;
+        *at += no_break_space;
+        bool final_stop = **at == '.' && (*at)[1] == '\0';
+        if (!no_break_space && !final_stop && **at != ' ' && **at != '\t') break;
+    }
+    int character = (unsigned char)*(*at)++;
+    return character >= 'A' && character <= 'Z' ? character - 'A' + 'a' : character;
+}
+
+static int compare_looks(const char *a, const char *b) {
+    for (;;) {
+        int left = next_visible(&a);
+        int right = next_visible(&b);
+        if (left != right || left == 0) return left - right;
+    }
+}
+
 static int compare_folded(const void *a, const void *b) {
-    int order = strcasecmp(((const class_key *)a)->name, ((const class_key *)b)->name);
+    int order = compare_looks(((const class_key *)a)->name, ((const class_key *)b)->name);
     return order ? order : compare_classes(a, b);
 }
 
@@ -122,9 +141,7 @@ static void warn_of_lookalikes(class_key *keys, size_t count, fewcast_warnings *
     for (size_t c = 1; c < count; c++) {
         const char *first = keys[c - 1].name;
         const char *second = keys[c].name;
-        size_t length = strlen(first);
-        if (strncasecmp(first, second, length) != 0) continue;
-        if (second[length + strspn(second + length, " \t.")] != '\0') continue;
+        if (compare_looks(first, second) != 0 || strcmp(first, second) == 0) continue;
         fewcast_warn(warnings, "the labels '%s' and '%s' look alike, and count as two classes",
                      first, second);
         return;

@@ -6,6 +6,7 @@
 
 #include "base/memory.h"
 #include "read/reader.h"
+#include "read/text/decimal.h"
 #include "read/text/encoding.h"
 
 typedef struct {
@@ -74,6 +75,9 @@ static fewcast_status visit_number(void *context, void *element, size_t count, f
 
 static fewcast_status read_number(fewcast_reader *reader, const fewcast_node *node, size_t column,
                                   double *out) {
+    if (node->kind == FEWCAST_NODE_TEXT && node->text &&
+        fewcast_parse_decimal(node->text, node->count, '.', out))
+        return FEWCAST_OK;
     if (fewcast_node_rank(node) != 0)
         return fewcast_refuse(reader->err,
                               "the value at row %zu, column %zu (counting from 0) is not a number "
@@ -111,7 +115,9 @@ static fewcast_status check_item(fewcast_reader *reader, const fewcast_node *lis
 fewcast_status fewcast_gather_rows(fewcast_reader *reader, const fewcast_node *node) {
     fewcast_matrix *matrix = &reader->matrix;
     int rank = fewcast_node_rank(node);
-    if (rank < 1)
+    /* A list that does not start with a number may hold numbers as text; if not, reading it says
+     * so. */
+    if (rank < 1 && node->kind != FEWCAST_NODE_LIST)
         return fewcast_refuse(reader->err, "row %zu (counting from 0) is not a vector but %s",
                               matrix->rows, fewcast_node_describe(node).text);
     fewcast_status status = FEWCAST_OK;

@@ -67,7 +67,12 @@ static fewcast_status choose_fields(fewcast_reader *reader, const fewcast_node *
     fewcast_choice choice = {0};
     const char *wanted = options->labels_key ? options->labels_key : options->label_column;
     fewcast_status status = choose_field(reader, record, wanted, true, &choice);
-    if (status != FEWCAST_OK || choice.count == 0) return status;
+    if (status != FEWCAST_OK || (choice.count == 0 && options->labels_optional)) return status;
+    if (choice.count == 0)
+        return fewcast_refuse(reader->err,
+                              "the first record has no label, only %s; name the field with "
+                              "--labels-key, or a file with --labels",
+                              fewcast_choice_of_entries(record).listing);
     fields->has_label = true;
     fields->label = fewcast_node_key(record, choice.index);
     fewcast_reader_note(reader, "labels: the field '%s'", fields->label.text);

@@ -9,6 +9,7 @@
 
 #include "base/memory.h"
 #include "store/atomic_file.h"
+#include "store/netcdf_close.h"
 
 enum { CHUNK_VALUES = 1 << 18 };
 
@@ -86,7 +87,7 @@ static int write_netcdf(const fewcast_bank *bank, const char *source, const char
         if (!code) code = put_features(bank, &ids);
         if (!code) code = nc_put_var_uint(ids.file, ids.labels, bank->labels);
         if (!code) code = nc_put_var_string(ids.file, ids.names, (const char **)bank->class_names);
-        int closed = nc_close(ids.file);
+        int closed = fewcast_netcdf_close(ids.file);
         if (!code) code = closed;
     }
     /* HDF5 hides a full disk behind an error of its own. */

@@ -15,6 +15,7 @@ import pytest
 import xarray
 from banks import FORMATS, assert_small_bank, read_back, small_bank
 from harness import SANITIZED, SHARED, assert_identical, needs_shared, refused, run, run_json, sweep
+from test_faults import EVERY, failures, needs_injector
 
 FEATURES, NAMES = small_bank()
 LABELS = np.repeat(np.arange(3), 6)
@@ -378,6 +379,18 @@ def test_convert_loses_no_file(tmp_path):
     assert ".nc or .npz" in refused("synth", "--output", tmp_path / "bank.csv")
     assert output.read_text() == "mine"
     assert os.listdir(tmp_path) == ["bank.nc"]
+
+
+@needs_injector
+@pytest.mark.parametrize("name", ["pandas.csv", "older.pt", "deflated.npz", "xarray.nc"])
+def test_a_failed_allocation_is_one_error_and_no_file(tmp_path, name):
+    output = tmp_path / "bank.npz"
+    words = ["convert", FORMATS / name, "--output", output]
+    run(*words)
+    expected = output.read_bytes()
+    for done in failures("allocation", words, lambda: output.unlink(True), 1 if EVERY else 5):
+        assert os.listdir(tmp_path) == ([] if done.returncode else ["bank.npz"])
+        assert done.returncode or output.read_bytes() == expected
 
 
 def test_a_later_bank_format_is_refused(tmp_path):

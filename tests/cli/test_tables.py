@@ -80,6 +80,7 @@ SAME = {
     "tensors": vectors(lambda row: f'"tensor([{", ".join(row)}], dtype=torch.float16)"'),
     "JSON Lines from Windows": LINES.replace("\n", "\r\n\r\n").encode("utf-16"),
     "JSON Lines in other case": LINES.replace("label", "Label"),
+    "JSON numbers as text": "\n".join(json.dumps({"x": row[:5], "y": row[5]}) for row in ROWS),
     "JSON of a service": json.dumps({"object": "list", "data": RECORDS}),
 }
 
@@ -131,8 +132,8 @@ REFUSED = {
     "any of 'colour', 'animal'": text(column("colour", NAMES)).replace("label", "animal"),
     "no labels": text(row[:5] for row in TABLE),
     "found no rows of numbers": text([HEADER]),
-    "line 2: the value at row 1, column 1 (counting from 0) is NaN": '{"x": [1, 2]}\n{"x": [1, NaN]}',
-    "line 2: the value at row 1, column 1 (counting from 0) is not a number": '{"x": [1, 2]}\n{"x": [1, null]}',
+    "line 19: the value at row 18, column 1 (counting from 0) is NaN": LINES + '{"x": [1, NaN]}',
+    "row 0, column 0 (counting from 0) is not a number": LINES.replace("0.9375", "null"),
     "line 19: the record has no 'label'": LINES + '{"embedding": [1, 2, 3, 4, 5]}',
 }
 
@@ -157,6 +158,13 @@ def test_options_choose_columns(tmp_path):
 def test_a_first_row_of_small_integers_is_data(tmp_path):
     path = write(tmp_path, "0,1,ant\n3,4,bee\n2,7,cat\n")
     assert read_back(tmp_path, path)[1] == ["ant", "bee", "cat"]
+
+
+@pytest.mark.parametrize("label", ["Bee", "bee.", "b\u00a0ee"])
+def test_labels_that_look_alike_are_kept_apart_with_a_warning(tmp_path, label):
+    _, _, classes, warnings = read_back(tmp_path, write(tmp_path, changed(9, 5, label)))
+    assert len(classes) == 4
+    assert "look alike" in warnings
 
 
 def test_numbers_as_labels(tmp_path):

@@ -101,9 +101,12 @@ static fewcast_status refuse_syntax(const fewcast_reader *reader, const char *te
         column = *at == '[' ? 0 : column + (*at == ',');
     }
     bool infinite = strncmp(fault + (*fault == '-'), "Infinity", 8) == 0;
+    const char *near = fault;
+    while (near > text && near[-1] != '\n' && fault - near < 16)
+        near--;
     if (!infinite && strncmp(fault, "NaN", 3) != 0)
-        return fewcast_refuse(reader->err, "line %" PRIu64 " is cut short or not JSON, at '%.*s'",
-                              line, (int)fewcast_min(strcspn(fault, "\n"), 20), fault);
+        return fewcast_refuse(reader->err, "line %" PRIu64 " is cut short or not JSON, near '%.*s'",
+                              line, (int)fewcast_min(strcspn(near, "\n"), 32), near);
     fewcast_error_set(reader->err, "column %zu (counting from 0) is %s", column,
                       infinite ? "infinite" : "NaN");
     if (one_row)
