@@ -19,6 +19,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from multiprocessing import get_context
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
@@ -155,6 +156,25 @@ def scaling(bench: Bench) -> None:
     )
 
 
+def ceiling(bench: Bench) -> None:
+    """What the machine gives two processes that share nothing, which ranks cannot beat."""
+
+    def products() -> None:
+        for _ in range(10):
+            bench.measure_unit()
+
+    def seconds(processes: int) -> float:
+        workers = [get_context("fork").Process(target=products) for _ in range(processes)]
+        start = time.perf_counter()
+        for worker in workers:
+            worker.start()
+        for worker in workers:
+            worker.join()
+        return time.perf_counter() - start
+
+    show("Two independent processes of sgemm over one", f"{2 * seconds(1) / seconds(2):.2f} x")
+
+
 def large_bank(bench: Bench) -> None:
     timing = bench.sweep("--queries 550", bank=bench.synth(160, 1300, 512))
     show(
@@ -213,7 +233,7 @@ def wide(bench: Bench) -> None:
     subprocess.run([sys.executable, HERE / "wide.py", bench.program], check=True)
 
 
-QUICK = [workload, peer, estimator, scaling, large_bank, shapes, dispatch, loading]
+QUICK = [workload, peer, estimator, scaling, ceiling, large_bank, shapes, dispatch, loading]
 PARTS: dict[str, Callable[[Bench], None]] = {
     part.__name__.replace("_", "-"): part for part in [*QUICK, ten_million, wide]
 }

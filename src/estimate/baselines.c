@@ -44,6 +44,8 @@ typedef fewcast_status count_fn(const fewcast_support *support, judge *verdicts,
 /* A run of folds, laid out so that the loops run along it. */
 typedef struct {
     const fewcast_support *support;
+    const fewcast_kernels *kernels;
+    reweighting *weights;
     size_t first, count;
     uint32_t *held;  /* count x ways: the shots held out */
     double *crossed; /* ways x ways x count: their products */
@@ -51,24 +53,28 @@ typedef struct {
     double *scratch; /* ways x ways, or 4 x count if that is more */
 } fold_run;
 
-static fewcast_status cross_held_shots(const fold_run *run, fewcast_arena *arena,
-                                       fewcast_error *err) {
+static void cross_in_gram(const fold_run *run) {
     const fewcast_support *support = run->support;
     size_t ways = support->ways;
-    size_t count = run->count;
-    for (size_t f = 0; f < count; f++) {
-        const uint32_t *held = run->held + f * ways;
-        if (!support->gram) {
-            fewcast_status status = fewcast_support_shot_products(support, held, ways, held, ways,
-                                                                  run->scratch, arena, err);
-            if (status != FEWCAST_OK) return status;
-        }
-        for (size_t a = 0; a < ways; a++) {
+    for (size_t a = 0; a < ways; a++)
+        for (size_t f = 0; f < run->count; f++) {
+            const uint32_t *held = run->held + f * ways;
+            const float *row = support->gram + support->gram_rows[held[a]] * support->gram_stride;
+            double *crossed = run->crossed + a * ways * run->count + f;
             for (size_t b = 0; b <= a; b++)
-                run->crossed[(a * ways + b) * count + f] =
-                    support->gram ? fewcast_support_kept_product(support, held[a], held[b])
-                                  : run->scratch[a * ways + b];
+                crossed[b * run->count] = row[support->gram_rows[held[b]]];
         }
+}
+
+static fewcast_status cross_vectors(const fold_run *run, fewcast_arena *arena, fewcast_error *err) {
+    size_t ways = run->support->ways;
+    for (size_t f = 0; f < run->count; f++) {
+        const uint32_t *held = run->held + f * ways;
+        fewcast_status status = fewcast_support_shot_products(run->support, held, ways, held, ways,
+                                                              run->scratch, arena, err);
+        if (status != FEWCAST_OK) return status;
+        for (size_t pair = 0; pair < ways * ways; pair++)
+            run->crossed[pair * run->count + f] = run->scratch[pair];
     }
     return FEWCAST_OK;
 }
@@ -87,7 +93,7 @@ static void hold_out(const fold_run *run) {
     const fewcast_support *support = run->support;
     size_t ways = support->ways;
     for (size_t c = 0; c < ways; c++) {
-        reweighting w = without_a_shot(support->shots[c]);
+        reweighting w = run->weights[c] = without_a_shot(support->shots[c]);
         double of_mean = w.of_mean * w.of_mean * support->mean_products[c * ways + c] / 2;
         uint32_t shot = support->first[c] + (uint32_t)run->first % support->shots[c];
         for (size_t f = 0; f < run->count; f++) {
@@ -102,26 +108,27 @@ static void hold_out(const fold_run *run) {
 
 static size_t count_folds(const fold_run *run, size_t own, judge *verdicts) {
     enum { EARLIER, OWN, LATER, PRODUCTS };
-    const fewcast_kernels *kernels = fewcast_kernels_in_use();
     size_t ways = run->support->ways;
     size_t count = run->count;
     double *best = run->scratch;
     for (size_t i = 0; i < PRODUCTS * count; i++)
         best[i] = -INFINITY;
     for (size_t c = 0; c < ways; c++) {
-        reweighting w = without_a_shot(run->support->shots[c]);
+        reweighting w = run->weights[c];
         const double *crossed =
             run->crossed + (fewcast_max(own, c) * ways + fewcast_min(own, c)) * count;
         size_t side = c < own ? EARLIER : c == own ? OWN : LATER;
-        kernels->raise_best((const double[]){w.of_mean, -w.of_shot},
-                            mean_products_of(run, c, own, best + PRODUCTS * count), crossed,
-                            run->levels + c * count, count, best + side * count);
+        run->kernels->raise_best((const double[]){w.of_mean, -w.of_shot},
+                                 mean_products_of(run, c, own, best + PRODUCTS * count), crossed,
+                                 run->levels + c * count, count, best + side * count);
     }
+    judge local = *verdicts; /* a copy that the compiler can keep in registers */
     size_t right = 0;
     for (size_t f = 0; f < count; f++) {
         double score = best[OWN * count + f];
-        right += wins(verdicts, score - best[EARLIER * count + f], score - best[LATER * count + f]);
+        right += wins(&local, score - best[EARLIER * count + f], score - best[LATER * count + f]);
     }
+    *verdicts = local;
     return right;
 }
 
@@ -133,16 +140,20 @@ static fewcast_status count_balanced(const fewcast_support *support, judge *verd
     size_t longest = fewcast_min(folds, MOST_CROSSED / (ways * ways) + 1);
     fold_run run = {
         .support = support,
+        .kernels = fewcast_kernels_in_use(),
+        .weights = fewcast_arena_take(arena, ways, sizeof(reweighting)),
         .held = fewcast_arena_take(arena, longest * ways, sizeof(uint32_t)),
         .crossed = fewcast_arena_take(arena, ways * ways * longest, sizeof(double)),
         .levels = fewcast_arena_take(arena, ways * longest, sizeof(double)),
         .scratch = fewcast_arena_take(arena, fewcast_max(ways * ways, 4 * longest), sizeof(double)),
     };
-    if (!run.held || !run.crossed || !run.levels || !run.scratch) return fewcast_out_of_memory(err);
+    if (!run.weights || !run.held || !run.crossed || !run.levels || !run.scratch)
+        return fewcast_out_of_memory(err);
     for (; run.first < folds; run.first += run.count) {
         run.count = fewcast_min(longest, folds - run.first);
         hold_out(&run);
-        fewcast_status status = cross_held_shots(&run, arena, err);
+        if (support->gram) cross_in_gram(&run);
+        fewcast_status status = support->gram ? FEWCAST_OK : cross_vectors(&run, arena, err);
         if (status != FEWCAST_OK) return status;
         for (size_t own = 0; own < ways; own++)
             shares[own] += (double)count_folds(&run, own, verdicts);

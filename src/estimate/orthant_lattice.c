@@ -5,12 +5,21 @@
 
 enum { FEW = FEWCAST_FEW_BOUNDARIES, HALF_LATTICE = FEWCAST_BATCH / 2 };
 
-/* Half lattices that are more precise than 10,000 plain draws. The shallower a boundary meets the
- * line, the steeper the integrand. tests/unit/test_orthant.c measures the margin left. */
-static uint64_t halves_needed(double shallowest, uint64_t draws) {
+/* Half lattices that are more precise than 10,000 plain draws. The integrand is steeper where a
+ * boundary meets the line at a shallow angle, and where boundaries pass close to the centre.
+ * tests/unit/test_orthant.c measures the margin left. */
+static uint64_t halves_needed(double shallowest, double nearest, uint64_t draws) {
     enum { DRAWS = 10000 };
-    uint64_t halves = shallowest >= 0.72 ? 1 : shallowest >= 0.55 ? 2 : 4;
+    uint64_t halves = 0;
+    if (nearest < 0.5)
+        halves = shallowest >= 0.9 ? 1 : shallowest >= 0.7 ? 2 : shallowest >= 0.6 ? 4 : 8;
+    else
+        halves = shallowest >= (nearest < 1 ? 0.7 : nearest < 1.5 ? 0.6 : 0.5) ? 1 : 2;
     return (halves * draws + DRAWS - 1) / DRAWS;
+}
+
+static double within_unit(double value) {
+    return value < 0 ? 0 : value > 1 ? 1 : value;
 }
 
 /* Puts the boundaries that can be crossed by chance in the lane, and returns how many there are.
@@ -50,9 +59,10 @@ static void unload_lane(const fewcast_lines *lines, size_t lane, fewcast_few_lim
 }
 
 static double integrate(fewcast_integrator *integrator, size_t class_index,
-                        const fewcast_few_limits *limits, uint64_t halves, double nearest) {
+                        const fewcast_few_limits *limits, double shallowest, double nearest) {
     /* The weights have a known mean, so a guess at the answer takes most of their noise out. */
-    float guess = nearest < -0.5 ? 1 : nearest < 0.5 ? 0.6F : 0;
+    float guess = (float)within_unit(0.65 - 0.4 * nearest);
+    uint64_t halves = halves_needed(shallowest, nearest, integrator->draws);
     bool whole = halves > 1;
     size_t count = whole ? FEWCAST_BATCH : HALF_LATTICE;
     uint64_t lattices = (halves + 1) / 2;
@@ -65,32 +75,27 @@ static double integrate(fewcast_integrator *integrator, size_t class_index,
         crossed += integrator->kernels->lattice_crossings(limits, lattice, count) +
                    guess * ((float)count - weight);
     }
-    double probability = 1 - crossed / (double)(lattices * count);
-    return probability < 0 ? 0 : probability > 1 ? 1 : probability;
+    return within_unit(1 - crossed / (double)(lattices * count));
 }
 
 static void solve_lane(fewcast_integrator *integrator, size_t class_index,
                        const fewcast_lines *lines, size_t lane, size_t count,
                        fewcast_small_cell *cell, size_t spread_count) {
-    fewcast_few_limits limits[FEWCAST_MAX_SPREADS];
-    double nearest[FEWCAST_MAX_SPREADS];
+    fewcast_few_limits limits;
     double offsets[FEW];
+    unload_lane(lines, lane, &limits, offsets);
     for (size_t s = 0; s < spread_count; s++) {
-        unload_lane(lines, lane, &limits[s], offsets);
         double inverse = 1 / cell->spreads[s];
-        nearest[s] = lines->nearest[lane] * inverse;
+        double nearest = lines->nearest[lane] * inverse;
         for (size_t j = 0; j < FEW; j++)
-            limits[s].offsets[j] = fewcast_narrow_offset(offsets[j] * inverse);
-    }
-    uint64_t halves = halves_needed(lines->shallowest[lane], integrator->draws);
-    for (size_t s = 0; s < spread_count; s++) {
-        if (!(fabs(nearest[s]) <= FEWCAST_OUT_OF_REACH))
-            cell->probabilities[s] = nearest[s] > 0;
+            limits.offsets[j] = fewcast_narrow_offset(offsets[j] * inverse);
+        if (!(fabs(nearest) <= FEWCAST_OUT_OF_REACH))
+            cell->probabilities[s] = nearest > 0;
         else if (count == 1)
-            cell->probabilities[s] = fewcast_normal_cdf(nearest[s]);
+            cell->probabilities[s] = fewcast_normal_cdf(nearest);
         else
             cell->probabilities[s] =
-                integrate(integrator, class_index, &limits[s], halves, nearest[s]);
+                integrate(integrator, class_index, &limits, lines->shallowest[lane], nearest);
     }
 }
 

@@ -48,12 +48,6 @@ fewcast_status fewcast_support_shot_products(const fewcast_support *support, con
                                              size_t right_count, double *out, fewcast_arena *arena,
                                              fewcast_error *err);
 
-/* x_i . x_j, where the support has a Gram matrix. */
-static inline float fewcast_support_kept_product(const fewcast_support *support, size_t i,
-                                                 size_t j) {
-    return support->gram[support->gram_rows[i] * support->gram_stride + support->gram_rows[j]];
-}
-
 /* |x_shot - m_class|^2; rounding can leave it just below 0. */
 static inline double fewcast_support_distance(const fewcast_support *support, size_t shot,
                                               size_t class_index) {

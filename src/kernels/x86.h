@@ -30,7 +30,7 @@ __attribute__((always_inline)) static inline float
 sum_over_lattice(const fewcast_few_limits *limits, const fewcast_lattice *lattice, size_t count,
                  size_t ahead) {
     vector sum = spread(0);
-#pragma GCC unroll 2
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i += WIDTH) {
         vector nearest[2] = {spread(0), spread(0)};
 #pragma GCC unroll 4
