@@ -142,6 +142,14 @@ static void conclude_bound(fewcast_document *document, const subject *s) {
                              "uncorrected in full dimension.",
                              s->findings[FEWCAST_BOUND_TRUE_AXIS],
                              s->findings[FEWCAST_BOUND_UNCORRECTED]);
+    double rate = fewcast_curves_at(&s->curves, 0, FEWCAST_BOUND_ERROR_RATE)->mean;
+    if (rate < 0.01 && s->findings[FEWCAST_BOUND_TRUE_AXIS] < -0.5)
+        fewcast_document_say(
+            document,
+            "Only %.2g %% of rows are confused. So far in the tail, the error falls "
+            "faster than the bound until the shots are many; classes that overlap "
+            "more show its rate.",
+            100 * rate);
 }
 
 static const presentation presentations[] = {

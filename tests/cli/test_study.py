@@ -154,6 +154,13 @@ def test_the_error_falls_as_the_root_of_k_along_the_true_axis_only(synthetic):
     assert slope == pytest.approx(-0.5, abs=0.1)
     assert -0.1 < result.slope_uncorrected.item() < 0
     assert f"{result.slope_true_axis.item():.3f} along the true axis" in printed
+    assert "in the tail" not in printed
+
+
+def test_a_slope_from_classes_that_hardly_overlap_is_explained():
+    run("synth", "--classes", 4, "--dimensions", 16, "--separation", 6, "--output", "far.nc")
+    result, printed = study("bound", "--bank", "far.nc", "--episodes", 300)
+    assert result.slope_true_axis.item() < -0.6 and "in the tail" in printed
 
 
 def test_full_overtakes_shared_only_where_classes_are_not_spherical():
