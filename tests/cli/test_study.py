@@ -158,7 +158,7 @@ def test_the_error_falls_as_the_root_of_k_along_the_true_axis_only(synthetic):
 
 
 def test_a_slope_from_classes_that_hardly_overlap_is_explained():
-    run("synth", "--classes", 4, "--dimensions", 16, "--separation", 6, "--output", "far.nc")
+    run("synth", "--classes", 2, "--dimensions", 16, "--separation", 6, "--output", "far.nc")
     result, printed = study("bound", "--bank", "far.nc", "--episodes", 300)
     assert result.slope_true_axis.item() < -0.6 and "in the tail" in printed
 
