@@ -79,6 +79,7 @@ function(fewcast_require name)
 endfunction()
 
 find_package(Threads REQUIRED)
+find_package(Iconv REQUIRED) # in the C library, unless another one shadows it, as conda's does
 find_package(LAPACK QUIET)
 if(NOT LAPACK_FOUND)
   fewcast_missing("BLAS and LAPACK" libopenblas-dev)
@@ -96,7 +97,7 @@ fewcast_require(xxHash HEADER xxhash.h LIBRARIES xxhash SOURCES xxhash.c PACKAGE
 add_library(fewcast_dependencies INTERFACE)
 target_link_libraries(fewcast_dependencies INTERFACE
   fewcast_netcdf fewcast_hdf5 fewcast_zlib fewcast_random123 fewcast_cjson fewcast_xxhash
-  LAPACK::LAPACK Threads::Threads m ${CMAKE_DL_LIBS})
+  LAPACK::LAPACK Iconv::Iconv Threads::Threads m ${CMAKE_DL_LIBS})
 
 if(FEWCAST_MPI)
   find_package(MPI QUIET COMPONENTS C)

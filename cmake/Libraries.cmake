@@ -14,6 +14,9 @@ function(fewcast_shared_library target name)
                              $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
   target_link_libraries(${target} PRIVATE fewcast_options fewcast_dependencies)
   target_link_options(${target} PRIVATE LINKER:--exclude-libs,ALL)
+  if(NOT FEWCAST_SANITIZE) # Clang leaves a sanitizer's runtime to the program
+    target_link_options(${target} PRIVATE LINKER:--no-undefined)
+  endif()
   add_library(fewcast::${name} ALIAS ${target})
 endfunction()
 

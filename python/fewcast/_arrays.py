@@ -1,19 +1,15 @@
-"""Arrays, tensors, data frames and labels of any type, as the C library takes them."""
+"""Arrays, tensors and labels of any type, as the C library takes them."""
 
 from __future__ import annotations
 
 import numbers
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fewcast._errors import InputError
-
-VECTOR_COLUMNS = ("embedding", "embeddings", "features", "feature", "vector", "x")
-LABEL_COLUMNS = ("label", "labels", "class_name", "class", "category", "target", "y")
-INDEX_COLUMNS = ("", "id", "idx", "index", "row", "unnamed: 0", "__index_level_0__")
 
 
 def plain(value: Any) -> Any:
@@ -104,93 +100,8 @@ class Names:
         return self.by_name.get(name, name)
 
 
-def listing(names: Sequence[Any]) -> str:
-    return ", ".join(map(repr, names[:12])) + (", ..." if len(names) > 12 else "")
-
-
-def named_column(columns: Mapping[Any, Any], name: Any) -> Any:
-    if name not in columns:
-        raise InputError(f"there is no column {name!r} among {listing(list(columns))}")
-    return name
-
-
-def find_label_column(columns: Mapping[Any, Any]) -> Any:
-    """None without a candidate. Several must group the rows alike, as numbers and names do."""
-    found = [name for known in LABEL_COLUMNS for name in columns if str(name).lower() == known]
-    found = [name for name in found if np.ndim(columns[name]) == 1]
-    if found and str(found[-1]).lower() == "y" and "x" in map(str.lower, map(str, columns)):
-        found = found[:-1] or found  # beside x and a label, y is a coordinate
-    cells = [list(map(str, columns[name])) for name in found]
-    if any(len(set(column)) != len(set(zip(*cells))) for column in cells):
-        raise InputError(f"the labels could be in {listing(found)}: name their column")
-    return found[0] if found else None
-
-
-def table_features(columns: Mapping[Any, NDArray[Any]], features_key: Any) -> NDArray[Any]:
-    if features_key is not None:
-        return as_numbers(columns[named_column(columns, features_key)])
-    vectors = [name for name, cells in columns.items() if cells.ndim > 1 or is_vector_column(cells)]
-    vectors = [name for name in vectors if str(name).lower() in VECTOR_COLUMNS] or vectors
-    if len(vectors) > 1:
-        raise InputError(f"the features could be in {listing(vectors)}: name their column")
-    if vectors:
-        return as_numbers(columns[vectors[0]])
-    names = [name for name in columns if str(name).lower() not in INDEX_COLUMNS]
-    others = [name for name in names if not holds_numbers(columns[name])]
-    if others or not names:
-        raise InputError(f"the columns {listing(others or list(columns))} are not features")
-    return as_numbers(np.column_stack([columns[name] for name in names]))
-
-
-def holds_numbers(cells: NDArray[Any]) -> bool:
-    if cells.dtype.kind == "O":
-        return not any(isinstance(cell, (str, bytes)) for cell in cells)
-    return cells.dtype.kind in "biuf"
-
-
-def split_table(
-    columns: Mapping[Any, NDArray[Any]], label_column: Any = None, features_key: Any = None
-) -> tuple[NDArray[Any], NDArray[Any] | None]:
-    """The features and, if the table has them, the labels."""
-    if label_column is None:
-        label_column = find_label_column(columns)
-    labels = None if label_column is None else columns[named_column(columns, label_column)]
-    rest = {
-        name: cells
-        for name, cells in columns.items()
-        if name != label_column and str(name).lower() not in LABEL_COLUMNS[:-1]
-    }
-    return table_features(rest, features_key), labels
-
-
-def split_frame(frame: Any, labels: Any, features_key: Any) -> tuple[NDArray[Any], Any]:
-    if len(set(frame.columns)) < len(frame.columns):
-        # As after concatenating two frames of features.
-        frame = frame.set_axis(
-            [f"{name} {i}" if twice else name for i, (name, twice) in enumerate(repeats(frame))],
-            axis=1,
-        )
-    columns = {name: frame[name].to_numpy() for name in frame.columns}
-    if labels is None or isinstance(labels, (str, int)):
-        return split_table(columns, labels, features_key)
-    # Labels given apart may be a column of the frame too, which is then no feature.
-    own = getattr(labels, "name", None)
-    if own in columns and np.array_equal(columns[own], np.asarray(labels)):
-        del columns[own]
-    rest = {name: cells for name, cells in columns.items() if str(name).lower() != "label"}
-    return table_features(rest, features_key), labels
-
-
-def repeats(frame: Any) -> list[tuple[Any, bool]]:
-    return list(zip(frame.columns, frame.columns.duplicated()))
-
-
-def labelled_rows(
-    features: Any, labels: Any, names: Names, features_key: Any = None
-) -> tuple[NDArray[Any], list[str]]:
+def labelled_rows(features: Any, labels: Any, names: Names) -> tuple[NDArray[Any], list[str]]:
     """A rows x dimensions array, and the name of each row's label."""
-    if hasattr(features, "columns"):
-        features, labels = split_frame(features, labels, features_key)
     values = as_numbers(features)
     if values.ndim == 3 and labels is None:
         labels = np.repeat(np.arange(len(values)), values.shape[1])

@@ -17,6 +17,7 @@ from fewcast import _library
 from fewcast._arrays import Names, labelled_rows
 from fewcast._errors import InputError, warn_caller
 from fewcast._parquet import is_parquet, read_parquet
+from fewcast._tables import split_frame
 
 
 class Bank(NamedTuple):
@@ -49,9 +50,11 @@ def rows_in_memory(
         source, labels = source
     if is_path(source):
         source, labels = read_parquet(source, features_key, labels or label_column)
-    elif labels is None:
-        labels = label_column
-    return labelled_rows(source, labels, names, features_key)
+    elif hasattr(source, "columns"):
+        source, labels = split_frame(
+            source, label_column if labels is None else labels, features_key
+        )
+    return labelled_rows(source, labels, names)
 
 
 @contextmanager

@@ -119,6 +119,35 @@ def configured(options: Mapping[str, Any]) -> Iterator[c_void_p]:
         yield config
 
 
+class OneBlasThread:
+    """Holds the library's OpenBLAS to one thread while any call runs, as the program does.
+
+    More threads are slower on these small matrices, and change the last bits.
+    """
+
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self.calls = 0
+        self.threads_before = 1
+        self.applies = hasattr(_loaded, "openblas_set_num_threads")
+
+    def __enter__(self) -> None:
+        with self.lock:
+            self.calls += 1
+            if self.applies and self.calls == 1:
+                self.threads_before = _loaded.openblas_get_num_threads()
+                _loaded.openblas_set_num_threads(1)
+
+    def __exit__(self, *_failure: object) -> None:
+        with self.lock:
+            self.calls -= 1
+            if self.applies and self.calls == 0:
+                _loaded.openblas_set_num_threads(self.threads_before)
+
+
+one_blas_thread = OneBlasThread()
+
+
 def interruptibly(work: Callable[[threading.Event], T]) -> T:
     """Runs `work` on a thread of its own, since Python handles Ctrl-C only between calls into C.
 
@@ -130,7 +159,8 @@ def interruptibly(work: Callable[[threading.Event], T]) -> T:
 
     def run() -> None:
         try:
-            results.append(work(stop))
+            with one_blas_thread:
+                results.append(work(stop))
         except Exception as error:
             failures.append(error)
 

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fewcast._arrays import split_table
 from fewcast._errors import InputError, import_extra
+from fewcast._tables import split_table
 
 
 def is_parquet(path: str | os.PathLike[str]) -> bool:

@@ -21,9 +21,17 @@ static fewcast_status check_list(const char *flag, const fewcast_strings *files,
                         partner, files->count, wanted);
 }
 
+static bool page_goes_to_stdout(const fewcast_options *options) {
+    return options->html && (!strcmp(options->html, "-") || !strcmp(options->html, "/dev/stdout"));
+}
+
 /* Only a page of ours is replaced without --force. */
 static fewcast_status check_page(const fewcast_options *options, fewcast_error *err) {
     enum { MARK = 100 };
+    if (page_goes_to_stdout(options) && options->json)
+        return fewcast_fail(err, FEWCAST_BAD_INPUT,
+                            "--html and --json cannot both go to standard output");
+    if (page_goes_to_stdout(options)) return FEWCAST_OK;
     fewcast_atomic_file probe = {0};
     fewcast_status status = fewcast_atomic_begin(options->html, false, &probe, err);
     fewcast_atomic_clear(&probe);
@@ -115,9 +123,7 @@ static fewcast_status predict_bank(const fewcast_options *options, size_t bank,
     return fewcast_mpi_agree(status, err);
 }
 
-static fewcast_status show(const fewcast_options *options, fewcast_prediction *const *predictions,
-                           fewcast_error *err) {
-    size_t count = options->job.bank_count;
+static void print_warnings(fewcast_prediction *const *predictions, size_t count) {
     fewcast_warnings warnings = {0};
     for (size_t b = 0; b < count; b++)
         for (size_t i = 0; fewcast_prediction_warning(predictions[b], i); i++)
@@ -125,16 +131,23 @@ static fewcast_status show(const fewcast_options *options, fewcast_prediction *c
     const char *caveat = fewcast_ranking_caveat(predictions, count);
     if (caveat) fewcast_warn(&warnings, "%s", caveat);
     fewcast_print_warnings(&warnings);
+}
 
+static fewcast_status show(const fewcast_options *options, fewcast_prediction *const *predictions,
+                           fewcast_error *err) {
+    size_t count = options->job.bank_count;
+    print_warnings(predictions, count);
+    fewcast_output format = options->json ? FEWCAST_OUTPUT_JSON : FEWCAST_OUTPUT_TEXT;
+    if (page_goes_to_stdout(options)) format = FEWCAST_OUTPUT_HTML;
     char *text = NULL;
-    fewcast_status status = fewcast_prediction_render(
-        predictions, count, options->json ? FEWCAST_OUTPUT_JSON : FEWCAST_OUTPUT_TEXT, &text, err);
+    char *page = NULL;
+    fewcast_status status = fewcast_prediction_render(predictions, count, format, &text, err);
+    if (status == FEWCAST_OK && options->html && format != FEWCAST_OUTPUT_HTML)
+        status = fewcast_prediction_render(predictions, count, FEWCAST_OUTPUT_HTML, &page, err);
+    if (page) status = fewcast_atomic_write(options->html, page, strlen(page), err);
     if (status == FEWCAST_OK) (void)fputs(text, stdout);
     fewcast_string_free(text);
-    if (status != FEWCAST_OK || !options->html) return status;
-    status = fewcast_prediction_render(predictions, count, FEWCAST_OUTPUT_HTML, &text, err);
-    if (status == FEWCAST_OK) status = fewcast_atomic_write(options->html, text, strlen(text), err);
-    fewcast_string_free(text);
+    fewcast_string_free(page);
     return status;
 }
 

@@ -6,8 +6,8 @@
 #include "predict/prediction.h"
 
 /* A Gaussian estimator costs about ways^3. Up to the first bound all run, up to the second those
- * of the short list, and beyond it none. */
-enum { WAYS_FOR_ALL = 200, WAYS_FOR_SOME = 1000 };
+ * of the short list, and beyond it none, unless ScaLAPACK is asked for. */
+enum { WAYS_FOR_ALL = 200, WAYS_FOR_SOME = 400 };
 static const char *const SHORT_LIST[] = {"fewcast+cal", "fewcast", "paper", "projected-isotropic",
                                          "loo"};
 
@@ -17,11 +17,13 @@ static bool is_short_listed(const char *name) {
     return false;
 }
 
-static bool applies(fewcast_estimator estimator, const fewcast_loaded *loaded) {
+static bool applies(fewcast_estimator estimator, const fewcast_loaded *loaded,
+                    fewcast_solver solver) {
     size_t ways = loaded->pool->classes;
     if (estimator.needs_queries) return false;
+    bool too_wide = ways > WAYS_FOR_SOME && solver != FEWCAST_SOLVER_SCALAPACK;
     if (estimator.is_gaussian && ways > WAYS_FOR_ALL &&
-        (ways > WAYS_FOR_SOME || !is_short_listed(estimator.name)))
+        (too_wide || !is_short_listed(estimator.name)))
         return false;
     if (!estimator.needs_calibration) return true;
     fewcast_estimators alone = {&estimator, 1};
@@ -30,14 +32,16 @@ static bool applies(fewcast_estimator estimator, const fewcast_loaded *loaded) {
                FEWCAST_OK;
 }
 
-static void add(fewcast_estimators *list, const fewcast_estimator *estimator,
-                const fewcast_loaded *loaded) {
+static void add(fewcast_prediction *prediction, const fewcast_estimator *estimator,
+                fewcast_solver solver) {
+    fewcast_estimators *list = &prediction->estimators;
     if (fewcast_estimators_find(list, estimator->name) == list->count &&
-        applies(*estimator, loaded))
+        applies(*estimator, &prediction->loaded, solver))
         list->items[list->count++] = *estimator;
 }
 
-static fewcast_status choose_defaults(fewcast_prediction *prediction, fewcast_error *err) {
+static fewcast_status choose_defaults(fewcast_prediction *prediction, fewcast_solver solver,
+                                      fewcast_error *err) {
     const fewcast_loaded *loaded = &prediction->loaded;
     fewcast_estimators *out = &prediction->estimators;
     fewcast_estimators served = {0};
@@ -52,20 +56,21 @@ static fewcast_status choose_defaults(fewcast_prediction *prediction, fewcast_er
     if (out->items) {
         for (size_t s = 0; s < sizeof SHORT_LIST / sizeof *SHORT_LIST; s++)
             for (size_t i = 0; i < count; i++)
-                if (strcmp(table[i].name, SHORT_LIST[s]) == 0) add(out, &table[i], loaded);
+                if (strcmp(table[i].name, SHORT_LIST[s]) == 0) add(prediction, &table[i], solver);
         prediction->shown_estimators = out->count;
         for (size_t i = 0; i < count; i++)
-            add(out, &table[i], loaded);
+            add(prediction, &table[i], solver);
         for (size_t i = 0; i < served.count; i++)
-            add(out, &served.items[i], loaded);
+            add(prediction, &served.items[i], solver);
     }
     free(served.items);
     return out->items ? FEWCAST_OK : fewcast_out_of_memory(err);
 }
 
 fewcast_status fewcast_choose_estimators(fewcast_prediction *prediction,
-                                         const fewcast_estimators *asked, fewcast_error *err) {
-    if (asked->count == 0) return choose_defaults(prediction, err);
+                                         const fewcast_config *config, fewcast_error *err) {
+    const fewcast_estimators *asked = &config->estimators;
+    if (asked->count == 0) return choose_defaults(prediction, config->solver, err);
     const fewcast_loaded *loaded = &prediction->loaded;
     fewcast_estimators *out = &prediction->estimators;
     for (size_t i = 0; i < asked->count; i++) {

@@ -148,7 +148,7 @@ fewcast_status fewcast_prediction_compute(fewcast_prediction *prediction,
     prediction->target = config->target;
     prediction->chose_classes = config->bank.classes != NULL;
     prediction->drops_duplicates = config->bank.drop_duplicates;
-    fewcast_status status = fewcast_choose_estimators(prediction, &config->estimators, err);
+    fewcast_status status = fewcast_choose_estimators(prediction, config, err);
     if (status == FEWCAST_OK && config->priors)
         status = read_priors(prediction, config->priors, err);
     if (status == FEWCAST_OK)

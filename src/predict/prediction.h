@@ -76,7 +76,7 @@ fewcast_status fewcast_prediction_measure(fewcast_prediction *prediction, fewcas
 
 /* Gives it the estimators asked for, once checked, or else all that apply and are quick. */
 fewcast_status fewcast_choose_estimators(fewcast_prediction *prediction,
-                                         const fewcast_estimators *asked, fewcast_error *err);
+                                         const fewcast_config *config, fewcast_error *err);
 /* Reads "cat=3,dog=1", a number for each class, or "shots", into shares that sum to 1. */
 fewcast_status fewcast_parse_priors(const char *text, const fewcast_pool *pool, double *shares,
                                     fewcast_error *err);

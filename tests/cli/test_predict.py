@@ -6,6 +6,7 @@ import re
 import numpy as np
 import pytest
 from harness import EXAMPLE, gaussian_bank, refused, run, run_json
+from test_faults import STRIDE, failures, needs_injector
 
 NAMES = ["10", "2", "<b>", "=1+1", "a, b", "été"]
 
@@ -215,6 +216,8 @@ def test_the_page_keeps_names_as_text_and_spares_other_files(data, tmp_path):
     assert text.count("<svg") == 3
     assert "&lt;b&gt;" in text
     assert "<script>" not in text
+    flags = ["--name", "<script>", "--target", 0.7]
+    assert run("predict", data["support"], "--html", "-", *flags).stdout == text
     page.write_text("my notes")
     assert "--force" in refused("predict", data["support"], "--html", page)
     assert page.read_text() == "my notes"
@@ -229,3 +232,15 @@ def test_ranks_print_one_answer_and_scalapack_agrees(data):
         for name, estimate in local["estimates"].items():
             assert joint["estimates"][name] == pytest.approx(estimate, abs=2e-3)
     assert refused(*flags, "--priors", "1", ranks=2).count("fewcast: error") == 1
+
+
+@needs_injector
+@pytest.mark.parametrize(("kind", "stride"), [("allocation", 3 * STRIDE), ("write", 1)])
+def test_a_failed_call_gives_one_error_or_the_whole_answer(data, tmp_path, kind, stride):
+    page = tmp_path / "page.html"
+    words = ["predict", data["support"], "--test", data["test"], "--priors", "shots", "--json"]
+    words += ["--estimators", "fewcast,paper,loo", "--html", page]
+    answer, whole = run(*words).stdout, page.read_bytes()
+    for done in failures(kind, words, lambda: None, stride):
+        assert done.returncode or done.stdout == answer
+        assert page.read_bytes() == whole

@@ -102,6 +102,9 @@ LAYOUTS = {
         pandas.concat(map(pandas.DataFrame, np.hsplit(X, 2)), axis=1),
         y,
     ),
+    "x and y as coordinates": lambda X, y: (
+        pandas.DataFrame(X, columns=list("xyzabcde")).assign(label=y),
+    ),
     "vector column": lambda X, y: (pandas.DataFrame({"text": "t", "v": list(X), "label": y}),),
     "series of vectors": lambda X, y: (pandas.Series(list(X)), y),
 }
