@@ -31,7 +31,7 @@ static double find_number(const char *path, const char *key, double otherwise) {
     return end == value ? otherwise : (double)number;
 }
 
-static double room_under(int resource, const char *used_key) {
+static double room_under(unsigned resource, const char *used_key) {
     struct rlimit limit;
     if (getrlimit(resource, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) return INFINITY;
     return (double)limit.rlim_cur - 1024 * find_number("/proc/self/status", used_key, 0);
