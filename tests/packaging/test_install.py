@@ -68,7 +68,9 @@ def test_an_outside_program_builds_with_pkg_config(shell, tmp_path, expected, co
 def test_a_locale_with_decimal_commas_changes_nothing(shell, tmp_path, expected):
     shell(f"cc {OUTSIDE}/accuracy.c $(pkg-config --cflags --libs fewcast) -o accuracy", tmp_path)
     shell("localedef -i de_DE -f ISO-8859-1 ./german", tmp_path)
-    assert json.loads(shell("LOCPATH=. LC_ALL=german ./accuracy shots.csv", tmp_path)) == expected
+    assert (
+        json.loads(shell("LOCPATH=$PWD LC_ALL=german ./accuracy shots.csv", tmp_path)) == expected
+    )
 
 
 def test_the_man_page_has_every_option(shell, prefix):
