@@ -226,15 +226,25 @@ def predict(
 
 
 def rank(
-    encoders: Mapping[str, Any] | Sequence[str | os.PathLike[str]], y: Any = None, **options: Any
+    encoders: Mapping[str, Any] | Sequence[str | os.PathLike[str]],
+    y: Any = None,
+    *,
+    test: Mapping[str, Any] | None = None,
+    **options: Any,
 ) -> list[Prediction]:
     """Predicts for the same items under each encoder, and puts the most accurate first.
 
-    `encoders` maps names to what `predict` takes as X, or lists files.
+    `encoders` maps names to what `predict` takes as X, or lists files. `test` maps the same
+    names to each encoder's test rows.
     """
     if not isinstance(encoders, Mapping):
         if is_path(encoders) or not all(map(is_path, encoders)):
             raise InputError("expected a mapping of names to features, or a list of files")
         encoders = {os.fsdecode(path): path for path in encoders}
-    found = [predict(X, y, name=name, **options) for name, X in encoders.items()]
+    if test is not None and (not isinstance(test, Mapping) or test.keys() != encoders.keys()):
+        raise InputError(f"test must map each of {list(encoders)} to its own rows")
+    found = [
+        predict(X, y, name=name, test=test and test[name], **options)
+        for name, X in encoders.items()
+    ]
     return sorted(found, key=lambda each: math.inf if math.isnan(each.accuracy) else -each.accuracy)

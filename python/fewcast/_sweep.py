@@ -54,29 +54,33 @@ def named_banks(banks: Any, labels: Any) -> list[tuple[str | None, Any]]:
         return list(banks.items())
     if (isinstance(banks, list) and labels is None) or is_path_list(banks):
         return [(None, bank) for bank in banks]
-    return [] if banks is None else [(None, banks)]
+    return [(None, banks)]
 
 
 def is_path_list(banks: Any) -> bool:
     return isinstance(banks, (list, tuple)) and all(map(is_path, banks))
 
 
-def bank_flags(banks: Any, labels: Any, options: Mapping[str, Any], folder: Path) -> list[str]:
+def flags_of(options: Mapping[str, Any]) -> list[str]:
+    return [f"--{name}={value}" for name, value in _library.option_pairs(options)]
+
+
+def bank_flags(banks: Any, labels: Any, keys: Mapping[str, Any], folder: Path) -> list[str]:
     """What the program cannot read goes to it through a file in `folder`."""
+    if banks is None:
+        return flags_of({**keys, "labels": labels})  # for the job file's banks
     flags = []
     for index, (name, bank) in enumerate(named_banks(banks, labels)):
         if is_path(bank) and not is_parquet(bank):
             if labels is not None and not is_path(labels):
                 raise InputError("a file's labels must be in a file")
-            flags.append(f"--bank={os.fsdecode(bank)}")
-            flags += [] if labels is None else [f"--labels={os.fsdecode(labels)}"]
+            flags += flags_of({"bank": bank, "name": name, "labels": labels, **keys})
         else:
-            values, row_names = rows_in_memory(bank, labels, Names(), options)
+            values, row_names = rows_in_memory(bank, labels, Names(), keys)
             path = folder / f"bank{index or ''}.npz"
             np.savez(path, features=values, labels=np.array(row_names))
-            flags += [f"--bank={path}", "--features-key=features", "--labels-key=labels"]
             name = Path(bank).stem if name is None and is_path(bank) else name
-        flags += [] if name is None else [f"--name={name}"]
+            flags += flags_of({"bank": path, "name": name})
     return flags
 
 
@@ -122,9 +126,9 @@ def run_program(words: list[str], progress: bool) -> list[str]:
 def run_job(command: str, banks: Any, labels: Any, options: dict[str, Any]) -> list[str]:
     launch = launch_words(options.pop("ranks"), options.pop("launcher"))
     job, progress = options.pop("job"), options.pop("progress")
+    keys = {key: options.pop(key, None) for key in ("features_key", "labels_key", "label_column")}
     with tempfile.TemporaryDirectory(prefix="fewcast-") as folder:
-        flags = [f"--{name}={value}" for name, value in _library.option_pairs(options)]
-        flags += bank_flags(banks, labels, options, Path(folder))
+        flags = flags_of(options) + bank_flags(banks, labels, keys, Path(folder))
         flags += [] if progress else ["--quiet"]
         flags += [] if job is None else ["--", os.fsdecode(job)]
         return run_program([*launch, _library.program(), command, *flags], progress)

@@ -184,6 +184,9 @@ def test_rank(shots):
     X, y = shots
     ranking = fewcast.rank({"noise": X[:, 4:], "signal": X[:, :4]}, y)
     assert [each.name for each in ranking] == ["signal", "noise"]
+    tests = {"noise": (X[:8, 4:] + 0.1, y[:8]), "signal": (X[:, :4] + 0.1, y)}
+    ranking = fewcast.rank({"noise": X[:, 4:], "signal": X[:, :4]}, y, test=tests)
+    assert [each.measured.rows for each in ranking] == [24, 8]
 
 
 def test_threads(shots, expected):
@@ -242,7 +245,9 @@ def test_a_sweep_is_the_same_on_two_ranks_and_among_other_banks(bank, result):
 
 
 def test_a_kept_sweep_of_arrays_is_extended(bank, result, tmp_path):
-    fewcast.sweep(*bank, **{**SMALL, "episodes": 5}, output=tmp_path / "out.nc")
+    frame = pandas.DataFrame(bank.features).assign(kind=bank.labels)
+    first = {**SMALL, "episodes": 5}
+    fewcast.sweep(frame, label_column="kind", **first, output=tmp_path / "out.nc")
     extended = fewcast.sweep(*bank, **SMALL, output=tmp_path / "out.nc")
     np.testing.assert_array_equal(extended.predicted_accuracy, result.predicted_accuracy)
 
