@@ -113,7 +113,7 @@ static const fewcast_option OPTIONS[] = {
     {"dimensions", "N", FEWCAST_GROUP_SYNTH, SYNTH, fewcast_value_positive32,
      FIELD(synth.dimensions), "dimensions (default 512)"},
     {"separation", "R", FEWCAST_GROUP_SYNTH, SYNTH, fewcast_value_real, FIELD(synth.separation),
-     "typical distance between class means, in standard deviations (default 6)"},
+     "typical distance between class means, in standard deviations (default 4)"},
     {"spread", "R", FEWCAST_GROUP_SYNTH, SYNTH, fewcast_value_real, FIELD(synth.spread),
      "how much the classes' widths differ, as the deviation of their logarithm (default 0)"},
     {"decay", "R", FEWCAST_GROUP_SYNTH, SYNTH, fewcast_value_real, FIELD(synth.decay),

@@ -154,7 +154,7 @@ fewcast_status fewcast_options_parse(const fewcast_command *command, int count, 
                                      fewcast_options *options, fewcast_error *err) {
     *options = (fewcast_options){
         .job = fewcast_job_defaults(),
-        .synth = {.classes = 20, .rows = 600, .dimensions = 512, .separation = 6}};
+        .synth = {.classes = 20, .rows = 600, .dimensions = 512, .separation = 4}};
     sources from = {0};
     fewcast_strings operands = {0};
     fewcast_status status = fewcast_read_flags(command, count, words, &from.flags, &operands, err);
