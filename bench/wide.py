@@ -52,7 +52,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--ways", type=int, default=5000)
     parser.add_argument("--shots", type=int, default=5)
     parser.add_argument("--dimensions", type=int, default=512)
-    parser.add_argument("--separation", type=float, default=0.45, help="of means, over spread")
+    parser.add_argument("--separation", type=float, default=0.35, help="of means, over spread")
     parser.add_argument("--estimator", default="projected-isotropic")
     parser.add_argument("--ranks", type=int, nargs="+", default=[1, 2])
     parser.add_argument("--local", action="store_true", help="run the local solver too")
