@@ -54,6 +54,8 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--dimensions", type=int, default=512)
     parser.add_argument("--separation", type=float, default=0.35, help="of means, over spread")
     parser.add_argument("--estimator", default="projected-isotropic")
+    parser.add_argument("--mds", default="smacof")
+    parser.add_argument("--draws", default="10000")
     parser.add_argument("--ranks", type=int, nargs="+", default=[1, 2])
     parser.add_argument("--local", action="store_true", help="run the local solver too")
     parser.add_argument("--mpirun", default="mpirun")
@@ -73,6 +75,7 @@ def main() -> None:
         for solver, ranks in solvers:
             command = [options.mpirun, "-n", str(ranks), options.fewcast, "predict", str(path)]
             command += ["--estimators", options.estimator, "--solver", solver, "--json"]
+            command += ["--mds", options.mds, "--draws", options.draws]
             run = measure(command, options.estimator)
             first = first or run
             print(
