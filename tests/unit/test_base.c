@@ -68,7 +68,8 @@ static void scores_follow_their_definitions(void **state) {
 
 static void students_t_matches_the_tables(void **state) {
     (void)state;
-    const double table[][2] = {{1, 12.7062}, {2, 4.3027}, {9, 2.2622}, {30, 2.0423}, {2000, 1.9612}};
+    const double table[][2] = {
+        {1, 12.7062}, {2, 4.3027}, {9, 2.2622}, {30, 2.0423}, {2000, 1.9612}};
     for (size_t i = 0; i < sizeof table / sizeof *table; i++) {
         double freedom = table[i][0];
         fewcast_moments unit_error = {(uint64_t)freedom + 1, 0, freedom * (freedom + 1)};

@@ -109,7 +109,8 @@ static void uneven_shots_keep_their_total_and_stay_nested(void **state) {
             uint32_t total = 0;
             for (size_t c = 0; c < 5; c++) {
                 uint32_t shots = episode.shots[step * 5 + c];
-                assert_in_range(shots, step ? episode.shots[(step - 1) * 5 + c] : 1, 2 * more[step] - 1);
+                assert_in_range(shots, step ? episode.shots[(step - 1) * 5 + c] : 1,
+                                2 * more[step] - 1);
                 total += shots;
                 seen[shots] |= step == 2;
             }
@@ -140,7 +141,8 @@ static void meta_dataset_episodes_keep_its_limits(void **state) {
 
 static void disjoint_episodes_share_no_row(void **state) {
     fixture *f = *state;
-    use(f, (fewcast_sampling){.kind = FEWCAST_SAMPLER_DISJOINT, .shots = {few, 2}, .reserve = 5, .queries = 6});
+    use(f, (fewcast_sampling){
+               .kind = FEWCAST_SAMPLER_DISJOINT, .shots = {few, 2}, .reserve = 5, .queries = 6});
     fewcast_error err;
     uint64_t episodes = 0;
     assert_ok(fewcast_sampler_capacity(&f->sampler, 3, &episodes, &err), err);
@@ -172,9 +174,11 @@ static void listed_episodes_are_checked(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(every_row_is_as_likely_to_be_a_shot, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(other_shots_and_queries_keep_the_same_shuffle, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(other_shots_and_queries_keep_the_same_shuffle, set_up,
+                                        tear_down),
         cmocka_unit_test_setup_teardown(episodes_stay_the_same_in_every_release, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(uneven_shots_keep_their_total_and_stay_nested, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(uneven_shots_keep_their_total_and_stay_nested, set_up,
+                                        tear_down),
         cmocka_unit_test_setup_teardown(meta_dataset_episodes_keep_its_limits, set_up, tear_down),
         cmocka_unit_test_setup_teardown(disjoint_episodes_share_no_row, set_up, tear_down),
         cmocka_unit_test_setup_teardown(listed_episodes_are_checked, set_up, tear_down),

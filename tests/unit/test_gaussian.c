@@ -11,9 +11,9 @@
 
 enum { DRAWS = 1000000 };
 
-static const char *const SCALE_FREE[] = {"naive-full",  "paper-shared",        "paper-isotropic",
-                                         "paper-full",  "projected-isotropic", "projected-full",
-                                         "loo",         "loo-single"};
+static const char *const SCALE_FREE[] = {"naive-full", "paper-shared",        "paper-isotropic",
+                                         "paper-full", "projected-isotropic", "projected-full",
+                                         "loo",        "loo-single"};
 enum { SCALE_FREE_COUNT = sizeof SCALE_FREE / sizeof *SCALE_FREE };
 
 static void two_classes_give_the_closed_form(void **state) {
@@ -28,8 +28,10 @@ static void two_classes_give_the_closed_form(void **state) {
         const char *name;
         double squared, first, second;
     } cases[] = {
-        {"naive-identity", 9, 1, 1},         {"naive-shared", 9, 2.5, 2.5},
-        {"paper-isotropic", unbiased, 1, 4}, {"paper", unbiased, 1, 4},
+        {"naive-identity", 9, 1, 1},
+        {"naive-shared", 9, 2.5, 2.5},
+        {"paper-isotropic", unbiased, 1, 4},
+        {"paper", unbiased, 1, 4},
         {"projected-shared", unbiased * unbiased / 9, 2.5, 2.5},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
@@ -60,12 +62,14 @@ static void lemma_one_removes_the_bias_of_the_squared_distance(void **state) {
         double unit = pool->scale * pool->scale;
         double noise = (support.traces[0] + support.traces[1]) / SHOTS;
         fewcast_moments_add(&naive, support.distances[1] / unit);
-        fewcast_moments_add(&corrected, fewcast_corrected_distance(FEWCAST_DISTANCE_PAPER,
-                                                                   support.distances[1], noise) / unit);
+        fewcast_moments_add(
+            &corrected,
+            fewcast_corrected_distance(FEWCAST_DISTANCE_PAPER, support.distances[1], noise) / unit);
         fewcast_arena_free(&arena);
         fewcast_pool_free(pool);
     }
-    assert_near(naive.mean, gap * gap + 2.0 * WIDTH / SHOTS, 2 * fewcast_moments_ci95(&naive, false));
+    assert_near(naive.mean, gap * gap + 2.0 * WIDTH / SHOTS,
+                2 * fewcast_moments_ci95(&naive, false));
     assert_near(corrected.mean, gap * gap, 2 * fewcast_moments_ci95(&corrected, false));
 }
 

@@ -40,7 +40,8 @@ static void products_take_each_form_and_stride(void **state) {
     for (size_t s = 0; s < sizeof sizes / sizeof *sizes; s++)
         for (int form = FEWCAST_A_B; form <= FEWCAST_AT_B; form++) {
             const size_t *size = sizes[s];
-            fewcast_dgemm((fewcast_product)form, size[0], size[1], size[2], a, MOST, b, MOST, c, MOST);
+            fewcast_dgemm((fewcast_product)form, size[0], size[1], size[2], a, MOST, b, MOST, c,
+                          MOST);
             for (size_t cell = 0; cell < size[0] * size[1]; cell++) {
                 size_t i = cell / size[1];
                 size_t j = cell % size[1];

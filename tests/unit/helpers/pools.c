@@ -50,7 +50,8 @@ double estimate_on_pool(const fewcast_pool *pool, const char *estimator, uint64_
     assert_ok(fewcast_estimators_parse(estimator, &list, &err), err);
     assert_ok(fewcast_episode_of_pool(pool, seed, &arena, &episode, &err), err);
     fewcast_integrator_begin(&integrator, &episode.stream, episode.ways, draws);
-    fewcast_task task = {.pool = pool, .episode = &episode, .integrator = &integrator, .arena = &arena};
+    fewcast_task task = {
+        .pool = pool, .episode = &episode, .integrator = &integrator, .arena = &arena};
     assert_ok(fewcast_estimators_run(&list, &task, &estimate, &err), err);
     fewcast_integrator_free(&integrator);
     fewcast_arena_free(&arena);
