@@ -46,8 +46,11 @@ static bool next_block(server *s, uint64_t *index) {
     return true;
 }
 
-/* Returns the reply's size. */
-static size_t answer(server *s, uint64_t index, fewcast_reply *reply) {
+/* Runs the next block and returns the size of its reply; 0 when there is no more to do. */
+static size_t answer_next(server *s, void *memory) {
+    fewcast_reply *reply = memory;
+    uint64_t index = 0;
+    if (!next_block(s, &index)) return 0;
     const fewcast_dispatch *dispatch = s->dispatch;
     fewcast_block block = fewcast_plan_block(dispatch->plan, index);
     fewcast_error err = {{0}};
@@ -61,34 +64,26 @@ static size_t answer(server *s, uint64_t index, fewcast_reply *reply) {
     return sizeof *reply + sizeof err;
 }
 
-static void finish_sending(MPI_Request *send) {
-    int done = 0;
-    for (double since = fewcast_seconds(); !done; fewcast_doze(since))
-        MPI_Test(send, &done, MPI_STATUS_IGNORE);
-}
-
 /* One reply travels while the next is computed. */
-static void serve_all(server *s, char *replies, size_t room, MPI_Request *sends) {
-    uint64_t index = 0;
-    for (size_t turn = 0; next_block(s, &index); turn ^= 1U) {
-        void *reply = replies + turn * room;
-        finish_sending(&sends[turn]);
-        size_t bytes = answer(s, index, reply);
-        // NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker): it does not know MPI_Test
-        MPI_Isend(reply, (int)bytes, MPI_BYTE, 0, FEWCAST_TAG_REPLY, MPI_COMM_WORLD, &sends[turn]);
+static void serve_all(server *s, char *replies, size_t room) {
+    size_t bytes = answer_next(s, replies);
+    for (size_t turn = 0; bytes > 0; turn ^= 1U) {
+        MPI_Request send = MPI_REQUEST_NULL;
+        MPI_Isend(replies + turn * room, (int)bytes, MPI_BYTE, 0, FEWCAST_TAG_REPLY, MPI_COMM_WORLD,
+                  &send);
+        bytes = answer_next(s, replies + (turn ^ 1U) * room);
+        fewcast_doze_until(send);
+        MPI_Wait(&send, MPI_STATUS_IGNORE);
     }
-    finish_sending(&sends[0]);
-    finish_sending(&sends[1]);
 }
 
 fewcast_status fewcast_serve(const fewcast_dispatch *dispatch, fewcast_error *err) {
     server s = {.dispatch = dispatch};
-    MPI_Request sends[2] = {MPI_REQUEST_NULL, MPI_REQUEST_NULL};
     size_t room = fewcast_reply_room(dispatch->plan);
     char *replies = fewcast_alloc(2, room);
     fewcast_status status =
         fewcast_mpi_agree(replies ? FEWCAST_OK : fewcast_out_of_memory(err), err);
-    if (replies && status == FEWCAST_OK) serve_all(&s, replies, room, sends);
+    if (replies && status == FEWCAST_OK) serve_all(&s, replies, room);
     free(replies);
     return status;
 }

@@ -68,7 +68,9 @@ def test_each_signal_saves_work_that_other_ranks_resume(tmp_path):
 
 @pytest.mark.parametrize("ranks", [None, 3])
 def test_a_stopped_sweep_resumes(lasting, stopped, ranks):
-    result = sweep(stopped, *lasting[0], ranks=ranks)
+    # Without MPI in the process, a sanitized build can look for leaks.
+    leaks = {"ASAN_OPTIONS": f"detect_leaks={int(ranks is None)}"}
+    result = sweep(stopped, *lasting[0], ranks=ranks, env=leaks)
     assert_identical(result, lasting[1])
     assert result.runs == 4
     assert os.listdir(stopped.parent) == ["out.nc"]

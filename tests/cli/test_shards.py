@@ -18,7 +18,7 @@ def make_shards(folder, job, count, command=("sweep",)):
 
 
 def merge(output, parts, *options):
-    run("merge", *parts, "--output", output, *options)
+    run("merge", *parts, "--output", output, *options, env={"ASAN_OPTIONS": "detect_leaks=1"})
     return xarray.load_dataset(output)
 
 
