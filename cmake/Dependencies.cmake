@@ -117,6 +117,10 @@ if(FEWCAST_MPI)
   fewcast_require(inih HEADER ini.h LIBRARIES inih SOURCES ini.c PACKAGE libinih-dev)
   add_library(fewcast_mpi_dependencies INTERFACE)
   target_link_libraries(fewcast_mpi_dependencies INTERFACE fewcast_scalapack MPI::MPI_C)
+  if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+    # Where shm_open is before glibc 2.34.
+    target_link_libraries(fewcast_mpi_dependencies INTERFACE rt)
+  endif()
 endif()
 
 if(FEWCAST_TESTS STREQUAL "AUTO")

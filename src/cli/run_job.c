@@ -126,7 +126,7 @@ static fewcast_status compute(run *r, fewcast_error *err) {
 }
 
 static fewcast_status report_stop(const run *r, fewcast_error *err) {
-    fewcast_status status = fewcast_journal_sync(r->checkpoint.journal, err);
+    fewcast_status status = fewcast_journal_sync(r->checkpoint.journal, true, err);
     if (status != FEWCAST_OK) return status;
     const char *signal = fewcast_signal_caught();
     const char *cause = r->out_of_time ? "the time limit" : signal ? signal : "a signal";

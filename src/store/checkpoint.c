@@ -69,9 +69,8 @@ fewcast_status fewcast_checkpoint_save(fewcast_checkpoint *checkpoint, uint64_t 
     if (status != FEWCAST_OK) return status;
     note_saved(checkpoint, block, &saved, offset);
     if (fewcast_seconds() - checkpoint->synced < SYNC_SECONDS) return FEWCAST_OK;
-    status = fewcast_journal_sync(checkpoint->journal, err);
     checkpoint->synced = fewcast_seconds();
-    return status;
+    return fewcast_journal_sync(checkpoint->journal, false, err);
 }
 
 fewcast_status fewcast_checkpoint_load(const fewcast_checkpoint *checkpoint, uint64_t block,

@@ -11,6 +11,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "store/atomic_file.h"
+#include "store/syncer.h"
 
 enum { FORMAT_VERSION = 1 };
 
@@ -40,6 +41,7 @@ struct fewcast_journal {
     int descriptor;
     uint64_t size; /* of the file */
     uint64_t end;  /* of its sound part */
+    fewcast_syncer syncer;
 };
 
 static fewcast_status io_failure(const fewcast_journal *journal, const char *action,
@@ -132,6 +134,7 @@ fewcast_status fewcast_journal_open(const char *output, fewcast_journal **out,
 void fewcast_journal_close(fewcast_journal *journal, bool discard) {
     if (!journal) return;
     if (journal->descriptor >= 0) {
+        (void)fewcast_syncer_wait(&journal->syncer);
         if (discard || journal->size == 0) (void)unlink(journal->path);
         (void)close(journal->descriptor);
     }
@@ -285,10 +288,13 @@ fewcast_status fewcast_journal_append(fewcast_journal *journal, const fewcast_jo
     return append(journal, &head, sizeof head, record, entry->bytes, err);
 }
 
-fewcast_status fewcast_journal_sync(fewcast_journal *journal, fewcast_error *err) {
-    if (fdatasync(journal->descriptor) == 0 || errno == EINVAL || errno == ENOTSUP)
-        return FEWCAST_OK;
-    return io_failure(journal, "write", err);
+fewcast_status fewcast_journal_sync(fewcast_journal *journal, bool wait, fewcast_error *err) {
+    /* A sync that is under way may have missed the last entries. */
+    if (wait) (void)fewcast_syncer_wait(&journal->syncer);
+    int cause = fewcast_syncer_start(&journal->syncer, journal->descriptor);
+    if (wait) cause = fewcast_syncer_wait(&journal->syncer);
+    errno = cause;
+    return cause == 0 ? FEWCAST_OK : io_failure(journal, "write", err);
 }
 
 fewcast_status fewcast_journal_read(const fewcast_journal *journal, uint64_t offset, void *record,

@@ -48,7 +48,8 @@ fewcast_status fewcast_journal_restart(fewcast_journal *journal, const char *fin
 /* Survives the death of the process at once, and that of the machine after a sync. */
 fewcast_status fewcast_journal_append(fewcast_journal *journal, const fewcast_journal_entry *entry,
                                       const void *record, uint64_t *offset, fewcast_error *err);
-fewcast_status fewcast_journal_sync(fewcast_journal *journal, fewcast_error *err);
+/* Without `wait` it goes on in the background, and the next call reports its failure. */
+fewcast_status fewcast_journal_sync(fewcast_journal *journal, bool wait, fewcast_error *err);
 /* Reads back the record of the entry at `offset`, and checks it. */
 fewcast_status fewcast_journal_read(const fewcast_journal *journal, uint64_t offset, void *record,
                                     size_t bytes, fewcast_error *err);

@@ -126,6 +126,18 @@ def test_merge(tmp_path, kind):
             assert_identical(xarray.load_dataset(output), expected)
 
 
+@needs_injector
+def test_a_stop_whose_sync_fails_does_not_claim_to_have_saved(tmp_path):
+    output = tmp_path / "out.nc"
+    # No block ends within the limit, so the sync follows the three writes that start a journal.
+    job = [*small_job(tmp_path), "--draws", "1e8", "--time-limit", 0.001, "--output", output]
+    fault = {**ENVIRONMENT, "FEWCAST_FAULT": "write:4"}
+    words = [FAULTY, "sweep", *map(str, job)]
+    done = subprocess.run(words, env=fault, capture_output=True, text=True, check=False)
+    assert done.returncode == 1, done.stderr
+    assert "out.nc.journal: Input/output error" in done.stderr
+
+
 def in_own_mounts(script, *arguments):
     return subprocess.run(
         ["unshare", "--mount", "bash", "-euc", script, "-", *map(str, arguments)],
