@@ -64,7 +64,7 @@ fewcast_status fewcast_input_open(fewcast_input *input, const char *path, fewcas
     input->saved_size = bytes.size;
     input->content = fewcast_blob_of(bytes);
     status = read_head(input, err);
-    if (status != FEWCAST_OK || memcmp(input->head, "\x1f\x8b", 2) != 0) return status;
+    if (status != FEWCAST_OK || memcmp(input->head, "\x1f\x8b\x08", 3) != 0) return status;
     input->content.coding = FEWCAST_GZIPPED;
     input->content.size = UINT64_MAX;
     return read_head(input, err);

@@ -200,7 +200,7 @@ fewcast_status fewcast_search_labels(fewcast_reader *reader, const fewcast_node 
     const char *key = reader->options.labels_key;
     *out = (fewcast_place){0};
     if (key) {
-        if (around.node) *out = follow(around, key);
+        if (!features || features->parent) *out = follow(around, key);
         if (!out->node) *out = follow(top, key);
         if (out->node) return FEWCAST_OK;
         if (!reader->forgives_keys) return refuse_key(reader, out, key);

@@ -167,6 +167,18 @@ def test_labels_that_look_alike_are_kept_apart_with_a_warning(tmp_path, label):
     assert "look alike" in warnings
 
 
+@pytest.mark.parametrize(
+    ("line", "gap"),
+    [('{},"[{}]"', " "), ("{};[{}]", ","), ("{}\t{}", " "), ("{},{}", " "), ('{},"{}"', ", ")],
+)
+def test_long_vectors_do_not_decide_the_separator(tmp_path, line, gap):
+    wide = np.tile(FEATURES, 40)
+    lines = [line.format(name, gap.join(map(str, row))) for name, row in zip(NAMES, wide)]
+    features, labels, _, _ = read_back(tmp_path, write(tmp_path, "\n".join(lines)))
+    np.testing.assert_array_equal(features, wide)
+    assert labels == list(NAMES)
+
+
 def test_numbers_as_labels(tmp_path):
     np.savetxt(tmp_path / "table.txt", np.c_[FEATURES, np.repeat([10, 2, -1], 6)])
     features, _, classes, warnings = read_back(tmp_path, tmp_path / "table.txt")
@@ -197,6 +209,7 @@ LABEL_FILES = {
     .encode("utf-16"),
     "one line": ",".join(NAMES),
     "file names": text([f"{i}.png", name] for i, name in enumerate(NAMES)),
+    "image list": text(([f"cats/{i}.png", name] for i, name in enumerate(NAMES)), " "),
     "named column": text(
         column("split", ["test"] * 18, [["Class"], *([name] for name in NAMES)]), ";"
     ),

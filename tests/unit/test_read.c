@@ -27,8 +27,10 @@ static void decimals_round_as_strtod_does(void **state) {
 
 static void a_number_must_fill_its_text(void **state) {
     (void)state;
-    static const char *const NOT[] = {"",    "-",    ".",    "e5", "1e",     "1e+",
-                                      "1,5", "1.5.", "0x10", "1 ", "infinit"};
+    static const char *const NOT[] = {
+        "",    "-",      ".",    "e5",         "1e",           "1e+",
+        "1,5", "1.5.",   "0x10", "0.12345:78", "0.1/34567890", "0.123456789\xB5",
+        "1 ",  "infinit"};
     double value = 0;
     for (size_t i = 0; i < sizeof NOT / sizeof *NOT; i++)
         assert_false(fewcast_parse_decimal(NOT[i], strlen(NOT[i]), '.', &value));

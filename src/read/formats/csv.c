@@ -44,8 +44,8 @@ static fewcast_status refuse_cell(const fewcast_columns *columns, size_t column,
 static fewcast_status parse_vector(const fewcast_columns *columns, size_t column, fewcast_cell cell,
                                    vector *row) {
     const char *at = fewcast_cell_vector(cell);
-    bool enclosed = at;
     if (!at) at = cell.text;
+    bool enclosed = at > cell.text;
     const char *ends = cell.text[0] == '(' ? ")" : "]}";
     for (;;) {
         if (strncmp(at, "np.float", 8) == 0 && strlen(at) > 11) at += 11; /* np.float32( */

@@ -61,7 +61,7 @@ static const format FORMATS[] = {
     {"bzip2", MAGIC(4, "1AY&SY"), NULL, NULL, UNPACK},
     {"xz", MAGIC(0, "\xFD\x37zXZ"), NULL, NULL, UNPACK},
     {"Zstandard", MAGIC(0, "\x28\xB5\x2F\xFD"), NULL, NULL, UNPACK},
-    {"doubly gzipped", MAGIC(0, "\x1F\x8B"), NULL, NULL, UNPACK},
+    {"doubly gzipped", MAGIC(0, "\x1F\x8B\x08"), NULL, NULL, UNPACK},
     {"tar", MAGIC(257, "ustar"), is_binary, NULL, "unpack it and name the file inside"},
     {"protocol 0 pickle", MAGIC(0, "(dp"), NULL, NULL, OLD_PICKLE},
     {"protocol 0 pickle", MAGIC(0, "(lp"), NULL, NULL, OLD_PICKLE},

@@ -26,6 +26,38 @@ static inline const char *scan_digits(const char *at, const char *end, uint64_t 
     return at;
 }
 
+#define EACH_BYTE(byte) (0x0101010101010101U * (uint64_t)(byte))
+
+/* Eight characters less '0', the first in the lowest byte. */
+static inline uint64_t load_digits(const char *at) {
+    uint64_t word = 0;
+    memcpy(&word, at, sizeof word);
+    if (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__) word = __builtin_bswap64(word);
+    return word ^ EACH_BYTE('0');
+}
+
+/* Joins neighbours into pairs, fours and then all eight. */
+static inline uint64_t join_digits(uint64_t word) {
+    word = (10 * word + (word >> 8U)) & 0x00FF00FF00FF00FFU;
+    word = (100 * word + (word >> 16U)) & 0x0000FFFF0000FFFFU;
+    return (10000 * word + (word >> 32U)) & 0xFFFFFFFFU;
+}
+
+/* Takes all that is left, if that is 1 to 15 digits, without a loop whose end the processor would
+ * guess wrongly. The eight bytes before `end` must be readable. */
+static inline bool scan_last_digits(const char *at, const char *end, uint64_t *value) {
+    size_t count = (size_t)(end - at);
+    if (count == 0 || count > 15) return false;
+    size_t leading = count > 8 ? count - 8 : 0;
+    uint64_t high = load_digits(end - 8 - leading) << (63 - 8 * leading) << 1U;
+    uint64_t low = load_digits(end - 8) & UINT64_MAX << 8 * (8 + leading - count);
+    uint64_t above_nine = high | low | (high + EACH_BYTE(6)) | (low + EACH_BYTE(6));
+    if (above_nine & EACH_BYTE(0xF0)) return false;
+    *value = *value * (uint64_t)(int64_t)POWERS[count] + 100000000 * join_digits(high) +
+             join_digits(low);
+    return true;
+}
+
 static bool scan_exponent(const char *at, const char *end, int *exponent) {
     if (*at != 'e' && *at != 'E') return false;
     bool negative = ++at < end && *at == '-';
@@ -91,7 +123,9 @@ bool fewcast_parse_decimal(const char *text, size_t length, char point, double *
     int exponent = 0;
     if (at < end && *at == point) {
         const char *fraction = at + 1;
-        at = scan_digits(fraction, end, &digits);
+        at = length >= 8 && scan_last_digits(fraction, end, &digits)
+                 ? end
+                 : scan_digits(fraction, end, &digits);
         exponent = (int)(fraction - at);
         count += (size_t)(at - fraction);
     }

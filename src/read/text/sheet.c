@@ -1,5 +1,6 @@
 #include "read/text/sheet.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -25,7 +26,17 @@ static const char *vector_start(const char *at) {
     return number || strncmp(at, "np.float", 8) == 0 || strncmp(at, "nan", 3) == 0 ? at : NULL;
 }
 
+/* Three numbers or more, with decimal points: "1 234,5" and "1,234,567.5" are no vectors. */
+static bool is_bare_vector(fewcast_cell cell) {
+    size_t points = 0;
+    for (const char *at = cell.text; points < 3 && (at = strchr(at, '.')); at++)
+        points++;
+    return points == 3 && strspn(cell.text, "0123456789.eE+-, ") == cell.length &&
+           fewcast_parse_decimal(cell.text, strcspn(cell.text, ", "), '.', &(double){0});
+}
+
 const char *fewcast_cell_vector(fewcast_cell cell) {
+    if (is_bare_vector(cell)) return cell.text;
     const char *start = vector_start(cell.text);
     if (!start || !strchr("]})", cell.text[cell.length - 1])) return NULL;
     /* Accountants write a negative number as (0.5). */
@@ -198,13 +209,21 @@ static size_t usual_count(const size_t *counts, size_t rows, size_t *matches) {
     return usual;
 }
 
+/* A vector counts for more than its numbers could if another separator cut it up. */
 static size_t count_numbers(const fewcast_row *row) {
     size_t numbers = 0;
     double value = 0;
     for (size_t j = 0; j < row->count; j++)
-        numbers +=
-            fewcast_cell_vector(row->cells[j]) ? 2 : fewcast_cell_number(row->cells[j], &value);
+        numbers += fewcast_cell_number(row->cells[j], &value) ? 1
+                   : fewcast_cell_vector(row->cells[j])       ? row->cells[j].length
+                                                              : 0;
     return numbers;
+}
+
+static bool names_a_file(fewcast_cell cell) {
+    const char *extension = strrchr(cell.text, '.');
+    return extension && extension > cell.text && isalpha((unsigned char)extension[1]) &&
+           isalpha((unsigned char)extension[2]);
 }
 
 static fewcast_status score_separator(fewcast_sheet *sheet, const record *records, size_t count,
@@ -213,6 +232,7 @@ static fewcast_status score_separator(fewcast_sheet *sheet, const record *record
     size_t counts[FEWCAST_SAMPLE_ROWS] = {0};
     size_t numbers[FEWCAST_SAMPLE_ROWS] = {0};
     size_t rows = 0;
+    size_t paths = 0;
     fewcast_text copy = {0};
     fewcast_status status = FEWCAST_OK;
     for (size_t i = 0; status == FEWCAST_OK && i < count; i++) {
@@ -222,6 +242,7 @@ static fewcast_status score_separator(fewcast_sheet *sheet, const record *record
         if (status == FEWCAST_OK) status = split(sheet, copy.data, copy.length, separator, err);
         if (status != FEWCAST_OK || sheet->row.count == 0) continue;
         counts[rows] = sheet->row.count;
+        paths += counts[rows] == 2 && names_a_file(sheet->row.cells[0]);
         numbers[rows++] = count_numbers(&sheet->row);
     }
     fewcast_text_free(&copy);
@@ -230,7 +251,9 @@ static fewcast_status score_separator(fewcast_sheet *sheet, const record *record
     *score = 0;
     for (size_t i = 0; usual > 1 && of_numbers && i < rows; i++)
         *score += counts[i] == usual ? 1 + 2 * numbers[i] : 0;
-    if (usual > 1 && !of_numbers && separator != ' ' && 4 * matches + 4 > 3 * rows)
+    /* Labels may hold spaces, so those part only lines such as "cats/1.jpg 0". */
+    if (usual > 1 && !of_numbers && (separator != ' ' || paths == rows) &&
+        4 * matches + 4 > 3 * rows)
         *score = matches;
     return status;
 }
@@ -255,7 +278,7 @@ fewcast_status fewcast_sheet_open(fewcast_sheet *sheet, const fewcast_input *inp
                                   fewcast_error *err) {
     *sheet = (fewcast_sheet){0};
     record records[FEWCAST_SAMPLE_ROWS];
-    size_t counts[FEWCAST_SAMPLE_ROWS];
+    size_t counts[FEWCAST_SAMPLE_ROWS] = {0};
     size_t count = 0;
     fewcast_status status = fewcast_lines_open(&sheet->lines, input, err);
     if (status == FEWCAST_OK) status = take_records(sheet, records, &count, err);

@@ -49,7 +49,8 @@ static inline fewcast_cell fewcast_row_cell(const fewcast_row *row, size_t colum
 
 /* With either decimal mark. */
 bool fewcast_cell_number(fewcast_cell cell, double *value);
-/* Where the numbers of a vector such as "[0.1, 0.2]" or "array([0.1 0.2])" start; else NULL. */
+/* Where the numbers of a vector such as "[0.1, 0.2]", "array([0.1 0.2])" or "0.1 0.2 0.3" start;
+ * else NULL. */
 const char *fewcast_cell_vector(fewcast_cell cell);
 
 #endif
