@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "cli/command.h"
+#include "cli/console.h"
 #include "cli/run_job.h"
 #include "cluster/session.h"
 #include "estimate/calibrated.h"
@@ -87,6 +88,17 @@ static fewcast_status print_summary(const fewcast_calibration *calibration, fewc
     return status;
 }
 
+static void warn_of_few_episodes(uint64_t episodes) {
+    enum { ENOUGH = 30 };
+    if (episodes >= ENOUGH) return;
+    fewcast_warnings warnings = {0};
+    fewcast_warn(&warnings,
+                 "a calibration on fewer than %d episodes is noisy, and its intervals can be far "
+                 "too narrow; this one has %llu",
+                 ENOUGH, (unsigned long long)episodes);
+    fewcast_print_warnings(&warnings);
+}
+
 static fewcast_status finish(const char *path, const fewcast_plan *plan, fewcast_loaded *loaded,
                              void *context, fewcast_error *err) {
     const calibrating *run = context;
@@ -98,7 +110,9 @@ static fewcast_status finish(const char *path, const fewcast_plan *plan, fewcast
         fewcast_calibration_fit(path, &run->sweep.served, loaded->calibration, err);
     if (status == FEWCAST_OK)
         status = fewcast_calibration_write(loaded->calibration, &origin, run->options->output, err);
-    return status == FEWCAST_OK ? print_summary(loaded->calibration, err) : status;
+    if (status != FEWCAST_OK) return status;
+    warn_of_few_episodes(plan->total_episodes);
+    return print_summary(loaded->calibration, err);
 }
 
 fewcast_status fewcast_command_calibrate(fewcast_options *options, fewcast_error *err) {

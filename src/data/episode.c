@@ -36,6 +36,13 @@ static size_t rows_needed(const fewcast_sampling *sampling) {
     return sampling->reserve + queries;
 }
 
+static size_t largest_class(const fewcast_pool *pool) {
+    size_t largest = 0;
+    for (size_t c = 0; c < pool->classes; c++)
+        largest = fewcast_max(largest, fewcast_pool_class_size(pool, c));
+    return largest;
+}
+
 static void warn_of_small_classes(const fewcast_sampler *sampler, fewcast_warnings *warnings) {
     enum { LONGEST_LIST = 700 };
     const fewcast_pool *pool = sampler->pool;
@@ -84,7 +91,11 @@ fewcast_status fewcast_sampler_init(fewcast_sampler *sampler, const fewcast_pool
             eligible->values[eligible->count++] = (uint32_t)c;
     if (sampling->kind == FEWCAST_SAMPLER_META_DATASET) {
         sampler->most_ways = (uint32_t)fewcast_min(eligible->count, FEWCAST_META_MOST_WAYS);
+        sampler->fewest_ways = FEWCAST_META_FEWEST_WAYS;
         sampler->most_support = FEWCAST_META_SUPPORT;
+        sampler->fewest_shots = 1;
+        sampler->most_shots = (double)fewcast_min(largest_class(pool),
+                                                  FEWCAST_META_SUPPORT / FEWCAST_META_FEWEST_WAYS);
     }
     if (eligible->count >= 2) warn_of_small_classes(sampler, warnings);
     warn_of_few_queries(sampler, warnings);
@@ -104,16 +115,13 @@ static fewcast_status refuse_ways(const fewcast_sampler *sampler, size_t ways, f
         return fewcast_fail(err, FEWCAST_BAD_INPUT,
                             "%zu ways need %zu classes, but it has only %zu", ways, ways,
                             pool->classes);
-    size_t largest = 0;
-    for (size_t c = 0; c < pool->classes; c++)
-        largest = fewcast_max(largest, fewcast_pool_class_size(pool, c));
     size_t needed = rows_needed(sampling);
     size_t shots = sampling->kind == FEWCAST_SAMPLER_META_DATASET ? 1 : sampling->reserve;
     return fewcast_fail(err, FEWCAST_BAD_INPUT,
                         "%zu ways need %zu classes of at least %zu rows (%zu for shots and %zu for "
                         "queries), but %zu of its %zu classes have that many; the largest has %zu",
                         ways, ways, needed, shots, needed - shots, sampler->eligible.count,
-                        pool->classes, largest);
+                        pool->classes, largest_class(pool));
 }
 
 fewcast_status fewcast_sampler_capacity(const fewcast_sampler *sampler, size_t ways,

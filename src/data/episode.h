@@ -52,7 +52,8 @@ typedef struct fewcast_sampler {
     size_t file_rows;
     /* Where the sampler sets the shape: what all episodes have, or 0 when they differ. */
     uint32_t common_ways, common_shots;
-    uint32_t most_ways, most_support;
+    uint32_t fewest_ways, most_ways, most_support;
+    double fewest_shots, most_shots; /* bounds on an episode's harmonic mean */
 } fewcast_sampler;
 
 /* Checks the sampling against the pool, each episode of a catalogue too. */

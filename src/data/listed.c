@@ -1,4 +1,5 @@
 /* The episodes of a catalogue, checked against a pool. */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -150,16 +151,22 @@ static bool map_file_rows(fewcast_sampler *sampler) {
 /* Returns whether every class has a query. */
 static bool note_shape(fewcast_sampler *sampler, const fewcast_episode *episode) {
     if (episode->number == 0) {
-        sampler->common_ways = (uint32_t)episode->ways;
+        sampler->common_ways = sampler->fewest_ways = (uint32_t)episode->ways;
+        sampler->fewest_shots = INFINITY;
         sampler->common_shots = episode->shots[0];
     }
     bool same = episode->ways == sampler->common_ways;
     bool tested = true;
+    double inverses = 0;
     for (size_t c = 0; c < episode->ways; c++) {
+        inverses += 1.0 / episode->shots[c];
         same = same && episode->shots[c] == sampler->common_shots;
         tested = tested && episode->query_start[c + 1] > episode->query_start[c];
     }
     if (!same) sampler->common_ways = sampler->common_shots = 0;
+    sampler->fewest_shots = fmin(sampler->fewest_shots, (double)episode->ways / inverses);
+    sampler->most_shots = fmax(sampler->most_shots, (double)episode->ways / inverses);
+    sampler->fewest_ways = (uint32_t)fewcast_min(sampler->fewest_ways, episode->ways);
     sampler->most_ways = (uint32_t)fewcast_max(sampler->most_ways, episode->ways);
     sampler->most_support =
         (uint32_t)fewcast_max(sampler->most_support, episode->support_start[episode->ways]);

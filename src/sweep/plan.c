@@ -95,6 +95,25 @@ static fewcast_status set_grid(fewcast_plan *plan, fewcast_sampler_kind kind, fe
     return FEWCAST_OK;
 }
 
+static void warn_outside_calibration(const fewcast_plan *plan, const fewcast_plan_bank *bank,
+                                     fewcast_warnings *warnings) {
+    const fewcast_calibration *calibration = bank->source.calibration;
+    const fewcast_sampler *sampler = &bank->sampler;
+    if (sets_its_own_shape(sampler->sampling.kind)) {
+        fewcast_calibration_warn_outside(calibration, sampler->fewest_ways, sampler->fewest_shots,
+                                         sampler->most_shots, warnings);
+        fewcast_calibration_warn_outside(calibration, sampler->most_ways, sampler->fewest_shots,
+                                         sampler->most_shots, warnings);
+        return;
+    }
+    double fewest = plan->shots.values[0];
+    /* The harmonic mean of 1 and 2k - 1. */
+    if (sampler->sampling.kind == FEWCAST_SAMPLER_UNEVEN) fewest = 2 - 1 / fewest;
+    for (size_t w = 0; w < plan->ways.count; w++)
+        fewcast_calibration_warn_outside(calibration, plan->ways.values[w], fewest,
+                                         plan->shots.values[plan->shots.count - 1], warnings);
+}
+
 static fewcast_status check_calibration(const fewcast_plan *plan, const fewcast_plan_bank *bank,
                                         fewcast_warnings *warnings, fewcast_error *err) {
     const fewcast_estimators *estimators = &plan->job->estimators;
@@ -109,9 +128,7 @@ static fewcast_status check_calibration(const fewcast_plan *plan, const fewcast_
                             "'%s' needs a calibration: make one with 'fewcast calibrate' and name "
                             "it with --calibration",
                             name);
-    for (size_t w = 0; w < plan->ways.count && plan->ways.values[w] > 0; w++)
-        fewcast_calibration_warn_outside(calibration, plan->ways.values[w], plan->shots.values[0],
-                                         plan->shots.values[plan->shots.count - 1], warnings);
+    warn_outside_calibration(plan, bank, warnings);
     fewcast_calibration_warn_mds(calibration, estimators, plan->job->mds, warnings);
     return fewcast_calibration_check(calibration, estimators, bank->source.pool->dimensions, err);
 }

@@ -93,6 +93,29 @@ def test_uses_the_nearest_cell_outside_and_warns(tmp_path, made):
     assert done.stderr.count("ends at 8 shots") == 1
 
 
+def test_warns_outside_where_episodes_differ_in_shape(tmp_path, made):
+    def warnings(*options):
+        job = ["--bank", made.bank, "--calibration", made.path, "--estimators", "constant"]
+        output = ["--episodes", 2, "--output", tmp_path / "out.nc", "--force", "--quiet"]
+        return run("sweep", *job, *options, *output).stderr
+
+    def listing(*episodes):
+        lines = [f"{e},{row},support" for e, rows in enumerate(episodes) for row in rows]
+        (tmp_path / "listed.csv").write_text("\n".join(["episode,row,role", *lines]))
+        return "--catalogue", tmp_path / "listed.csv"
+
+    assert warnings("--sampler", "meta-dataset").count("are used for 12 ways") == 1
+    assert warnings(*listing([0, 40], [0, 1, 40, 80])) == ""
+    found = warnings(*listing(range(0, 360, 40), [*range(10), *range(40, 55)]))
+    assert found.count("are used for 9 ways") == found.count("are used for 12 shots") == 1
+
+
+def test_warns_of_few_episodes(tmp_path, made):
+    job = ["--bank", made.bank, "--shots", 2, "--output", tmp_path / "few.nc", "--quiet"]
+    assert "fewer than 30 episodes" in run("calibrate", *job, "--episodes", 3).stderr
+    assert run("calibrate", *job, "--episodes", 30).stderr == ""
+
+
 def test_coincident_means_give_db_chance(tmp_path, made):
     features = np.tile(made.features[:3], (2, 1))
     np.savez(tmp_path / "twice.npz", features=features, labels=[0, 0, 0, 1, 1, 1])
