@@ -191,7 +191,10 @@ fewcast_status fewcast_read_job_file(const fewcast_command *command, const char 
                                      fewcast_settings *settings, fewcast_error *err) {
     fewcast_text text = {0};
     fewcast_status status = fewcast_read_text(path, &text, err);
-    if (status != FEWCAST_OK) return status;
+    if (status != FEWCAST_OK) {
+        fewcast_error_prefix(err, "cannot read the job file (features are given as --bank FILE)");
+        return status;
+    }
     job_reader reader = {.command = command,
                          .path = path,
                          .settings = settings,

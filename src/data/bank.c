@@ -1,5 +1,6 @@
 #include "data/bank.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <xxhash.h>
@@ -50,19 +51,59 @@ static bool remember_source_rows(fewcast_bank *bank) {
     return bank->source_rows;
 }
 
+/* The position of the class whose label is this number, or bank->classes. */
+static size_t class_labelled(const fewcast_bank *bank, uint32_t number) {
+    char name[16];
+    (void)snprintf(name, sizeof name, "%u", number);
+    if (number < bank->classes && strcmp(bank->class_names[number], name) == 0) return number;
+    size_t c = 0;
+    while (c < bank->classes && strcmp(bank->class_names[c], name) != 0)
+        c++;
+    return c;
+}
+
+static fewcast_status refuse_position(const fewcast_bank *bank, uint32_t position,
+                                      fewcast_error *err) {
+    size_t labelled = class_labelled(bank, position);
+    if (labelled < bank->classes)
+        return fewcast_fail(err, FEWCAST_BAD_INPUT,
+                            "there is no class at position %u: numbers are positions from 0, and "
+                            "the class labelled '%u' is at position %zu",
+                            position, position, labelled);
+    return fewcast_fail(
+        err, FEWCAST_BAD_INPUT,
+        "there is no class at position %u: the bank has %zu classes, counted from 0", position,
+        bank->classes);
+}
+
+/* With labels that count from 1, say, the numbers may have been meant as labels. */
+static void warn_if_also_labels(const fewcast_bank *bank, const fewcast_list *positions,
+                                const uint32_t *chosen, fewcast_warnings *warnings) {
+    const uint32_t *missed = NULL;
+    for (size_t i = 0; i < positions->count; i++) {
+        size_t labelled = class_labelled(bank, positions->values[i]);
+        if (labelled == bank->classes) return;
+        if (!missed && !chosen[labelled]) missed = &positions->values[i];
+    }
+    if (missed)
+        fewcast_warn(warnings,
+                     "classes are chosen by position from 0, so %u is the class labelled '%s', and "
+                     "the one labelled '%u' is left out",
+                     *missed, bank->class_names[*missed], *missed);
+}
+
 static fewcast_status mark_positions(const fewcast_bank *bank, const char *selection,
-                                     uint32_t *chosen, fewcast_error *err) {
+                                     uint32_t *chosen, fewcast_warnings *warnings,
+                                     fewcast_error *err) {
     fewcast_list positions = {0};
     fewcast_status status = fewcast_parse_list(selection, &positions, err);
     for (size_t i = 0; status == FEWCAST_OK && i < positions.count; i++) {
         if (positions.values[i] < bank->classes)
             chosen[positions.values[i]] = 1;
         else
-            status = fewcast_fail(err, FEWCAST_BAD_INPUT,
-                                  "there is no class at position %u: the bank has %zu classes, "
-                                  "counted from 0",
-                                  positions.values[i], bank->classes);
+            status = refuse_position(bank, positions.values[i], err);
     }
+    if (status == FEWCAST_OK) warn_if_also_labels(bank, &positions, chosen, warnings);
     free(positions.values);
     return status;
 }
@@ -89,13 +130,13 @@ static fewcast_status mark_names(const fewcast_bank *bank, const char *selection
 }
 
 fewcast_status fewcast_bank_select_classes(fewcast_bank *bank, const char *selection,
-                                           fewcast_error *err) {
+                                           fewcast_warnings *warnings, fewcast_error *err) {
     uint32_t *chosen = fewcast_alloc(bank->classes, sizeof *chosen);
     fewcast_status status = FEWCAST_OK;
     if (!chosen || !remember_source_rows(bank))
         status = fewcast_out_of_memory(err);
     else if (selection[strspn(selection, "0123456789:, \t")] == '\0')
-        status = mark_positions(bank, selection, chosen, err);
+        status = mark_positions(bank, selection, chosen, warnings, err);
     else
         status = mark_names(bank, selection, chosen, err);
     if (status != FEWCAST_OK) goto done;

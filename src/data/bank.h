@@ -33,7 +33,7 @@ void fewcast_bank_row(const fewcast_bank *bank, size_t row, double *out);
 /* Keeps the classes of `selection`: positions in the class order, from 0, as in "80:99" or
  * "0,3,7"; or else class names parted by commas. */
 fewcast_status fewcast_bank_select_classes(fewcast_bank *bank, const char *selection,
-                                           fewcast_error *err);
+                                           fewcast_warnings *warnings, fewcast_error *err);
 
 typedef struct fewcast_duplicates {
     size_t repeated;    /* rows equal to an earlier row of their class */

@@ -33,7 +33,7 @@ fewcast_status fewcast_load_select(const fewcast_bank_spec *spec, fewcast_bank *
                                    fewcast_warnings *warnings, fewcast_error *err) {
     fewcast_warnings found = {0};
     fewcast_status status = FEWCAST_OK;
-    if (spec->classes) status = fewcast_bank_select_classes(bank, spec->classes, err);
+    if (spec->classes) status = fewcast_bank_select_classes(bank, spec->classes, &found, err);
     if (status == FEWCAST_OK)
         status = fewcast_bank_check_duplicates(bank, spec->drop_duplicates, NULL, &found, err);
     const char *path = spec->path ? spec->path : "";
@@ -87,7 +87,8 @@ static fewcast_status read_base(const fewcast_bank_spec *spec, fewcast_bank **ou
 }
 
 static fewcast_status fit_on_base(const fewcast_bank_spec *spec, size_t dimensions,
-                                  fewcast_preprocess *preprocess, fewcast_error *err) {
+                                  fewcast_preprocess *preprocess, fewcast_warnings *warnings,
+                                  fewcast_error *err) {
     if (!has_centring(preprocess))
         return fewcast_fail(err, FEWCAST_BAD_INPUT,
                             "a base bank gives the mean that 'center' takes off, but the "
@@ -99,7 +100,7 @@ static fewcast_status fit_on_base(const fewcast_bank_spec *spec, size_t dimensio
         status = fewcast_fail(err, FEWCAST_BAD_INPUT, "it has %zu dimensions, but %s has %zu",
                               base->dimensions, title(spec), dimensions);
     if (status == FEWCAST_OK && spec->base_classes)
-        status = fewcast_bank_select_classes(base, spec->base_classes, err);
+        status = fewcast_bank_select_classes(base, spec->base_classes, warnings, err);
     if (status == FEWCAST_OK) status = fewcast_preprocess_fit(preprocess, base, err);
     if (status != FEWCAST_OK)
         fewcast_error_prefix(err, "the base bank %s", spec->base ? spec->base : spec->path);
@@ -171,7 +172,7 @@ static fewcast_status fit_preprocess(const fewcast_bank_spec *spec, const fewcas
                          spec->calibration);
         return adopt_calibration(spec, bank->dimensions, loaded, err);
     }
-    if (has_base) return fit_on_base(spec, bank->dimensions, &loaded->preprocess, err);
+    if (has_base) return fit_on_base(spec, bank->dimensions, &loaded->preprocess, warnings, err);
     status = fewcast_preprocess_fit(&loaded->preprocess, bank, err);
     if (status != FEWCAST_OK && spec->path) fewcast_error_prefix(err, "%s", spec->path);
     return status;

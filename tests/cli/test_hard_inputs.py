@@ -183,3 +183,18 @@ def test_files_of_another_size_give_both_numbers(bank, tmp_path):
     message = refused("predict", path, "--calibration", calibration)
     assert "12 dimensions" in message and "has 16" in message
     assert "a result or a calibration, not features" in refused("inspect", calibration)
+
+
+def test_class_positions_that_are_also_labels_are_told(bank):
+    path, features, labels = bank
+    assert run_json("inspect", path, "--classes", "1:3")["warnings"] == []
+    np.savez(path, features=features, labels=labels + 1)
+    found = run_json("inspect", path, "--classes", "1:3")
+    assert found["class_names"] == ["2", "3", "4"]
+    assert "1 is the class labelled '2'" in found["warnings"][0]
+    assert run_json("inspect", path, "--classes", "0:3")["warnings"] == []
+    assert "labelled '8' is at position 7" in refused("inspect", path, "--classes", "1:8")
+
+
+def test_a_bank_in_the_place_of_a_job_file_points_to_the_flag(bank):
+    assert "--bank FILE" in refused("sweep", bank[0], "--output", bank[0].with_name("out.nc"))
