@@ -116,11 +116,38 @@ static void warn_of_single_shots(fewcast_prediction *prediction) {
                      singles > 1 ? "are" : "is");
 }
 
+/* The forecast leans on how real encoders behave, so it flatters labels that mean nothing. */
+static void warn_of_chance(fewcast_prediction *prediction) {
+    const fewcast_detail *detail = fewcast_prediction_detail(prediction);
+    size_t ways = prediction->episode.ways;
+    double chance = 1 / (double)ways;
+    if (!detail || !(detail->forecast.estimate.low > chance)) return;
+    double scored = 0;
+    double inverses = 0;
+    for (size_t c = 0; c < ways; c++) {
+        if (prediction->episode.shots[c] == 1) continue;
+        scored++;
+        inverses += 1.0 / prediction->episode.shots[c];
+    }
+    double held_out = fewcast_prediction_accuracy(prediction, "loo");
+    if (scored > 0 && held_out <= chance + sqrt(chance * (1 - chance) * inverses) / scored)
+        fewcast_warn(&prediction->warnings,
+                     "leave-one-out gets %.1f %% where guessing gets %.1f %%: these shots do not "
+                     "show that the features tell the classes apart, and if they do not, the "
+                     "estimate and its interval are too high",
+                     100 * held_out, 100 * chance);
+}
+
 static void add_warnings(fewcast_prediction *prediction, fewcast_mds mds) {
     warn_of_single_shots(prediction);
+    warn_of_chance(prediction);
     if ((prediction->priors || prediction->target > 0) && prediction->detail_count == 0)
         fewcast_warn(&prediction->warnings,
                      "priors and a target need the estimator fewcast, which was not asked for");
+    else if (prediction->priors && !is_forecast(&prediction->estimators.items[0]))
+        fewcast_warn(&prediction->warnings,
+                     "%s weighs the classes equally: only fewcast uses priors",
+                     prediction->estimators.items[0].name);
     if (!prediction->loaded.calibration) return;
     double shots = fewcast_harmonic_shots(prediction->episode.shots, prediction->episode.ways);
     fewcast_calibration_warn_outside(prediction->loaded.calibration, prediction->episode.ways,

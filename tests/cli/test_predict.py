@@ -244,3 +244,21 @@ def test_a_failed_call_gives_one_error_or_the_whole_answer(data, tmp_path, kind,
     for done in failures(kind, words, lambda: None, stride):
         assert done.returncode or done.stdout == answer
         assert page.read_bytes() == whole
+
+
+def test_labels_that_mean_nothing_are_not_flattered_in_silence(tmp_path):
+    """The interval holds chance, or a warning says that the shots show no more than that."""
+    honest = 0
+    for seed in range(10):
+        path = tmp_path / "noise.npz"
+        gaussian_bank(path, classes=5, rows=5, dimensions=64, separation=0, seed=seed)
+        found = run_json("predict", path, "--estimators", "fewcast,loo")
+        warned = "where guessing gets 20.0 %" in str(found["warnings"])
+        honest += warned or found["estimates"]["fewcast"]["interval"][0] <= 0.2
+    assert honest >= 7
+
+
+def test_a_leading_estimator_that_ignores_the_priors_says_so(data):
+    flags = ["predict", data["support"], "--priors", "5,1,0,1,2,1", "--estimators"]
+    assert "loo weighs the classes equally" in run(*flags, "loo,fewcast").stderr
+    assert run(*flags, "fewcast,loo").stderr == ""
