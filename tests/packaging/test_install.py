@@ -67,9 +67,9 @@ def test_an_outside_program_builds_with_pkg_config(shell, tmp_path, expected, co
 @pytest.mark.skipif(not Path("/usr/share/i18n/locales/de_DE").exists(), reason="no locales")
 def test_a_locale_with_decimal_commas_changes_nothing(shell, tmp_path, expected):
     shell(f"cc {OUTSIDE}/accuracy.c $(pkg-config --cflags --libs fewcast) -o accuracy", tmp_path)
-    shell("localedef -i de_DE -f ISO-8859-1 ./german", tmp_path)
+    shell("localedef -i de_DE -f ISO-8859-1 ./commas", tmp_path)
     assert (
-        json.loads(shell("LOCPATH=$PWD LC_ALL=german ./accuracy shots.csv", tmp_path)) == expected
+        json.loads(shell("LOCPATH=$PWD LC_ALL=commas ./accuracy shots.csv", tmp_path)) == expected
     )
 
 

@@ -20,11 +20,12 @@ by_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_examples_run(page, shell, prefix, tmp_path, monkeypatch):
     shutil.copytree(prefix / "share" / "fewcast", tmp_path, dirs_exist_ok=True)
     (tmp_path / "build").symlink_to(prefix / "bin")
+    (tmp_path / ".variables").touch()  # the shell's, from one block to the next
     monkeypatch.chdir(tmp_path)
     variables = {"__name__": "__main__"}
     for language, code in BLOCK.findall(page.read_text()):
         if language == "sh":
-            shell(code, tmp_path)
+            shell(f"set -a; . ./.variables\n{code}export -p >.variables", tmp_path)
         elif language == "python":
             exec(compile(code, page.name, "exec"), variables)
         elif language == "c" and "main(" in code:
