@@ -33,7 +33,8 @@ static void pass_summons(MPI_Comm ranks, summons *call) {
     MPI_Request request;
     MPI_Ibcast(call, sizeof *call, MPI_BYTE, 0, ranks, &request);
     for (int arrived = 0; !arrived; nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL))
-        MPI_Test(&request, &arrived, MPI_STATUS_IGNORE);
+        MPI_Request_get_status(request, &arrived, MPI_STATUS_IGNORE);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
 }
 
 static fewcast_status solve_together(MPI_Comm ranks, fewcast_task *task, fewcast_error *err) {

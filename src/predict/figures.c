@@ -46,7 +46,7 @@ void fewcast_draw_curve(const fewcast_prediction *prediction, fewcast_text *out)
     fewcast_rule rules[] = {{.at = 100 * curve->ceiling, .label = "ceiling"},
                             {.at = 100 * prediction->target, .label = "target"}};
     bool has_target = prediction->target > 0;
-    double lowest = has_target ? fmin(accuracy[0], rules[1].at) : accuracy[0];
+    double lowest = 100 * fmin(curve->accuracy, has_target ? prediction->target : 1);
     double highest = fmax(rules[0].at, rules[1].at);
     fewcast_svg_lines(
         &(fewcast_line_chart){.title = "Expected accuracy with more shots",
