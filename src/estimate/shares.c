@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/memory.h"
 #include "estimate/mds.h"
 #include "estimate/orthant_rules.h"
 #include "estimate/subspace.h"
@@ -98,7 +99,8 @@ static void multiply_points(const few_classes *few, double (*images)[FEW],
 }
 
 static void bound_few_cells(const fewcast_layout *layout, few_classes *few) {
-    few->ways = layout->ways;
+    few->ways = fewcast_min(layout->ways, FEW_WAYS);
+    memset(few->products, 0, sizeof few->products);
     memset(few->points, 0, sizeof few->points);
     for (size_t c = 0; c < few->ways; c++)
         for (size_t t = 0; t < layout->dimensions; t++)

@@ -65,13 +65,14 @@ static inline void take_largest_axis(lanes (*restrict matrix)[FEW], lanes *restr
         axis[0][l] = axis[1][l] = axis[2][l] = axis[3][l] = 0;
     }
     for (size_t j = 0; j < FEW; j++) {
-        for (size_t i = 0; i < FEW; i++)
+        for (size_t i = 0; i < FEW; i++) {
 #pragma omp simd
             for (size_t l = 0; l < CELLS; l++) {
                 double offered = matrix[j][i][l];
                 double held = axis[i][l];
                 axis[i][l] = matrix[j][j][l] > pivot[l] ? offered : held;
             }
+        }
 #pragma omp simd
         for (size_t l = 0; l < CELLS; l++)
             pivot[l] = matrix[j][j][l] > pivot[l] ? matrix[j][j][l] : pivot[l];

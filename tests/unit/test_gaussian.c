@@ -133,8 +133,10 @@ static void estimates_ignore_rotation_shift_scale_and_class_order(void **state) 
 static void classes_without_spread_are_always_told_apart(void **state) {
     (void)state;
     fewcast_bank *bank = gaussian_test_bank(6, 3, 8, 1, 0);
-    for (size_t i = 0; i < bank->rows * bank->dimensions; i++)
-        bank->values[i] = -0.13725701F * (float)(1 + bank->labels[i / bank->dimensions]);
+    for (size_t row = 0; row < bank->rows; row++)
+        for (size_t j = 0; j < bank->dimensions; j++)
+            bank->values[row * bank->dimensions + j] =
+                -0.13725701F * (float)(1 + bank->labels[row]);
     fewcast_pool *pool = test_pool(bank);
     for (size_t e = 0; e < SCALE_FREE_COUNT; e++)
         assert_near(estimate_on_pool(pool, SCALE_FREE[e], 1000, 0), 1, 1e-12);
