@@ -24,7 +24,8 @@ static fewcast_calibration *example(void) {
     assert_ok(fewcast_calibration_add(calibration, "plane", FEWCAST_PER_CELL, 2, &values, &err),
               err);
     for (size_t cell = 0; cell < 6; cell++) {
-        values[2 * cell] = log(ways.values[cell / 3]) + 10 * log(shots.values[cell % 3]);
+        uint32_t cell_ways = ways.values[cell / 3];
+        values[2 * cell] = log(cell_ways) + 10 * log(shots.values[cell % 3]);
         if (cell % 3 > 0) values[2 * cell + 1] = (double)(cell % 3);
     }
     assert_ok(fewcast_calibration_add(calibration, "prior", FEWCAST_PER_BANK, 1, &values, &err),
