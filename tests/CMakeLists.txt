@@ -65,7 +65,7 @@ if(NOT python)
 endif()
 
 set(environment FEWCAST=$<TARGET_FILE:fewcast> FEWCAST_MPIRUN=${MPIEXEC_EXECUTABLE}
-                PYTHONDONTWRITEBYTECODE=1)
+                PYTHONDONTWRITEBYTECODE=1 OPENBLAS_NUM_THREADS=1)
 if(CMAKE_SYSTEM_NAME STREQUAL Linux)
   # The program again, with allocations and writes that fail on request.
   add_executable(fewcast_faulty faults/inject.c $<TARGET_OBJECTS:fewcast>)

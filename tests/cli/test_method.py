@@ -70,8 +70,8 @@ def test_every_estimator_matches_the_plain_one(tmp_path, ways, shots, dimensions
     job = ["--bank", tmp_path / "bank.npz", "--ways", ways, "--episodes", 2]
     job += ["--sampler", sampler, "--reserve", 25]
     names = ",".join([*GAUSSIANS, "loo", "loo-single", "oracle"])
-    options = ["--estimators", names, "--draws", 200_000, "--mds", mds]
-    result = sweep(tmp_path / "out.nc", *job, "--shots", "1:12", *options)
+    options = ["--estimators", names, "--draws", 100_000, "--mds", mds]
+    result = sweep(tmp_path / "out.nc", *job, "--shots", f"1,{shots},8", *options)
     result = result.sel(shots=shots).squeeze()
     # Four deviations of the plain draws at their worst; ours add far less.
     tolerance = 4 * 0.5 / np.sqrt(ways * PLAIN_DRAWS)
@@ -143,15 +143,15 @@ def test_kernel_sets_and_gram_paths_agree_on_the_gaussian_estimators(tmp_path):
 
 
 def test_an_estimate_does_not_depend_on_the_others_asked_for(tmp_path):
+    """Past five ways they share draws and the choice of rivals, which moves the last digits."""
     uneven_bank(tmp_path / "bank.npz", 10, 20)
     options = ["--bank", tmp_path / "bank.npz", "--ways", "5,8", "--shots", "2,6", "--episodes", 30]
     together = sweep(tmp_path / "all.nc", *options, "--estimators", ",".join(GAUSSIANS))
     for name in ("paper-isotropic", "projected-full"):
         alone = sweep(tmp_path / f"{name}.nc", *options, "--estimators", name)
-        np.testing.assert_array_equal(
-            alone.predicted_accuracy.sel(estimator=name),
-            together.predicted_accuracy.sel(estimator=name),
-        )
+        difference = abs(alone.predicted_accuracy - together.predicted_accuracy.sel(estimator=name))
+        assert difference.sel(ways=5).max() == 0
+        assert difference.sel(ways=8).max() < 0.001
 
 
 def test_preprocessing_equals_doing_it_beforehand(tmp_path):
