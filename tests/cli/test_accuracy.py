@@ -76,3 +76,18 @@ def test_a_calibration_on_real_classes_beats_constant_and_db(tmp_path):
     baselines = result.mape.sel(estimator=["constant", "db"]).min("estimator")
     assert (result.mape.sel(estimator="fewcast+cal") < baselines).all()
     assert over_best_rival(result.sel(shots=[2, 3, 5, 10]), "fewcast+cal") <= 0.72
+
+
+@pytest.mark.parametrize(("dimensions", "separation"), [(512, 0.31), (64, 0.22)])
+def test_isotropic_classes_are_not_mistaken_for_real_ones(tmp_path, dimensions, separation):
+    """One bank is easy in many dimensions, and one is near chance."""
+    bank = tmp_path / "bank.npz"
+    gaussian_bank(bank, classes=12, rows=120, dimensions=dimensions, separation=separation)
+    result = judge(tmp_path, bank, ["fewcast", "loo"], shots="3,5,10", episodes=200)
+    error = result.predicted_accuracy.sel(estimator="fewcast") - result.true_accuracy
+    # Near chance, three shots still read 7 points high: docs/accuracy.md lists that failure.
+    assert (abs(error.median("episode").sel(shots=[5, 10])) < 0.06).all()
+    assert (
+        result.mape.sel(estimator="fewcast") <= 1.15 * result.mape.sel(estimator="loo") + 0.1
+    ).all()
+    assert coverage(result, "fewcast") >= 0.8

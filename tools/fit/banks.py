@@ -13,8 +13,11 @@ from library import Array
 MOST_ROWS = 160
 PLAIN = ("raw", "unit")
 HALVES = ("half1", "half2")
-ALTERED = ("fine", "hard", "easy", "narrow", "noisy")
+ALTERED = ("fine", "faint", "hard", "easy", "narrow", "noisy")
+# The range of factors on the class means.
+STRETCHES = {"faint": (0.0, 0.4), "hard": (0.4, 0.7), "easy": (1.3, 2.0)}
 SIMULATED = "simulated"
+MIXED_BANKS, ISOTROPIC_BANKS = 54, 35
 
 
 @dataclass(frozen=True)
@@ -59,8 +62,8 @@ def alter(classes: list[Array], variant: str, rng: np.random.Generator) -> list[
     if variant in HALVES:
         order = generator("halves").permutation(len(classes))
         return [classes[index] for index in order[HALVES.index(variant) :: 2]]
-    if variant in ("hard", "easy"):
-        stretch = rng.uniform(0.4, 0.7) if variant == "hard" else rng.uniform(1.3, 2)
+    if variant in STRETCHES:
+        stretch = rng.uniform(*STRETCHES[variant])
         return [rows + (stretch - 1) * rows.mean(axis=0) for rows in classes]
     if variant == "narrow":
         axes = rng.standard_normal((classes[0].shape[1], 2 ** rng.integers(3, 7)), np.float32)
@@ -68,15 +71,29 @@ def alter(classes: list[Array], variant: str, rng: np.random.Generator) -> list[
     return with_wrong_labels(classes, rng) if variant == "noisy" else classes
 
 
-def variants(path: Path) -> Iterator[Bank]:
-    classes = read_classes(path)
-    for variant in PLAIN + HALVES + ALTERED:
+def variants(path: Path, skipped: set[str]) -> Iterator[Bank]:
+    """`skipped` holds titles."""
+    wanted = [name for name in PLAIN + HALVES + ALTERED if f"{path.stem}.{name}" not in skipped]
+    classes = read_classes(path) if wanted else []
+    for variant in wanted:
         yield Bank(path.stem, variant, alter(classes, variant, generator(path.stem + variant)))
+
+
+def simulate_isotropic(number: int, rng: np.random.Generator) -> list[Array]:
+    """A grid of 16 to 2,048 dimensions by margins that run from chance to certainty."""
+    dimensions = (16, 64, 256, 768, 2048)[number % 5]
+    z = (0.1, 0.5, 1.0, 1.6, 2.3, 3.1, 4.2)[number // 5] * rng.uniform(0.9, 1.1)
+    size = np.sqrt((z * z + np.sqrt(z**4 + z * z * dimensions / 1.25)) / dimensions)
+    means = (size * rng.normal(size=(20, dimensions))).astype(np.float32)
+    return [mean + rng.standard_normal((MOST_ROWS, dimensions), np.float32) for mean in means]
 
 
 def simulate(number: int) -> Bank:
     """Gaussian or Student classes in 2 to 512 dimensions, with a flat or falling spectrum."""
     rng = np.random.default_rng(number)
+    if number >= MIXED_BANKS:
+        classes = simulate_isotropic(number - MIXED_BANKS, rng)
+        return Bank(f"{SIMULATED}{number}-{classes[0].shape[1]}d", SIMULATED, classes)
     dimensions = 2 ** (1 + number % 9)
     plain = number % 4 == 0  # The model of the Gaussian estimators, where they are at their best.
     decay = 0 if plain else rng.choice([0, 0.5, 1, 1.5])

@@ -6,13 +6,22 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from banks import HALVES, PLAIN, SIMULATED, Bank, generator, simulate, variants
+from banks import (
+    HALVES,
+    ISOTROPIC_BANKS,
+    MIXED_BANKS,
+    PLAIN,
+    SIMULATED,
+    Bank,
+    generator,
+    simulate,
+    variants,
+)
 from library import Array, Library
 
 SHOTS = (1, 2, 3, 5, 10, 20, 50)
 UNEVEN = 0
 EPISODES = {2: 100, 3: 30, 5: 400, 10: 40, 20: 20, 50: 6, 100: 3}
-SIMULATED_BANKS = 54
 
 
 def plan(bank: Bank) -> Iterator[tuple[int, int]]:
@@ -92,9 +101,9 @@ def fill_cache(library: Library, folder: Path, cache: Path) -> None:
 
     def banks() -> Iterator[Bank]:
         for path in sorted(folder.glob("*.npz")):
-            if not (cache / f"{path.stem}.noisy.npz").exists():
-                yield from variants(path)
-        for number in range(SIMULATED_BANKS):
+            cached = {file.stem for file in cache.iterdir()}
+            yield from variants(path, skipped=cached)
+        for number in range(MIXED_BANKS + ISOTROPIC_BANKS):
             if not any(cache.glob(f"{SIMULATED}{number}-*")):
                 yield simulate(number)
 

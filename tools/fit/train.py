@@ -26,7 +26,7 @@ NORMAL_95 = 1.645
 class Recipe:
     steps: int = 3000
     decay: float = 0.1
-    class_loss: float = 0.1  # the weight of the error per class, beside the task's
+    class_loss: float = 0.05  # the weight of the error per class, beside the task's
     losing_cell_weight: float = 3.0
 
 

@@ -107,7 +107,9 @@ static scatter bystander_scatter(const class_work *work, size_t rival) {
         if (support->traces[c] == 0) continue;
         const double *means = support->mean_products + c * support->ways;
         double mean = means[work->index] - means[rival], sum = 0;
-        for (size_t i = support->first[c]; i < support->first[c + 1]; i++)
+        size_t first = support->first[c], end = support->first[c + 1];
+#pragma omp simd reduction(+ : sum)
+        for (size_t i = first; i < end; i++)
             sum += fewcast_square(own[i] - other[i] - mean);
         total.sum += 4 * sum;
     }

@@ -187,9 +187,9 @@ fewcast_status fewcast_regression_fit(const fewcast_calibration_samples *samples
             fewcast_calibration_add(calibration, FITS, FEWCAST_PER_CELL, FIT_LENGTH, &fits, err);
     size_t cells = fewcast_calibration_cells(calibration), episodes = samples->episodes;
     for (size_t cell = 0; status == FEWCAST_OK && cell < cells; cell++) {
-        fewcast_cell_origin origin = {calibration->ways.values[cell / calibration->shots.count],
-                                      calibration->shots.values[cell % calibration->shots.count],
-                                      *classes};
+        uint32_t ways = calibration->ways.values[cell / calibration->shots.count];
+        uint32_t shots = calibration->shots.values[cell % calibration->shots.count];
+        fewcast_cell_origin origin = {ways, shots, *classes};
         fewcast_regression fit;
         status = fewcast_regression_fit_cell(samples->true_accuracy + cell * episodes,
                                              samples->measures + cell * episodes, cells * episodes,
