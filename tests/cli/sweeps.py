@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 import pytest
-from harness import ENVIRONMENT, command, gaussian_bank, sweep
+from harness import ENVIRONMENT, command, gaussian_bank, run, sweep
 
 ESTIMATORS = "paper,projected-isotropic,loo"
 FROM_TERMINAL = (signal.SIGINT, signal.SIGHUP)
@@ -29,17 +29,24 @@ def processor_seconds():
     return usage.ru_utime + usage.ru_stime
 
 
+def count_blocks(job):
+    sizing = run("sweep", *job, "--dry-run").stdout
+    return int(sizing.split("blocks")[1].split()[0].replace(",", ""))
+
+
 def lasting_job(folder, seconds):
-    """A job that keeps one core busy about this long on this build, and its unbroken result."""
-    episodes, costs = 100, []
+    """A job of several blocks that takes a core about this long or more, and its result."""
+    episodes = 100
+    while count_blocks(small_job(folder, episodes)) < 6:
+        episodes = episodes * 3 // 2
     while True:
         job = small_job(folder, episodes)
         before = processor_seconds()
         result = sweep(folder / "unbroken.nc", *job, "--force")
-        costs.append(processor_seconds() - before)
-        if costs[-1] > 0.75 * seconds and len(costs) > 1:
+        cost = processor_seconds() - before
+        if cost > 0.75 * seconds:
             return job, result
-        episodes = int(episodes * min(10, max(1.5, seconds / costs[-1])))
+        episodes = int(episodes * seconds / cost)
 
 
 def journal_of(output):

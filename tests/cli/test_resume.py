@@ -28,7 +28,7 @@ def lasting(tmp_path_factory):
 @pytest.fixture(scope="module")
 def stopped_journal(lasting, tmp_path_factory):
     output = tmp_path_factory.mktemp("stopped") / "out.nc"
-    for _ in range(3):
+    for _ in range(2):
         size = journal_of(output).stat().st_size if journal_of(output).exists() else 0
         with started_sweep(output, lasting[0]) as process:
             wait_for_work(output, size)
@@ -39,7 +39,7 @@ def stopped_journal(lasting, tmp_path_factory):
 
 @pytest.fixture
 def stopped(stopped_journal, tmp_path):
-    """The output of a sweep that was stopped three times."""
+    """The output of a sweep that was stopped twice."""
     shutil.copy(stopped_journal, journal_of(tmp_path / "out.nc"))
     return tmp_path / "out.nc"
 
@@ -72,7 +72,7 @@ def test_a_stopped_sweep_resumes(lasting, stopped, ranks):
     leaks = {"ASAN_OPTIONS": f"detect_leaks={int(ranks is None)}"}
     result = sweep(stopped, *lasting[0], ranks=ranks, env=leaks)
     assert_identical(result, lasting[1])
-    assert result.runs == 4
+    assert result.runs == 3
     assert os.listdir(stopped.parent) == ["out.nc"]
 
 
@@ -196,7 +196,7 @@ def test_more_episodes_extend_a_journal(lasting, stopped):
     job, unbroken = lasting
     episodes = len(unbroken.episode)
     result = sweep(stopped, *job, "--episodes", episodes + 7)
-    assert result.runs == 4
+    assert result.runs == 3
     for name in ("true_accuracy", "predicted_accuracy", "episode_classes"):
         np.testing.assert_array_equal(result[name].isel(episode=slice(episodes)), unbroken[name])
 

@@ -8,11 +8,14 @@ from pathlib import Path
 
 import pytest
 import xarray
-from harness import FEWCAST, ROOT, assert_identical
+from harness import FEWCAST, ROOT, SANITIZED, assert_identical
 from namespaces import bring_up, call, network
 from sweeps import lasting_job, needs_namespaces, wait_for, wait_for_work
 
-pytestmark = needs_namespaces("ip", "munged", "mungekey", "slurmctld", "slurmd", "sbatch")
+pytestmark = [
+    needs_namespaces("ip", "munged", "mungekey", "slurmctld", "slurmd", "sbatch"),
+    pytest.mark.skipif(SANITIZED, reason="the scripts are tested with the optimised build"),
+]
 
 CONFIGURATION = """
 ClusterName=fewcast

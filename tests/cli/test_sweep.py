@@ -20,7 +20,15 @@ from harness import (
     run,
     sweep,
 )
-from sweeps import ended, journal_of, ranks_of, small_job, started_sweep, wait_for_work
+from sweeps import (
+    count_blocks,
+    ended,
+    journal_of,
+    ranks_of,
+    small_job,
+    started_sweep,
+    wait_for_work,
+)
 
 
 @pytest.fixture(scope="module")
@@ -125,8 +133,7 @@ def test_more_ranks_than_episodes(tmp_path):
 def test_rank_0_only_coordinates_above_32_ranks(two_banks, tmp_path):
     result = sweep(tmp_path / "out.nc", *two_banks[0], ranks=34)
     assert_identical(result, two_banks[1])
-    sizing = run("sweep", *two_banks[0], "--dry-run").stdout
-    assert f"blocks         {result.gathered_blocks:,}\n" in sizing
+    assert result.gathered_blocks == count_blocks(two_banks[0])
 
 
 @pytest.mark.parametrize("sampler", ["uniform", "uneven", "disjoint", "meta-dataset"])
