@@ -35,11 +35,29 @@ static fewcast_pool *allocate_pool(size_t rows, size_t dimensions, size_t classe
     return NULL;
 }
 
+/* The geometric mean of the rows' lengths, which a few huge rows do not move. Starts as {0}. */
+typedef struct {
+    double logarithms, rows;
+} typical_length;
+
+static void note_length(typical_length *typical, const double *row, size_t width) {
+    double squares = 0;
+#pragma omp simd reduction(+ : squares)
+    for (size_t j = 0; j < width; j++)
+        squares += row[j] * row[j];
+    if (squares == 0) return;
+    typical->logarithms += log(squares) / 2;
+    typical->rows++;
+}
+
 /* The centre lies near the mean, on a grid of powers of two. Taking it off is then exact for
  * whole numbers and half-precision values, so that their ties stay ties. The grid follows the
  * range, which is the same in whatever order a file lists its classes. */
 static void place_frame(fewcast_pool *pool, const double *first, const double *sums,
-                        const double *lows, const double *highs) {
+                        const double *lows, const double *highs, typical_length typical) {
+    /* Taking off a mean that outliers have dragged further would cost the other rows their digits.
+     */
+    double furthest = 16 * exp(typical.logarithms / fmax(typical.rows, 1));
     double widest = 0;
     for (size_t j = 0; j < pool->dimensions; j++) {
         pool->centre[j] = first[j];
@@ -47,6 +65,7 @@ static void place_frame(fewcast_pool *pool, const double *first, const double *s
         if (range == 0) continue;
         double grid = ldexp(1, ilogb(range) - 8);
         pool->centre[j] = grid * nearbyint((first[j] + sums[j] / (double)pool->rows) / grid);
+        if (fabs(pool->centre[j]) > furthest) pool->centre[j] = 0;
         widest = fmax(widest, range);
     }
     pool->scale = widest > 0 ? ldexp(1, -ilogb(widest)) : 1;
@@ -64,15 +83,18 @@ static fewcast_status choose_frame(fewcast_pool *pool, const fewcast_bank *bank,
     fewcast_status status = fewcast_preprocess_row(preprocess, bank, 0, first, err);
     memcpy(lows, first, width * sizeof *lows);
     memcpy(highs, first, width * sizeof *highs);
+    typical_length typical = {0};
+    note_length(&typical, first, width);
     for (size_t row = 1; row < bank->rows && status == FEWCAST_OK; row++) {
         status = fewcast_preprocess_row(preprocess, bank, row, values, err);
+        note_length(&typical, values, width);
         for (size_t j = 0; j < width; j++) {
             sums[j] += values[j] - first[j];
             lows[j] = values[j] < lows[j] ? values[j] : lows[j];
             highs[j] = values[j] > highs[j] ? values[j] : highs[j];
         }
     }
-    place_frame(pool, first, sums, lows, highs);
+    place_frame(pool, first, sums, lows, highs, typical);
     free(values);
     return status;
 }

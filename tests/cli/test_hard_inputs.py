@@ -198,3 +198,20 @@ def test_class_positions_that_are_also_labels_are_told(bank):
 
 def test_a_bank_in_the_place_of_a_job_file_points_to_the_flag(bank):
     assert "--bank FILE" in refused("sweep", bank[0], "--output", bank[0].with_name("out.nc"))
+
+
+def test_a_huge_row_spoils_no_episode_without_it(tmp_path):
+    features, labels = gaussian_bank(tmp_path / "plain.npz", classes=10)
+    features[-1] = 1e10
+    np.savez(tmp_path / "huge.npz", features=features, labels=labels)
+    options = ["--ways", 3, "--shots", "2:12", "--episodes", 30, "--estimators", "naive,loo"]
+    plain, huge = (
+        sweep(tmp_path / f"{name}.nc", "--bank", tmp_path / f"{name}.npz", *options).squeeze()
+        for name in ("plain", "huge")
+    )
+    without = (plain.episode_classes != 9).all("class_slot").values
+    assert without.sum() > 10
+    np.testing.assert_array_equal(huge.true_accuracy[:, without], plain.true_accuracy[:, without])
+    np.testing.assert_allclose(
+        huge.predicted_accuracy[..., without], plain.predicted_accuracy[..., without], atol=0.005
+    )
