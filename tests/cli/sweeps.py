@@ -37,10 +37,9 @@ def count_blocks(job):
 def lasting_job(folder, seconds):
     """A job of several blocks that takes a core about this long or more, and its result."""
     episodes = 100
-    while count_blocks(small_job(folder, episodes)) < 6:
-        episodes = episodes * 3 // 2
     while True:
-        job = small_job(folder, episodes)
+        # Each number of ways has its own blocks, so there are six however slow the build is.
+        job = [*small_job(folder, episodes), "--ways", "2:7"]
         before = processor_seconds()
         result = sweep(folder / "unbroken.nc", *job, "--force")
         cost = processor_seconds() - before

@@ -151,7 +151,13 @@ def test_another_job_is_refused_by_name(lasting, stopped, change, words):
 
 
 def test_a_changed_bank_is_refused_and_a_moved_one_is_not(lasting, stopped):
-    job = [*small_job(stopped.parent, len(lasting[1].episode)), "--output", stopped]
+    job = [
+        *small_job(stopped.parent, len(lasting[1].episode)),
+        "--ways",
+        "2:7",
+        "--output",
+        stopped,
+    ]
     run("sweep", *job, "--time-limit", 0.001, status=75)
     features, labels = gaussian_bank(stopped.parent / "bank.npz")
     features[3, 3] += 0.001
@@ -184,10 +190,12 @@ def test_a_finished_sweep_is_left_alone(tmp_path):
     assert (tmp_path / "out.nc").stat().st_mtime_ns == written
 
 
-def test_more_episodes_extend_a_result(lasting, tmp_path):
-    job, unbroken = lasting
+def test_more_episodes_extend_a_result(tmp_path):
+    job = [*small_job(tmp_path, 6000), "--shots", "2,3", "--estimators", "loo,loo-single"]
+    unbroken = sweep(tmp_path / "unbroken.nc", *job)
     output = tmp_path / "out.nc"
-    sweep(output, *job, "--episodes", len(unbroken.episode) * 2 // 3 + 1)
+    # More than any block holds, so that whole blocks are taken over.
+    sweep(output, *job, "--episodes", 5000)
     assert "resuming with" in run("sweep", *job, "--output", output, ranks=2).stderr
     assert_identical(sweep(output, *job), unbroken)
 
