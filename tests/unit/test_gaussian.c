@@ -44,6 +44,7 @@ static void two_classes_give_the_closed_form(void **state) {
 
 static void lemma_one_removes_the_bias_of_the_squared_distance(void **state) {
     (void)state;
+    skip_when_sanitized();
     enum { SHOTS = 4, WIDTH = 30, TRIALS = 3000 };
     const double gap = 9;
     fewcast_moments naive = {0};
@@ -126,6 +127,7 @@ static void check_invariances(size_t ways, size_t shots, size_t dimensions) {
 
 static void estimates_ignore_rotation_shift_scale_and_class_order(void **state) {
     (void)state;
+    skip_when_sanitized();
     check_invariances(5, 3, 12);
     check_invariances(7, 9, 4);
 }

@@ -144,6 +144,7 @@ static double variance_ratio(const cell *shape, uint64_t draws) {
 /* What must hold is an episode's error, which is the mean over its classes. */
 static void variance_is_no_more_than_that_of_plain_draws(void **state) {
     (void)state;
+    skip_when_sanitized();
     enum { CLASSES = 3 };
     static cell shape;
     const char *soak = getenv("FEWCAST_SOAK");

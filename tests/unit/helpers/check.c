@@ -3,6 +3,12 @@
 #include <math.h>
 #include <string.h>
 
+void skip_when_sanitized(void) {
+#ifdef __SANITIZE_ADDRESS__
+    skip();
+#endif
+}
+
 void check_near(double found, double expected, double tolerance, const char *file, int line) {
     if (fabs(found - expected) <= tolerance) return;
     fail_msg("%s:%d: found %.9g, expected %.9g within %g", file, line, found, expected, tolerance);

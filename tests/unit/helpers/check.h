@@ -19,6 +19,9 @@
 #define assert_refused(status, err, words)                                                         \
     check_refused((status), &(err), (words), __FILE__, __LINE__)
 
+/* For long statistical tests, whose figures the optimised build checks. */
+void skip_when_sanitized(void);
+
 void check_near(double found, double expected, double tolerance, const char *file, int line);
 void check_ok(fewcast_status status, const fewcast_error *err, const char *file, int line);
 void check_refused(fewcast_status status, const fewcast_error *err, const char *words,
