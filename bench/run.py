@@ -163,16 +163,25 @@ def ceiling(bench: Bench) -> None:
         for _ in range(10):
             bench.measure_unit()
 
-    def seconds(processes: int) -> float:
-        workers = [get_context("fork").Process(target=products) for _ in range(processes)]
+    def sweep() -> None:
+        command = [bench.program, "sweep", str(JOB), "--bank", bench.bank, "--episodes", "3000"]
+        output = bench.folder / f"{os.getpid()}.nc"
+        subprocess.run([*command, "-q", "-o", output], check=True, stdout=subprocess.DEVNULL)
+
+    def seconds(work: Callable[[], None], processes: int) -> float:
+        workers = [get_context("fork").Process(target=work) for _ in range(processes)]
         start = time.perf_counter()
         for worker in workers:
             worker.start()
         for worker in workers:
             worker.join()
+            if worker.exitcode != 0:
+                sys.exit("a process of the benchmark failed")
         return time.perf_counter() - start
 
-    show("Two independent processes of sgemm over one", f"{2 * seconds(1) / seconds(2):.2f} x")
+    for name, work in (("sweeps", sweep), ("loops of sgemm", products)):
+        gain = 2 * seconds(work, 1) / seconds(work, 2)
+        show(f"Two independent {name} over one", f"{gain:.2f} x")
 
 
 def large_bank(bench: Bench) -> None:

@@ -10,11 +10,12 @@ enum { MOST_DOUBTS = 4096 };
 
 bool fewcast_scorer_init(fewcast_scorer *scorer, const fewcast_truth_request *request,
                          double *right, fewcast_arena *arena) {
-    /* A tile's sums should stay in the first-level cache. */
+    /* A tile's sums should stay in the first-level cache, and queries that are to be multiplied in
+     * the second. */
     enum { CACHED_SUMS = 6144, NARROWEST = 256, WIDEST = 1024 };
     size_t ways = request->episode->ways;
     size_t width = fewcast_min(fewcast_max(CACHED_SUMS / ways, NARROWEST), WIDEST);
-    width = fewcast_round_up(width, FEWCAST_LANES);
+    width = request->gram ? fewcast_round_up(width, FEWCAST_LANES) : NARROWEST;
     *scorer = (fewcast_scorer){
         .request = request,
         .kernels = fewcast_kernels_in_use(),
