@@ -94,6 +94,14 @@ if(FEWCAST_MPI AND (FEWCAST_TESTS OR FEWCAST_FUZZ))
   add_subdirectory(tests/fuzz)
 endif()
 
+# The program again, with ranks that answer at once, for bench/dispatch.py.
+if(FEWCAST_MPI)
+  add_executable(fewcast_feed EXCLUDE_FROM_ALL bench/feed.c src/cli/main.c)
+  target_link_libraries(fewcast_feed PRIVATE fewcast_cli)
+  target_link_options(fewcast_feed PRIVATE
+                      LINKER:--wrap=fewcast_dispatch_run,--wrap=fewcast_worker_run)
+endif()
+
 # The bridge from tools/fit to the library.
 add_library(fit_probe MODULE EXCLUDE_FROM_ALL tools/fit/probe.c)
 target_link_libraries(fit_probe PRIVATE fewcast_core)

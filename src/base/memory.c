@@ -4,8 +4,6 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { HUGE_PAGE = 2 << 20 };
-
 void *fewcast_alloc(size_t count, size_t size) {
     size_t bytes = 0;
     if (!fewcast_size_mul(count, size, &bytes)) return NULL;
@@ -15,9 +13,10 @@ void *fewcast_alloc(size_t count, size_t size) {
 void *fewcast_alloc_aligned(size_t count, size_t size) {
     size_t bytes = 0;
     if (!fewcast_size_mul(count, size, &bytes)) return NULL;
-    bool huge = bytes >= 2 * (size_t)HUGE_PAGE;
+    bool huge = bytes >= 2 * (size_t)FEWCAST_HUGE_PAGE;
     void *memory = NULL;
-    if (posix_memalign(&memory, huge ? HUGE_PAGE : FEWCAST_ALIGNMENT, fewcast_max(bytes, 1)) != 0)
+    if (posix_memalign(&memory, huge ? FEWCAST_HUGE_PAGE : FEWCAST_ALIGNMENT,
+                       fewcast_max(bytes, 1)) != 0)
         return NULL;
 #ifdef MADV_HUGEPAGE
     /* Only advice: faulting a bank in by small pages costs more than reading it. */

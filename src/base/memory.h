@@ -7,7 +7,7 @@
 #include <stddef.h>
 
 /* BLAS rounds differently with the alignment of its operands, so they all get the same. */
-enum { FEWCAST_ALIGNMENT = 64 };
+enum { FEWCAST_ALIGNMENT = 64, FEWCAST_HUGE_PAGE = 2 << 20 };
 
 /* False when the product overflows. */
 static inline bool fewcast_size_mul(size_t a, size_t b, size_t *product) {

@@ -112,8 +112,12 @@ static bool should_stop(void *context) {
 static fewcast_status compute(run *r, fewcast_error *err) {
     fewcast_status status = fewcast_mpi_size() > 1 ? distribute(r, err) : FEWCAST_OK;
     if (status != FEWCAST_OK) return status;
-    r->dispatch = (fewcast_dispatch){
-        .plan = r->plan, .checkpoint = &r->checkpoint, .poll = should_stop, .context = r};
+    r->dispatch =
+        (fewcast_dispatch){.plan = r->plan,
+                           .checkpoint = &r->checkpoint,
+                           .poll = should_stop,
+                           .context = r,
+                           .root_computes = fewcast_mpi_size() <= FEWCAST_MOST_RANKS_TO_COMPUTE};
     status = fewcast_worker_create(r->plan, r->inputs.gram_memory, &r->dispatch.worker, err);
     status = fewcast_mpi_agree(status, err);
     if (status == FEWCAST_OK) {

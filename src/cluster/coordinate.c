@@ -80,11 +80,9 @@ static void hand_out(coordinator *c, int rank, int most) {
     }
 }
 
-static void save(coordinator *c, uint64_t index, const void *record) {
-    /* After a failure the journal is left as it stands. */
-    if (c->status != FEWCAST_OK && c->status != FEWCAST_STOPPED) return;
-    fewcast_error err;
-    note_outcome(c, fewcast_checkpoint_save(c->dispatch->checkpoint, index, record, &err), &err);
+/* After a failure the journal is left as it stands. */
+static bool may_save(const coordinator *c) {
+    return c->status == FEWCAST_OK || c->status == FEWCAST_STOPPED;
 }
 
 static void *slot_memory(const coordinator *c, int slot) {
@@ -95,15 +93,18 @@ static void take_reply(coordinator *c, int slot, int rank) {
     const fewcast_reply *reply = slot_memory(c, slot);
     c->held[rank]--;
     c->awaited--;
-    if (reply->status == FEWCAST_OK) {
+    fewcast_status status = (fewcast_status)reply->status;
+    fewcast_error err = {{0}};
+    if (status == FEWCAST_OK) {
         hand_out(c, rank, FEWCAST_BLOCKS_HELD);
-        save(c, reply->block, reply->body);
+        if (may_save(c))
+            status = fewcast_checkpoint_save_packed(c->dispatch->checkpoint, reply->block,
+                                                    reply->body, reply->bytes, &err);
         c->dispatch->gathered_blocks++;
     } else {
-        fewcast_error err;
         memcpy(&err, reply->body, sizeof err);
-        note_outcome(c, (fewcast_status)reply->status, &err);
     }
+    note_outcome(c, status, &err);
     MPI_Start(&c->receives[slot]);
 }
 
@@ -141,14 +142,15 @@ static void compute(coordinator *c, uint64_t index) {
     fewcast_error err = {{0}};
     fewcast_status status =
         fewcast_worker_run(dispatch->worker, &block, NULL, attend, c, c->record, &err);
-    if (status == FEWCAST_OK) save(c, index, c->record);
+    if (status == FEWCAST_OK && may_save(c))
+        status = fewcast_checkpoint_save(dispatch->checkpoint, index, c->record, &err);
     note_outcome(c, status, &err);
 }
 
 static void run_all(coordinator *c) {
     uint64_t own = 0;
     attend(c);
-    bool computing = c->ranks <= FEWCAST_MOST_RANKS_TO_COMPUTE && take_block(c, &own);
+    bool computing = c->dispatch->root_computes && take_block(c, &own);
     for (int most = 1; most <= FEWCAST_BLOCKS_HELD; most++)
         for (int rank = 1; rank < c->ranks; rank++)
             hand_out(c, rank, most);

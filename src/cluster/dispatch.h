@@ -15,6 +15,7 @@ typedef struct fewcast_dispatch {
     /* Called on every rank, at most a few thousand times a second. True on any stops all. */
     fewcast_poll_fn *poll;
     void *context;
+    bool root_computes; /* needed on a lone rank */
 
     /* Set on rank 0: the blocks that other ranks sent, and the time it took to gather them, save
      * them and hand out the next. */

@@ -14,6 +14,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "cluster/pages.h"
 #include "cluster/session.h"
 
 /* MPI keeps about this much a rank in /dev/shm, unreserved, and must still find room for it. */
@@ -99,15 +100,24 @@ static int open_together(const fewcast_node *node, int *descriptor) {
     return cause;
 }
 
-static int reserve(const fewcast_node *node, int descriptor, size_t bytes) {
+static int check_room(const fewcast_node *node, int descriptor, size_t bytes) {
     struct statvfs room;
     size_t needed = bytes + (size_t)node->size * MPI_BYTES_A_RANK;
     if (fstatvfs(descriptor, &room) == 0 && room.f_blocks > 0 &&
         room.f_bavail < needed / room.f_frsize)
         return ENOSPC;
+    return ftruncate(descriptor, (off_t)bytes) == 0 ? 0 : errno;
+}
+
+/* Each rank reserves a part, since clearing the pages of a Gram matrix takes a while. */
+static int reserve_part(const fewcast_node *node, int descriptor, char *memory, size_t bytes) {
+    size_t part = fewcast_round_up(bytes / (size_t)node->size + 1, FEWCAST_HUGE_PAGE);
+    size_t first = fewcast_min(part * (size_t)node->rank, bytes);
+    size_t length = fewcast_min(part, bytes - first);
+    if (length == 0 || fewcast_populate_shared(memory + first, length)) return 0;
     int cause = EINTR;
     while (cause == EINTR)
-        cause = posix_fallocate(descriptor, 0, (off_t)bytes);
+        cause = posix_fallocate(descriptor, (off_t)first, (off_t)length);
     return cause;
 }
 
@@ -115,12 +125,12 @@ static int map_together(const fewcast_node *node, size_t bytes, void **memory) {
     int descriptor = -1;
     int cause = open_together(node, &descriptor);
     if (cause == 0)
-        cause = worst(node->rank == 0 ? reserve(node, descriptor, bytes) : 0, node->ranks);
+        cause = worst(node->rank == 0 ? check_room(node, descriptor, bytes) : 0, node->ranks);
     if (cause == 0) {
-        void *mapped = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
-        cause = worst(mapped == MAP_FAILED ? errno : 0, node->ranks);
+        void *mapped = fewcast_map_shared(descriptor, bytes);
+        cause = worst(mapped ? reserve_part(node, descriptor, mapped, bytes) : errno, node->ranks);
         if (cause == 0) *memory = mapped;
-        if (cause != 0 && mapped != MAP_FAILED) (void)munmap(mapped, bytes);
+        if (cause != 0 && mapped) (void)munmap(mapped, bytes);
     }
     if (descriptor >= 0) (void)close(descriptor);
     return cause;
@@ -136,9 +146,6 @@ void *fewcast_node_share(fewcast_node *node, size_t bytes, fewcast_warnings *war
                      "of what does not fit; in a container, raise --shm-size",
                      strerror(cause));
     if (!memory) return NULL;
-#ifdef MADV_HUGEPAGE
-    (void)madvise(memory, bytes, MADV_HUGEPAGE);
-#endif
     node->segments[node->count++] = (segment){memory, bytes};
     return memory;
 }

@@ -18,7 +18,8 @@ enum { FEWCAST_TAG_BLOCK = 1, FEWCAST_TAG_REPLY = 2, FEWCAST_BLOCKS_HELD = 2 };
 typedef struct fewcast_reply {
     uint64_t block;
     uint64_t status;
-    char body[]; /* the record, or a fewcast_error */
+    uint64_t bytes; /* of the body */
+    char body[];    /* the packed record, or a fewcast_error */
 } fewcast_reply;
 
 /* Room for any reply of the plan. */

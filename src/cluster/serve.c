@@ -5,9 +5,11 @@
 #include "cluster/doze.h"
 #include "cluster/protocol.h"
 #include "cluster/session.h"
+#include "store/packing.h"
 
 typedef struct server {
     const fewcast_dispatch *dispatch;
+    void *record;
     uint64_t queue[FEWCAST_BLOCKS_HELD];
     size_t queued;
     bool dismissed;
@@ -57,11 +59,15 @@ static size_t answer_next(server *s, void *memory) {
     reply->block = index;
     reply->status = s->dismissed ? FEWCAST_STOPPED
                                  : fewcast_worker_run(dispatch->worker, &block, NULL, attend, s,
-                                                      reply->body, &err);
-    if (reply->status == FEWCAST_OK)
-        return sizeof *reply + fewcast_block_bytes(dispatch->plan, &block);
-    memcpy(reply->body, &err, sizeof err);
-    return sizeof *reply + sizeof err;
+                                                      s->record, &err);
+    if (reply->status == FEWCAST_OK) {
+        reply->bytes = fewcast_pack_record(s->record, fewcast_block_bytes(dispatch->plan, &block),
+                                           block.episodes, reply->body);
+    } else {
+        reply->bytes = sizeof err;
+        memcpy(reply->body, &err, sizeof err);
+    }
+    return sizeof *reply + reply->bytes;
 }
 
 /* One reply travels while the next is computed. */
@@ -80,10 +86,13 @@ static void serve_all(server *s, char *replies, size_t room) {
 fewcast_status fewcast_serve(const fewcast_dispatch *dispatch, fewcast_error *err) {
     server s = {.dispatch = dispatch};
     size_t room = fewcast_reply_room(dispatch->plan);
-    char *replies = fewcast_alloc(2, room);
+    char *replies = fewcast_alloc(3, room);
     fewcast_status status =
         fewcast_mpi_agree(replies ? FEWCAST_OK : fewcast_out_of_memory(err), err);
-    if (replies && status == FEWCAST_OK) serve_all(&s, replies, room);
+    if (replies && status == FEWCAST_OK) {
+        s.record = replies + 2 * room;
+        serve_all(&s, replies, room);
+    }
     free(replies);
     return status;
 }

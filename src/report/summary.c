@@ -50,39 +50,48 @@ static void add_pairs(const double *errors, size_t estimators, fewcast_pair *pai
         }
 }
 
-static void add_task(const pass *p, const fewcast_tasks *tasks, size_t i, fewcast_group *group) {
+static void add_details(const pass *p, const fewcast_tasks *tasks, size_t i, fewcast_group *group) {
     size_t estimators = p->summary->view->estimator_count;
     double truth = tasks->truth[i];
-    group->episodes++;
-    group->support_rows += round(tasks->ways[i] * tasks->shots[i]);
-    if (isnan(truth)) return;
-    fewcast_moments_add(&group->truth, truth);
     for (size_t e = 0; e < estimators; e++) {
         size_t at = e * tasks->count + i;
         fewcast_outcome *outcome = &group->outcomes[e];
-        fewcast_tally_add(&outcome->tally, tasks->predicted[at], truth);
         p->errors[e] = 100 * fabs(tasks->predicted[at] - truth) / truth;
         if (!tasks->low || isnan(tasks->low[at])) continue;
         outcome->intervals++;
         outcome->covered += tasks->low[at] <= truth && truth <= tasks->high[at];
         outcome->widths += tasks->high[at] - tasks->low[at];
     }
-    if (p->summary->detailed && truth > 0) add_pairs(p->errors, estimators, group->pairs);
+    if (truth > 0) add_pairs(p->errors, estimators, group->pairs);
+}
+
+static void add_run(const pass *p, const fewcast_tasks *tasks, size_t first, size_t count,
+                    fewcast_group *group) {
+    for (size_t e = 0; e < p->summary->view->estimator_count; e++)
+        fewcast_tally_add_run(&group->outcomes[e].tally,
+                              tasks->predicted + e * tasks->count + first, tasks->truth + first,
+                              count);
+    group->episodes += count;
+    for (size_t i = first; i < first + count; i++) {
+        group->support_rows += round(tasks->ways[i] * tasks->shots[i]);
+        if (isnan(tasks->truth[i])) continue;
+        fewcast_moments_add(&group->truth, tasks->truth[i]);
+        if (p->summary->detailed) add_details(p, tasks, i, group);
+    }
 }
 
 static void add_tasks(const fewcast_tasks *tasks, void *context) {
     const pass *p = context;
     fewcast_summary *summary = p->summary;
     bool mixed = fewcast_shapes_differ(summary->view->result);
-    size_t total = group_index(summary, p->bank, summary->ways.count, 0);
-    size_t own = 0;
-    for (size_t i = 0; i < tasks->count; i++) {
-        if (i == 0 || mixed)
-            own = group_index(summary, p->bank, fewcast_level_of(&summary->ways, tasks->ways[i]),
-                              fewcast_level_of(&summary->shots, tasks->shots[i]));
-        add_task(p, tasks, i, &summary->groups[own]);
-        if (mixed) add_task(p, tasks, i, &summary->groups[total]);
+    size_t alike = mixed ? 1 : tasks->count;
+    for (size_t i = 0; i < tasks->count; i += alike) {
+        size_t own = group_index(summary, p->bank, fewcast_level_of(&summary->ways, tasks->ways[i]),
+                                 fewcast_level_of(&summary->shots, tasks->shots[i]));
+        add_run(p, tasks, i, alike, &summary->groups[own]);
     }
+    size_t total = group_index(summary, p->bank, summary->ways.count, 0);
+    if (mixed) add_run(p, tasks, 0, tasks->count, &summary->groups[total]);
 }
 
 static bool allocate_groups(fewcast_summary *summary) {

@@ -8,6 +8,7 @@
 #include "base/memory.h"
 #include "store/atomic_file.h"
 #include "store/fingerprint.h"
+#include "store/packing.h"
 #include "store/result_header.h"
 #include "store/slab.h"
 #include "sweep/blocks.h"
@@ -63,9 +64,17 @@ static fewcast_status append(fewcast_checkpoint *checkpoint, const fewcast_block
 fewcast_status fewcast_checkpoint_save(fewcast_checkpoint *checkpoint, uint64_t block,
                                        const void *record, fewcast_error *err) {
     fewcast_block saved = fewcast_plan_block(checkpoint->plan, block);
-    size_t bytes = fewcast_block_bytes(checkpoint->plan, &saved);
+    size_t bytes = fewcast_pack_record(record, fewcast_block_bytes(checkpoint->plan, &saved),
+                                       saved.episodes, checkpoint->packed);
+    return fewcast_checkpoint_save_packed(checkpoint, block, checkpoint->packed, bytes, err);
+}
+
+fewcast_status fewcast_checkpoint_save_packed(fewcast_checkpoint *checkpoint, uint64_t block,
+                                              const void *packed, size_t bytes,
+                                              fewcast_error *err) {
+    fewcast_block saved = fewcast_plan_block(checkpoint->plan, block);
     uint64_t offset = 0;
-    fewcast_status status = append(checkpoint, &saved, record, bytes, &offset, err);
+    fewcast_status status = append(checkpoint, &saved, packed, bytes, &offset, err);
     if (status != FEWCAST_OK) return status;
     note_saved(checkpoint, block, &saved, offset);
     if (fewcast_seconds() - checkpoint->synced < SYNC_SECONDS) return FEWCAST_OK;
@@ -76,8 +85,16 @@ fewcast_status fewcast_checkpoint_save(fewcast_checkpoint *checkpoint, uint64_t 
 fewcast_status fewcast_checkpoint_load(const fewcast_checkpoint *checkpoint, uint64_t block,
                                        void *record, fewcast_error *err) {
     fewcast_block saved = fewcast_plan_block(checkpoint->plan, block);
-    return fewcast_journal_read(checkpoint->journal, checkpoint->offsets[block], record,
-                                fewcast_block_bytes(checkpoint->plan, &saved), err);
+    size_t bytes = fewcast_block_bytes(checkpoint->plan, &saved);
+    size_t packed_bytes = bytes;
+    fewcast_status status = fewcast_journal_read(checkpoint->journal, checkpoint->offsets[block],
+                                                 checkpoint->packed, &packed_bytes, err);
+    if (status != FEWCAST_OK ||
+        fewcast_unpack_record(checkpoint->packed, packed_bytes, saved.episodes, record, bytes))
+        return status;
+    return fewcast_fail(err, FEWCAST_BAD_INPUT,
+                        "%s has a record that does not fit its job; remove it to start again",
+                        fewcast_journal_path(checkpoint->journal));
 }
 
 /* What a run finds at its output. */
@@ -143,7 +160,7 @@ static void adopt_entry(const fewcast_journal_entry *entry, uint64_t offset, voi
     /* The short last block of a job with fewer episodes is in this plan no more. */
     uint64_t index = fewcast_plan_find_block(checkpoint->plan, block);
     if (index < checkpoint->plan->block_count &&
-        entry->bytes == fewcast_block_bytes(checkpoint->plan, block))
+        entry->bytes <= fewcast_block_bytes(checkpoint->plan, block))
         note_saved(checkpoint, index, block, offset);
 }
 
@@ -222,12 +239,14 @@ fewcast_status fewcast_checkpoint_resume(fewcast_checkpoint *checkpoint, const f
                                          fewcast_warnings *warnings, fewcast_error *err) {
     checkpoint->plan = plan;
     checkpoint->offsets = fewcast_alloc(plan->block_count, sizeof *checkpoint->offsets);
+    checkpoint->packed = fewcast_alloc(fewcast_plan_most_bytes(plan), 1);
     fewcast_text ours = {0};
     fewcast_fingerprint_of_output(fingerprint, plan->job->shard, plan->job->shard_count,
                                   plan->total_episodes, &ours);
     inheritance found = {.checkpoint = checkpoint, .fingerprint = ours.data, .warnings = warnings};
-    fewcast_status status = checkpoint->offsets && !ours.failed ? inherit(&found, force, err)
-                                                                : fewcast_out_of_memory(err);
+    fewcast_status status = checkpoint->offsets && checkpoint->packed && !ours.failed
+                                ? inherit(&found, force, err)
+                                : fewcast_out_of_memory(err);
     if (status == FEWCAST_BAD_INPUT && err)
         fewcast_error_set(err, "%s; give another --output, or --force to replace it", err->message);
     fewcast_result_close(found.result);
@@ -240,5 +259,6 @@ void fewcast_checkpoint_close(fewcast_checkpoint *checkpoint, fewcast_status out
         outcome == FEWCAST_OK || (outcome != FEWCAST_STOPPED && checkpoint->blocks_done == 0);
     fewcast_journal_close(checkpoint->journal, checkpoint->ours && useless);
     free(checkpoint->offsets);
+    free(checkpoint->packed);
     *checkpoint = (fewcast_checkpoint){0};
 }

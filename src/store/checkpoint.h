@@ -10,6 +10,7 @@ typedef struct fewcast_checkpoint {
     fewcast_journal *journal;
     const fewcast_plan *plan;
     uint64_t *offsets; /* of each block's entry; 0 until it is saved */
+    void *packed;      /* room for any record */
     uint64_t blocks_done, tasks_done;
     double seconds_done;   /* by the plan's model */
     fewcast_effort before; /* of earlier runs */
@@ -38,6 +39,9 @@ static inline bool fewcast_checkpoint_has(const fewcast_checkpoint *checkpoint, 
 
 fewcast_status fewcast_checkpoint_save(fewcast_checkpoint *checkpoint, uint64_t block,
                                        const void *record, fewcast_error *err);
+/* The same for what fewcast_pack_record made of the record. */
+fewcast_status fewcast_checkpoint_save_packed(fewcast_checkpoint *checkpoint, uint64_t block,
+                                              const void *packed, size_t bytes, fewcast_error *err);
 fewcast_status fewcast_checkpoint_load(const fewcast_checkpoint *checkpoint, uint64_t block,
                                        void *record, fewcast_error *err);
 /* Of all runs, this one so far included. */

@@ -298,12 +298,15 @@ fewcast_status fewcast_journal_sync(fewcast_journal *journal, bool wait, fewcast
 }
 
 fewcast_status fewcast_journal_read(const fewcast_journal *journal, uint64_t offset, void *record,
-                                    size_t bytes, fewcast_error *err) {
+                                    size_t *bytes, fewcast_error *err) {
     entry_head head;
-    if (!read_at(journal, &head, sizeof head, offset) ||
-        !read_at(journal, record, bytes, offset + sizeof head))
-        return io_failure(journal, "read", err);
-    if (XXH3_64bits(record, bytes) == head.record_checksum) return FEWCAST_OK;
+    if (!read_at(journal, &head, sizeof head, offset)) return io_failure(journal, "read", err);
+    if (head.head_checksum == head_checksum(&head) && head.bytes <= *bytes) {
+        *bytes = head.bytes;
+        if (!read_at(journal, record, *bytes, offset + sizeof head))
+            return io_failure(journal, "read", err);
+        if (XXH3_64bits(record, *bytes) == head.record_checksum) return FEWCAST_OK;
+    }
     return fewcast_fail(err, FEWCAST_IO_ERROR,
                         "%s was damaged during the run; the same command repairs it",
                         journal->path);

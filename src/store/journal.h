@@ -18,7 +18,7 @@ typedef struct fewcast_effort {
 /* An entry names its block outright, so it stays valid when the job gains episodes. */
 typedef struct fewcast_journal_entry {
     fewcast_block block; /* without episodes, it only marks the start of a run */
-    uint64_t bytes;      /* of its record */
+    uint64_t bytes;      /* of its packed record */
     uint64_t tasks_done, tasks;
     fewcast_effort effort;
 } fewcast_journal_entry;
@@ -50,9 +50,10 @@ fewcast_status fewcast_journal_append(fewcast_journal *journal, const fewcast_jo
                                       const void *record, uint64_t *offset, fewcast_error *err);
 /* Without `wait` it goes on in the background, and the next call reports its failure. */
 fewcast_status fewcast_journal_sync(fewcast_journal *journal, bool wait, fewcast_error *err);
-/* Reads back the record of the entry at `offset`, and checks it. */
+/* Reads back the record of the entry at `offset`, and checks it. `*bytes` is the room for it, and
+ * then its size. */
 fewcast_status fewcast_journal_read(const fewcast_journal *journal, uint64_t offset, void *record,
-                                    size_t bytes, fewcast_error *err);
+                                    size_t *bytes, fewcast_error *err);
 
 typedef struct fewcast_journal_state {
     bool exists, running;

@@ -22,9 +22,9 @@ static const struct {
 typedef struct scorer {
     fewcast_result_file *file;
     size_t ways, shots, estimators, episodes, cells;
-    float *truth, *predicted; /* of one read */
-    fewcast_tally *tallies;   /* one an estimator */
-    double *scores;           /* SCORES x cells x estimators */
+    double *truth, *predicted; /* of one read */
+    fewcast_tally *tallies;    /* one an estimator */
+    double *scores;            /* SCORES x cells x estimators */
 } scorer;
 
 static bool read_episodes(scorer *s, size_t cell, size_t first, size_t count) {
@@ -35,12 +35,13 @@ static bool read_episodes(scorer *s, size_t cell, size_t first, size_t count) {
     int truth = fewcast_result_variable(file, "true_accuracy");
     int predicted = fewcast_result_variable(file, "predicted_accuracy");
     return file->code == NC_NOERR &&
-           fewcast_result_check(file, nc_get_vara_float(file->id, truth,
-                                                        (size_t[]){bank, ways, shots, first},
-                                                        (size_t[]){1, 1, 1, count}, s->truth)) &&
-           fewcast_result_check(
-               file, nc_get_vara_float(file->id, predicted, (size_t[]){bank, ways, shots, 0, first},
-                                       (size_t[]){1, 1, 1, s->estimators, count}, s->predicted));
+           fewcast_result_check(file, nc_get_vara_double(file->id, truth,
+                                                         (size_t[]){bank, ways, shots, first},
+                                                         (size_t[]){1, 1, 1, count}, s->truth)) &&
+           fewcast_result_check(file, nc_get_vara_double(file->id, predicted,
+                                                         (size_t[]){bank, ways, shots, 0, first},
+                                                         (size_t[]){1, 1, 1, s->estimators, count},
+                                                         s->predicted));
 }
 
 static void score_cell(scorer *s, size_t cell, bool student) {
@@ -49,10 +50,8 @@ static void score_cell(scorer *s, size_t cell, bool student) {
     for (size_t first = 0; first < s->episodes; first += EPISODES_A_READ) {
         size_t count = fewcast_min(EPISODES_A_READ, s->episodes - first);
         if (!read_episodes(s, cell, first, count)) return;
-        /* The estimators' running means do not wait for one another, so they go innermost. */
-        for (size_t i = 0; i < count; i++)
-            for (size_t e = 0; e < s->estimators; e++)
-                fewcast_tally_add(&s->tallies[e], s->predicted[e * count + i], s->truth[i]);
+        for (size_t e = 0; e < s->estimators; e++)
+            fewcast_tally_add_run(&s->tallies[e], s->predicted + e * count, s->truth, count);
     }
     for (size_t e = 0; e < s->estimators; e++) {
         fewcast_score score = fewcast_tally_score(&s->tallies[e], student);

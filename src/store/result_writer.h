@@ -16,7 +16,7 @@ typedef struct fewcast_provenance {
 fewcast_status fewcast_result_write(const fewcast_checkpoint *checkpoint,
                                     const fewcast_provenance *provenance, fewcast_error *err);
 
-/* About what the result and the whole journal take on disk. */
+/* About what the result takes on disk, and the most that the whole journal does. */
 double fewcast_result_bytes(const fewcast_plan *plan);
 double fewcast_journal_bytes(const fewcast_plan *plan);
 

@@ -120,9 +120,15 @@ void fewcast_slab_take_record(fewcast_slab *slab, const fewcast_block *block) {
         for (size_t c = 0; c < slab->slots; c++)
             slab->classes[place * slab->slots + c] =
                 c < episode->ways ? (int)episode->classes[c] : -1;
-        const float *values = fewcast_episode_values(plan, block, episode);
-        for (size_t v = 0; v < block->steps * plan->columns.count; v++)
-            slab->values[rows[v] * slab->episodes + place] = values[v];
+    }
+    /* Row by row, since the record is in the cache and the slab is not. */
+    const float *values = fewcast_episode_values(plan, block, slab->record);
+    size_t stride = fewcast_block_bytes(plan, block) / block->episodes / sizeof *values;
+    for (size_t v = 0; v < block->steps * plan->columns.count; v++) {
+        float *row =
+            slab->values + rows[v] * slab->episodes + (block->first_episode - slab->first_episode);
+        for (size_t i = 0; i < block->episodes; i++)
+            row[i] = values[i * stride + v];
     }
 }
 

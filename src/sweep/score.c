@@ -44,14 +44,73 @@ double fewcast_moments_ci95(const fewcast_moments *moments, bool student) {
     return quantile * sqrt(moments->squares / (count - 1) / count);
 }
 
+static bool is_scored(double predicted, double truth) {
+    /* False for any NaN too. Compilers vectorise one comparison, but not two. */
+    return 0 * predicted < truth;
+}
+
+static double percent_error(double predicted, double truth) {
+    return 100 * fabs(predicted - truth) / truth;
+}
+
 void fewcast_tally_add(fewcast_tally *tally, double predicted, double truth) {
-    if (isnan(predicted) || !(truth > 0)) return;
+    if (!is_scored(predicted, truth)) return;
     double predicted_step = predicted - tally->predicted.mean;
-    fewcast_moments_add(&tally->percent_error, 100 * fabs(predicted - truth) / truth);
+    fewcast_moments_add(&tally->percent_error, percent_error(predicted, truth));
     fewcast_moments_add(&tally->error, predicted - truth);
     fewcast_moments_add(&tally->predicted, predicted);
     fewcast_moments_add(&tally->truth, truth);
     tally->cross += predicted_step * (truth - tally->truth.mean);
+}
+
+/* Takes in `count` values, given the sums of their deviations from the mean so far. */
+static void add_deviations(fewcast_moments *moments, double count, double sum, double squares) {
+    moments->count += (uint64_t)count;
+    double step = sum / (double)moments->count;
+    moments->mean += step;
+    moments->squares += fmax(0, squares - sum * step);
+}
+
+void fewcast_tally_add_run(fewcast_tally *tally, const double *predicted, const double *truth,
+                           size_t count) {
+    size_t first = 0;
+    for (; first < count && tally->truth.count == 0; first++)
+        fewcast_tally_add(tally, predicted[first], truth[first]);
+    const fewcast_tally before = *tally;
+    double used = 0;
+    double percent_sum = 0;
+    double percent_squares = 0;
+    double predicted_sum = 0;
+    double predicted_squares = 0;
+    double truth_sum = 0;
+    double truth_squares = 0;
+    double error_squares = 0;
+    double cross = 0;
+#pragma omp simd reduction(+ : used, percent_sum, percent_squares, predicted_sum, predicted_squares, truth_sum, truth_squares, error_squares, cross)
+    for (size_t i = first; i < count; i++) {
+        bool scored = is_scored(predicted[i], truth[i]);
+        double percent = percent_error(predicted[i], truth[i]) - before.percent_error.mean;
+        double of_predicted = predicted[i] - before.predicted.mean;
+        double of_truth = truth[i] - before.truth.mean;
+        percent = scored ? percent : 0;
+        of_predicted = scored ? of_predicted : 0;
+        of_truth = scored ? of_truth : 0;
+        used += scored ? 1.0 : 0.0;
+        percent_sum += percent;
+        percent_squares += percent * percent;
+        predicted_sum += of_predicted;
+        predicted_squares += of_predicted * of_predicted;
+        truth_sum += of_truth;
+        truth_squares += of_truth * of_truth;
+        error_squares += (of_predicted - of_truth) * (of_predicted - of_truth);
+        cross += of_predicted * of_truth;
+    }
+    if (used == 0) return;
+    add_deviations(&tally->percent_error, used, percent_sum, percent_squares);
+    add_deviations(&tally->predicted, used, predicted_sum, predicted_squares);
+    add_deviations(&tally->truth, used, truth_sum, truth_squares);
+    add_deviations(&tally->error, used, predicted_sum - truth_sum, error_squares);
+    tally->cross += cross - predicted_sum * truth_sum / (double)tally->truth.count;
 }
 
 fewcast_score fewcast_tally_score(const fewcast_tally *tally, bool student) {

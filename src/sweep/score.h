@@ -3,6 +3,7 @@
 #define FEWCAST_SWEEP_SCORE_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 /* A running mean and sum of squared deviations. Starts as {0}. */
@@ -30,6 +31,9 @@ typedef struct fewcast_score {
 
 /* Leaves out a missing prediction, and a true accuracy that is 0 or missing. */
 void fewcast_tally_add(fewcast_tally *tally, double predicted, double truth);
+/* The same for many episodes, several times faster. The bits depend on where runs begin. */
+void fewcast_tally_add_run(fewcast_tally *tally, const double *predicted, const double *truth,
+                           size_t count);
 /* `student` is for disjoint episodes, which are few. */
 fewcast_score fewcast_tally_score(const fewcast_tally *tally, bool student);
 

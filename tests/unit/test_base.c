@@ -66,6 +66,36 @@ static void scores_follow_their_definitions(void **state) {
     assert_near(score.correlation, 0.07 / sqrt(0.06 * 0.38 / 3), 1e-12);
 }
 
+static void runs_score_as_single_episodes_do(void **state) {
+    (void)state;
+    enum { COUNT = 1000, RUN = 125 };
+    double predicted[COUNT];
+    double truth[COUNT];
+    double constant[COUNT];
+    fewcast_tally singly = {0};
+    for (size_t i = 0; i < COUNT; i++) {
+        truth[i] = i % 17 == 0 ? 0 : i % 19 == 0 ? NAN : 0.7 + 0.2 * sin((double)i);
+        predicted[i] = i < RUN + 3 || i % 7 == 0 ? NAN : 0.6 + 0.3 * sin((double)i + 0.5);
+        constant[i] = 0.1;
+        fewcast_tally_add(&singly, predicted[i], truth[i]);
+    }
+    fewcast_tally in_runs = {0};
+    fewcast_tally flat = {0};
+    for (size_t i = 0; i < COUNT; i += RUN) {
+        fewcast_tally_add_run(&in_runs, predicted + i, truth + i, RUN);
+        fewcast_tally_add_run(&flat, constant + i, truth + i, RUN);
+    }
+    fewcast_score expected = fewcast_tally_score(&singly, false);
+    fewcast_score found = fewcast_tally_score(&in_runs, false);
+    assert_int_equal(found.episodes_used, expected.episodes_used);
+    assert_near(found.mape, expected.mape, 1e-11);
+    assert_near(found.mape_ci95, expected.mape_ci95, 1e-12);
+    assert_near(found.bias, expected.bias, 1e-13);
+    assert_near(found.rmse, expected.rmse, 1e-13);
+    assert_near(found.correlation, expected.correlation, 1e-13);
+    assert_true(isnan(fewcast_tally_score(&flat, false).correlation));
+}
+
 static void students_t_matches_the_tables(void **state) {
     (void)state;
     const double table[][2] = {
@@ -83,6 +113,7 @@ int main(void) {
         cmocka_unit_test(counts_do_not_wrap),
         cmocka_unit_test(an_arena_keeps_what_lies_below_a_mark),
         cmocka_unit_test(scores_follow_their_definitions),
+        cmocka_unit_test(runs_score_as_single_episodes_do),
         cmocka_unit_test(students_t_matches_the_tables),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
