@@ -2,10 +2,10 @@
 #include "kernels/kernels.h"
 
 #if defined(__x86_64__)
-#include <immintrin.h>
+#include "kernels/x86.h"
 
 typedef __m256 vector;
-enum { WIDTH = 8 };
+enum { WIDTH = 8, TILE_VECTORS = 2 };
 
 #define KERNELS fewcast_kernels_avx2
 #define KERNELS_NAME "avx2"
@@ -38,5 +38,5 @@ static inline float total(vector x) {
     return two[0] + two[1];
 }
 
-#include "kernels/x86.h"
+#include "kernels/vectors.h"
 #endif

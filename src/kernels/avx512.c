@@ -2,10 +2,10 @@
 #include "kernels/kernels.h"
 
 #if defined(__x86_64__)
-#include <immintrin.h>
+#include "kernels/x86.h"
 
 typedef __m512 vector;
-enum { WIDTH = 16 };
+enum { WIDTH = 16, TILE_VECTORS = 4 };
 
 #define KERNELS fewcast_kernels_avx512
 #define KERNELS_NAME "avx512"
@@ -30,5 +30,5 @@ static inline uint32_t count_above(vector a, vector b) {
     return (uint32_t)__builtin_popcount(_mm512_cmp_ps_mask(a, b, _CMP_GT_OQ));
 }
 
-#include "kernels/x86.h"
+#include "kernels/vectors.h"
 #endif

@@ -46,6 +46,18 @@ typedef struct fewcast_lattice {
     float half_weights[2];        /* their sum over each half */
 } fewcast_lattice;
 
+/* Some rows of a matrix: those listed, or without a list the first `count`. */
+typedef struct fewcast_rows {
+    const float *values;
+    size_t width;
+    const uint32_t *list;
+    size_t count;
+} fewcast_rows;
+
+static inline const float *fewcast_rows_at(const fewcast_rows *rows, size_t index) {
+    return rows->values + (rows->list ? rows->list[index] : index) * rows->width;
+}
+
 /* One step of NCM's scores for the queries of class `own`. Class c's score is
  * sums[c] x weights[c] - levels[c]. */
 typedef struct fewcast_scoring {
@@ -79,6 +91,10 @@ typedef struct fewcast_kernels {
     void (*drawn_crossings)(const float *offsets, const float *drifts, size_t limits, size_t ahead,
                             double sums[2]);
 
+    /* out[i][j] = left row i . right row j, for any counts. A product's bits depend on its two rows
+     * alone. */
+    void (*multiply)(const fewcast_rows *left, const fewcast_rows *right, float *out,
+                     size_t stride);
     /* Also writes each query's margin: its own score less the best of the others. */
     fewcast_verdicts (*score)(const fewcast_scoring *scoring, float *margins);
     /* sums += row, for any count. */

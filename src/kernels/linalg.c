@@ -7,7 +7,6 @@
 
 #include "base/memory.h"
 #include "kernels/jacobi.h"
-#include "kernels/kernels.h"
 
 /* The Fortran interface is the one that every BLAS has. The trailing lengths belong to the
  * character arguments. */
@@ -17,8 +16,6 @@ void sgemm_(const char *, const char *, const int *, const int *, const int *, c
 void dgemm_(const char *, const char *, const int *, const int *, const int *, const double *,
             const double *, const int *, const double *, const int *, const double *, double *,
             const int *, size_t, size_t);
-void ssyrk_(const char *, const char *, const int *, const int *, const float *, const float *,
-            const int *, const float *, float *, const int *, size_t, size_t);
 void dsyevd_(const char *, const char *, const int *, double *, const int *, double *, double *,
              const int *, int *, const int *, int *, size_t, size_t);
 void dgesdd_(const char *, const int *, const int *, double *, const int *, double *, double *,
@@ -75,13 +72,22 @@ static fortran_product to_fortran(fewcast_product form, size_t m, size_t n, size
                              (int)fewcast_max(ldc, 1)};
 }
 
+static void call_sgemm(fortran_product p, const float *a, const float *b, float kept, float *c) {
+    const float one = 1;
+    sgemm_(p.first_form, p.second_form, &p.m, &p.n, &p.k, &one, b, &p.first_stride, a,
+           &p.second_stride, &kept, c, &p.out_stride, 1, 1);
+}
+
+static void call_dgemm(fortran_product p, const double *a, const double *b, double kept,
+                       double *c) {
+    const double one = 1;
+    dgemm_(p.first_form, p.second_form, &p.m, &p.n, &p.k, &one, b, &p.first_stride, a,
+           &p.second_stride, &kept, c, &p.out_stride, 1, 1);
+}
+
 void fewcast_sgemm(fewcast_product form, size_t m, size_t n, size_t k, const float *a, size_t lda,
                    const float *b, size_t ldb, float *c, size_t ldc) {
-    const float one = 1;
-    const float zero = 0;
-    fortran_product p = to_fortran(form, m, n, k, lda, ldb, ldc);
-    sgemm_(p.first_form, p.second_form, &p.m, &p.n, &p.k, &one, b, &p.first_stride, a,
-           &p.second_stride, &zero, c, &p.out_stride, 1, 1);
+    call_sgemm(to_fortran(form, m, n, k, lda, ldb, ldc), a, b, 0, c);
 }
 
 static void small_dgemm(fewcast_product form, size_t m, size_t n, size_t k, const double *a,
@@ -101,45 +107,38 @@ static void small_dgemm(fewcast_product form, size_t m, size_t n, size_t k, cons
 
 void fewcast_dgemm(fewcast_product form, size_t m, size_t n, size_t k, const double *a, size_t lda,
                    const double *b, size_t ldb, double *c, size_t ldc) {
-    if (m * n * k <= 2 * (size_t)SMALL_FACTOR) {
+    if (m * n * k <= 2 * (size_t)SMALL_FACTOR)
         small_dgemm(form, m, n, k, a, lda, b, ldb, c, ldc);
-        return;
-    }
-    const double one = 1;
-    const double zero = 0;
-    fortran_product p = to_fortran(form, m, n, k, lda, ldb, ldc);
-    dgemm_(p.first_form, p.second_form, &p.m, &p.n, &p.k, &one, b, &p.first_stride, a,
-           &p.second_stride, &zero, c, &p.out_stride, 1, 1);
+    else
+        call_dgemm(to_fortran(form, m, n, k, lda, ldb, ldc), a, b, 0, c);
 }
 
 void fewcast_sgemm_add(fewcast_product form, size_t m, size_t n, size_t k, const float *a,
                        size_t lda, const float *b, size_t ldb, float *c, size_t ldc) {
-    const float one = 1;
-    fortran_product p = to_fortran(form, m, n, k, lda, ldb, ldc);
-    sgemm_(p.first_form, p.second_form, &p.m, &p.n, &p.k, &one, b, &p.first_stride, a,
-           &p.second_stride, &one, c, &p.out_stride, 1, 1);
+    call_sgemm(to_fortran(form, m, n, k, lda, ldb, ldc), a, b, 1, c);
 }
 
 void fewcast_dgemm_add(fewcast_product form, size_t m, size_t n, size_t k, const double *a,
                        size_t lda, const double *b, size_t ldb, double *c, size_t ldc) {
-    const double one = 1;
-    fortran_product p = to_fortran(form, m, n, k, lda, ldb, ldc);
-    dgemm_(p.first_form, p.second_form, &p.m, &p.n, &p.k, &one, b, &p.first_stride, a,
-           &p.second_stride, &one, c, &p.out_stride, 1, 1);
+    call_dgemm(to_fortran(form, m, n, k, lda, ldb, ldc), a, b, 1, c);
 }
 
-void fewcast_sgram(size_t n, size_t k, const float *a, size_t lda, float *c, size_t ldc) {
-    enum { TILE = 16 };
-    const float one = 1;
-    const float zero = 0;
-    fortran_product p = to_fortran(FEWCAST_A_BT, n, n, k, lda, lda, ldc);
-    ssyrk_("U", "T", &p.n, &p.k, &one, a, &p.first_stride, &zero, c, &p.out_stride, 1, 1);
-    for (size_t top = 0; top < n; top += TILE) {
-        size_t end = fewcast_min(top + TILE, n);
-        fewcast_kernels_in_use()->transpose(c + top * ldc, ldc, end - top, top, c + top, ldc);
-        for (size_t i = top; i < end; i++)
-            for (size_t j = top; j < i; j++)
-                c[j * ldc + i] = c[i * ldc + j];
+static fewcast_rows some_of(const fewcast_rows *rows, size_t first, size_t count) {
+    if (rows->list) return (fewcast_rows){rows->values, rows->width, rows->list + first, count};
+    return (fewcast_rows){fewcast_rows_at(rows, first), rows->width, NULL, count};
+}
+
+void fewcast_products_both_ways(const fewcast_rows *left, const fewcast_rows *right, float *out,
+                                size_t stride, float *mirror, size_t mirror_stride) {
+    /* A band is transposed while it is in the cache. */
+    enum { BAND = 64 };
+    const fewcast_kernels *kernels = fewcast_kernels_in_use();
+    for (size_t first = 0; first < right->count; first += BAND) {
+        fewcast_rows band = some_of(right, first, fewcast_min(BAND, right->count - first));
+        fewcast_rows upper = some_of(left, 0, out == mirror ? first + band.count : left->count);
+        kernels->multiply(&upper, &band, out + first, stride);
+        kernels->transpose(out + first, stride, out == mirror ? first : left->count, band.count,
+                           mirror + first * mirror_stride, mirror_stride);
     }
 }
 

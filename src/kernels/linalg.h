@@ -7,6 +7,7 @@
 
 #include "base/arena.h"
 #include "base/error.h"
+#include "kernels/kernels.h"
 
 /* One thread a rank: threads would fight the other ranks and change the rounding. This is a
  * setting of the whole process, so programs call it and the library does not. */
@@ -30,8 +31,10 @@ void fewcast_sgemm_add(fewcast_product form, size_t m, size_t n, size_t k, const
                        size_t lda, const float *b, size_t ldb, float *c, size_t ldc);
 void fewcast_dgemm_add(fewcast_product form, size_t m, size_t n, size_t k, const double *a,
                        size_t lda, const double *b, size_t ldb, double *c, size_t ldc);
-/* c (n x n, both triangles) = a a', with a of n x k. */
-void fewcast_sgram(size_t n, size_t k, const float *a, size_t lda, float *c, size_t ldc);
+/* The kernels' `multiply`, with the transpose written to `mirror`. For rows with themselves,
+ * `mirror` is `out`, and half the work is saved. */
+void fewcast_products_both_ways(const fewcast_rows *left, const fewcast_rows *right, float *out,
+                                size_t stride, float *mirror, size_t mirror_stride);
 
 /* Eigenvalues of the symmetric n x n `matrix`, largest first. Row i of `matrix` becomes the unit
  * eigenvector of values[i]. */

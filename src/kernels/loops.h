@@ -113,6 +113,9 @@ static void make_lattice(const uint32_t shift[3], fewcast_lattice *out) {
     }
 }
 
+/* Products are summed this many terms at a time, which keeps their rounding small. */
+enum { PRODUCT_DEPTH = 256 };
+
 static void add_row(const float *restrict row, size_t count, float *restrict sums) {
     for (size_t i = 0; i < count; i++)
         sums[i] += row[i];

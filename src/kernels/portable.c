@@ -1,4 +1,5 @@
 /* The kernels in plain C, shaped so that the compiler vectorises them for any processor. */
+#include "base/memory.h"
 #include "kernels/lines.h"
 #include "kernels/loops.h"
 
@@ -68,6 +69,37 @@ static void drawn_crossings(const float *offsets, const float *drifts, size_t li
     sums[1] += squares;
 }
 
+enum { PANEL_COLUMNS = 32 };
+
+static void add_products(const float *row, const float *panel, size_t depth, size_t columns,
+                         float *out) {
+    float sums[PANEL_COLUMNS] = {0};
+    for (size_t t = 0; t < depth; t++)
+#pragma omp simd
+        for (size_t j = 0; j < PANEL_COLUMNS; j++)
+            sums[j] += row[t] * panel[t * PANEL_COLUMNS + j];
+    add_row(sums, columns, out);
+}
+
+static void multiply(const fewcast_rows *left, const fewcast_rows *right, float *out,
+                     size_t stride) {
+    float panel[PRODUCT_DEPTH * PANEL_COLUMNS] = {0};
+    for (size_t i = 0; i < left->count; i++)
+        memset(out + i * stride, 0, right->count * sizeof *out);
+    for (size_t first = 0; first < right->count; first += PANEL_COLUMNS) {
+        size_t columns = fewcast_min(PANEL_COLUMNS, right->count - first);
+        for (size_t start = 0; start < left->width; start += PRODUCT_DEPTH) {
+            size_t depth = fewcast_min(PRODUCT_DEPTH, left->width - start);
+            for (size_t j = 0; j < columns; j++)
+                transpose_plainly(fewcast_rows_at(right, first + j) + start, 0, 1, depth, panel + j,
+                                  PANEL_COLUMNS);
+            for (size_t i = 0; i < left->count; i++)
+                add_products(fewcast_rows_at(left, i) + start, panel, depth, columns,
+                             out + i * stride + first);
+        }
+    }
+}
+
 static fewcast_verdicts score(const fewcast_scoring *scoring, float *restrict margins) {
     size_t count = scoring->count;
     for (size_t i = 0; i < count; i++)
@@ -96,6 +128,7 @@ const fewcast_kernels fewcast_kernels_portable = {
     .aim_lines = aim_lines,
     .lattice_crossings = lattice_crossings,
     .drawn_crossings = drawn_crossings,
+    .multiply = multiply,
     .score = score,
     .add_row = add_row,
     .gather = gather,

@@ -86,10 +86,6 @@ static void add_bank(fewcast_text *out, const fewcast_plan *plan, size_t b,
         fewcast_text_printf(out, "%016" PRIx64 "\n", fewcast_calibration_hash(source->calibration));
     else
         fewcast_text_printf(out, "none\n");
-    add_bank_key(out, "gram-memory", name);
-    fewcast_text_printf(out, "%s\n",
-                        plan->banks[b].gram_serves_supports ? "used for supports"
-                                                            : "not used for supports");
 }
 
 static void add_rounding(fewcast_text *out, const fewcast_plan *plan) {

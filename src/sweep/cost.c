@@ -53,12 +53,12 @@ double fewcast_estimator_seconds(const fewcast_shape *shape, const fewcast_job *
     return once + shape->steps * each_step;
 }
 
-bool fewcast_nesting_pays(size_t ways, size_t rows, size_t steps, size_t dimensions, bool cached) {
+bool fewcast_nesting_pays(size_t ways, size_t rows, size_t steps, size_t dimensions) {
     enum { MOST_ROWS = 6000 };
     /* With more classes than dimensions the means are flat, which needs double precision. */
     if (rows > MOST_ROWS || ways > dimensions) return false;
     double cells = (double)rows * (double)rows;
-    double nesting = cells * (cached ? 2 / PLAIN_RATE : (double)dimensions / 2 / PRODUCT_RATE);
+    double nesting = cells * (double)dimensions / 2 / PRODUCT_RATE;
     double each_step =
         (double)rows * (double)dimensions * (1 / PLAIN_RATE + 4 * (double)ways / PRODUCT_RATE);
     return nesting < each_step * ((double)steps + 1) / 2;

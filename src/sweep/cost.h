@@ -18,8 +18,8 @@ double fewcast_gram_seconds(const fewcast_pool *pool);
 /* For all the steps. */
 double fewcast_estimator_seconds(const fewcast_shape *shape, const fewcast_job *job);
 
-/* Whether to take an episode's supports from the Gram matrix of its `rows` support rows, which is
- * either `cached` or must be computed. */
-bool fewcast_nesting_pays(size_t ways, size_t rows, size_t steps, size_t dimensions, bool cached);
+/* Whether to take an episode's supports from the Gram matrix of its `rows` support rows. That
+ * rounds differently, so the answer is the same whether or not the bank's matrix is at hand. */
+bool fewcast_nesting_pays(size_t ways, size_t rows, size_t steps, size_t dimensions);
 
 #endif

@@ -66,25 +66,18 @@ static void zero_padding(const fewcast_gram *gram, size_t row_class, size_t colu
         memset(block + i * stride + columns, 0, (stride - columns) * sizeof *block);
 }
 
-/* A pair is always one call of the same shape, so its bits do not depend on who makes it. */
+static fewcast_rows rows_of(const fewcast_pool *pool, size_t class_index) {
+    return (fewcast_rows){fewcast_pool_row(pool, pool->class_start[class_index]), pool->dimensions,
+                          NULL, fewcast_pool_class_size(pool, class_index)};
+}
+
 static void compute_pair(const fewcast_gram *gram, size_t a, size_t b) {
-    const fewcast_pool *pool = gram->pool;
-    size_t width = pool->dimensions;
-    size_t rows = fewcast_pool_class_size(pool, a);
-    size_t columns = fewcast_pool_class_size(pool, b);
-    const float *left = fewcast_pool_row(pool, pool->class_start[a]);
-    const float *right = fewcast_pool_row(pool, pool->class_start[b]);
-    float *block = block_at(gram, a, b);
-    size_t stride = fewcast_gram_stride(gram, b);
-    if (a == b) {
-        fewcast_sgram(rows, width, left, width, block, stride);
-    } else {
-        fewcast_sgemm(FEWCAST_A_BT, rows, columns, width, left, width, right, width, block, stride);
-        fewcast_kernels_in_use()->transpose(block, stride, rows, columns, block_at(gram, b, a),
-                                            fewcast_gram_stride(gram, a));
-        zero_padding(gram, b, a);
-    }
+    fewcast_rows left = rows_of(gram->pool, a);
+    fewcast_rows right = rows_of(gram->pool, b);
+    fewcast_products_both_ways(&left, &right, block_at(gram, a, b), fewcast_gram_stride(gram, b),
+                               block_at(gram, b, a), fewcast_gram_stride(gram, a));
     zero_padding(gram, a, b);
+    zero_padding(gram, b, a);
 }
 
 /* Returns whether the pair is filled, which it is not while another process works on it. */

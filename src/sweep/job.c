@@ -5,8 +5,10 @@
 #include "base/memory.h"
 
 fewcast_job fewcast_job_defaults(void) {
-    return (fewcast_job){
-        .draws = 10000, .min_queries = 10, .shard_count = 1, .gram_memory = UINT64_C(2) << 30U};
+    return (fewcast_job){.draws = 10000,
+                         .min_queries = 10,
+                         .shard_count = 1,
+                         .gram_memory = FEWCAST_DEFAULT_GRAM_MEMORY};
 }
 
 void fewcast_bank_spec_clear(fewcast_bank_spec *spec) {

@@ -36,26 +36,23 @@ static fewcast_shape shape_of(const fewcast_plan *plan, const fewcast_plan_bank 
     return shape;
 }
 
-/* The estimators round differently when they read a kept Gram matrix, so whether they do must not
- * depend on the number of episodes: an extended sweep has to equal a fresh one. They read it in
- * sweeps of many steps, where it always pays. True accuracy is exact either way, so for other
- * sweeps the matrix is kept only if the episodes are enough to repay it. */
-static void choose_gram(const fewcast_plan *plan, fewcast_plan_bank *bank, bool for_supports,
-                        uint64_t *budget) {
-    enum { MANY_STEPS = 10 };
-    const fewcast_pool *pool = bank->source.pool;
-    size_t bytes = fewcast_gram_bytes(pool);
-    if (bank->gram_bytes > 0 || bytes > *budget) return;
+/* What the bank's Gram matrix saves an episode of each number of ways, in all. */
+static double seconds_saved(const fewcast_plan *plan, const fewcast_plan_bank *bank) {
     double saved = 0;
     for (size_t w = 0; w < plan->ways.count; w++) {
         fewcast_shape shape = shape_of(plan, bank, w);
         saved += fewcast_truth_seconds(&shape, false) - fewcast_truth_seconds(&shape, true);
     }
-    bool pays = for_supports ? plan->shots.count >= MANY_STEPS && saved > 0
-                             : saved * (double)plan->episodes > fewcast_gram_seconds(pool);
-    if (!pays) return;
+    return saved;
+}
+
+static void choose_gram(const fewcast_plan *plan, fewcast_plan_bank *bank, uint64_t *budget) {
+    const fewcast_pool *pool = bank->source.pool;
+    size_t bytes = fewcast_gram_bytes(pool);
+    if (bytes > *budget ||
+        seconds_saved(plan, bank) * (double)plan->episodes <= fewcast_gram_seconds(pool))
+        return;
     bank->gram_bytes = bytes;
-    bank->gram_serves_supports = for_supports;
     *budget -= bytes;
 }
 
@@ -91,8 +88,11 @@ static fewcast_plan_group size_group(const fewcast_plan *plan, const fewcast_pla
         .always_joint = fewcast_solves_jointly(job->solver, &job->estimators, size, INFINITY),
         .episode_seconds = estimating + fewcast_truth_seconds(&shape, bank->gram_bytes > 0),
     };
-    /* Blocks keep their size when more episodes make a Gram matrix worth keeping. */
-    double seconds = estimating + fewcast_truth_seconds(&shape, bank->gram_serves_supports);
+    /* A journal stays valid with other episodes or another budget, so blocks are sized for a long
+     * sweep under the default one. */
+    bool usually_cached = fewcast_gram_bytes(bank->source.pool) <= FEWCAST_DEFAULT_GRAM_MEMORY &&
+                          seconds_saved(plan, bank) > 0;
+    double seconds = estimating + fewcast_truth_seconds(&shape, usually_cached);
     if (group.joint) seconds += JOINT_TASK_SECONDS * shape.steps;
     double bytes = sizeof(float) * (shape.ways + shape.steps * (double)plan->columns.count);
     double episodes =
@@ -107,10 +107,8 @@ static fewcast_plan_group size_group(const fewcast_plan *plan, const fewcast_pla
 void fewcast_plan_choose_paths(fewcast_plan *plan) {
     size_t banks = plan->job->bank_count;
     uint64_t budget = plan->job->gram_memory;
-    for (size_t b = 0; b < banks; b++)
-        choose_gram(plan, &plan->banks[b], true, &budget);
     for (size_t b = 0; b < banks; b++) {
-        choose_gram(plan, &plan->banks[b], false, &budget);
+        choose_gram(plan, &plan->banks[b], &budget);
         for (size_t w = 0; w < plan->ways.count; w++) {
             fewcast_plan_group *group = &plan->groups[b * plan->ways.count + w];
             *group = size_group(plan, &plan->banks[b], w);

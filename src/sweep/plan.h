@@ -15,8 +15,7 @@ typedef struct fewcast_source {
 typedef struct fewcast_plan_bank {
     fewcast_source source;
     fewcast_sampler sampler;
-    size_t gram_bytes;         /* 0 when its Gram matrix is not kept */
-    bool gram_serves_supports; /* the estimators read it too, which changes their rounding */
+    size_t gram_bytes; /* 0 when its Gram matrix is not kept, which changes no result */
 } fewcast_plan_bank;
 
 /* The blocks of one (bank, ways). */

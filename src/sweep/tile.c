@@ -10,8 +10,8 @@ enum { MOST_DOUBTS = 4096 };
 
 bool fewcast_scorer_init(fewcast_scorer *scorer, const fewcast_truth_request *request,
                          double *right, fewcast_arena *arena) {
-    /* A tile's sums should stay in the first-level cache, and queries that are to be multiplied in
-     * the second. */
+    /* A tile's sums should stay in the first-level cache, and products made for it in the
+     * second. */
     enum { CACHED_SUMS = 6144, NARROWEST = 256, WIDEST = 1024 };
     size_t ways = request->episode->ways;
     size_t width = fewcast_min(fewcast_max(CACHED_SUMS / ways, NARROWEST), WIDEST);
@@ -38,7 +38,8 @@ bool fewcast_scorer_init(fewcast_scorer *scorer, const fewcast_truth_request *re
            scorer->additions && scorer->upcoming && scorer->doubts;
 }
 
-static fewcast_status settle_step(fewcast_scorer *scorer, size_t step, fewcast_error *err) {
+static fewcast_status settle_step(fewcast_scorer *scorer, fewcast_ncm *ncm, size_t step,
+                                  fewcast_error *err) {
     const fewcast_truth_request *request = scorer->request;
     uint32_t *rows = fewcast_arena_take(scorer->arena, 2 * scorer->doubt_count, sizeof *rows);
     if (!rows) return fewcast_out_of_memory(err);
@@ -48,28 +49,30 @@ static fewcast_status settle_step(fewcast_scorer *scorer, size_t step, fewcast_e
         if (scorer->doubts[i].step == step) rows[count++] = scorer->doubts[i].row;
     if (count == 0) return FEWCAST_OK;
 
-    fewcast_ncm ncm;
-    fewcast_status status = fewcast_ncm_fit(request->pool, request->episode,
-                                            request->first_step + step, scorer->arena, &ncm, err);
-    if (status == FEWCAST_OK)
-        status =
-            fewcast_ncm_classify(&ncm, request->pool, rows, count, decisions, scorer->arena, err);
+    fewcast_ncm_advance(ncm, request->pool, request->episode, request->first_step + step);
+    fewcast_status status =
+        fewcast_ncm_classify(ncm, request->pool, rows, count, decisions, scorer->arena, err);
     for (size_t i = 0; i < scorer->doubt_count && status == FEWCAST_OK; i++) {
         const fewcast_doubt *doubt = &scorer->doubts[i];
         if (doubt->step == step)
-            scorer->right[step * ncm.ways + doubt->own] += *decisions++ == doubt->own;
+            scorer->right[step * ncm->ways + doubt->own] += *decisions++ == doubt->own;
     }
     return status;
 }
 
 fewcast_status fewcast_scorer_settle(fewcast_scorer *scorer, fewcast_error *err) {
-    fewcast_status status = FEWCAST_OK;
-    size_t steps = scorer->doubt_count > 0 ? scorer->request->steps : 0;
-    for (size_t step = 0; step < steps && status == FEWCAST_OK; step++) {
+    if (scorer->doubt_count == 0) return FEWCAST_OK;
+    const fewcast_truth_request *request = scorer->request;
+    fewcast_arena_mark start = fewcast_arena_here(scorer->arena);
+    fewcast_ncm ncm;
+    fewcast_status status =
+        fewcast_ncm_init(request->pool, request->episode, scorer->arena, &ncm, err);
+    for (size_t step = 0; step < request->steps && status == FEWCAST_OK; step++) {
         fewcast_arena_mark mark = fewcast_arena_here(scorer->arena);
-        status = settle_step(scorer, step, err);
+        status = settle_step(scorer, &ncm, step, err);
         fewcast_arena_rewind(scorer->arena, mark);
     }
+    fewcast_arena_rewind(scorer->arena, start);
     scorer->doubt_count = 0;
     return status;
 }
@@ -124,9 +127,10 @@ static void line_up_terms(const fewcast_scorer *scorer, const fewcast_terms *ter
 
 fewcast_status fewcast_score_tile(fewcast_scorer *scorer, const fewcast_terms *terms,
                                   const fewcast_tile *tile, fewcast_error *err) {
-    /* Several times the rounding of a margin, over the norms that go into it. */
-    const float rounding = 1e-6F;
+    /* Several times the rounding of a margin, over the norms that go into it. Without a Gram
+     * matrix the terms are differences, up to twice as long. */
     const fewcast_truth_request *request = scorer->request;
+    const float rounding = request->gram ? 1e-6F : 2e-6F;
     size_t ways = request->episode->ways;
     float query_norm = request->class_norms[request->episode->classes[tile->own]];
     fewcast_scoring scoring = {

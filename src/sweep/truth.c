@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "kernels/linalg.h"
 #include "sweep/tile.h"
 
 void fewcast_largest_norms(const fewcast_pool *pool, float *class_norms) {
@@ -112,37 +111,41 @@ static fewcast_status count_from_gram(fewcast_scorer *scorer, fewcast_error *err
     return status;
 }
 
-/* Without a Gram matrix there is one term for each class and step: the product of the queries with
- * the sum of the shots that the step adds. */
+/* Without a Gram matrix, scores are taken less the first class's, which saves its products. Each
+ * other class has a term a step: the change in shots x (its mean - the first's mean). */
 typedef struct {
     fewcast_scorer *scorer;
     fewcast_terms terms;
-    size_t term_count;
-    float *additions; /* term_count x dimensions */
-    float *table;     /* term_count x terms.stride */
-    float *gathered;  /* scorer->width x dimensions */
+    float *changes; /* (ways - 1) x steps x dimensions */
+    float *table;   /* their products with some queries, in rows of terms.stride */
+    double *sums;   /* ways x dimensions: of each class's shots so far */
+    double *before; /* ways x dimensions: of each class's terms so far */
 } direct_count;
 
-static void sum_additions(direct_count *count, size_t c, double *total, double *added) {
+static void advance_class(direct_count *count, size_t step, size_t c) {
     const fewcast_truth_request *request = count->scorer->request;
+    const fewcast_kernels *kernels = count->scorer->kernels;
     const uint32_t *support = request->episode->support + request->episode->support_start[c];
+    const uint32_t *shots = shots_at(request, step);
     size_t width = request->pool->dimensions;
-    memset(total, 0, width * sizeof *total);
-    for (size_t step = 0, shot = 0; step < request->steps; step++) {
-        memset(added, 0, width * sizeof *added);
-        for (; shot < shots_at(request, step)[c]; shot++) {
-            const float *row = fewcast_pool_row(request->pool, support[shot]);
-            count->scorer->kernels->add_widened(row, width, added);
-        }
-        float *addition = count->additions + (c * request->steps + step) * width;
-        double squared_sum = 0;
+    double *sum = count->sums + c * width;
+    for (size_t shot = step > 0 ? shots_at(request, step - 1)[c] : 0; shot < shots[c]; shot++)
+        kernels->add_widened(fewcast_pool_row(request->pool, support[shot]), width, sum);
+    double squared_sum = 0;
 #pragma omp simd reduction(+ : squared_sum)
-        for (size_t j = 0; j < width; j++) {
-            addition[j] = (float)added[j];
-            total[j] += added[j];
-            squared_sum += total[j] * total[j];
-        }
-        set_level(count->scorer, step, c, squared_sum);
+    for (size_t j = 0; j < width; j++)
+        squared_sum += sum[j] * sum[j];
+    set_level(count->scorer, step, c, squared_sum);
+    if (c == 0) return;
+
+    double ratio = (double)shots[c] / shots[0];
+    double *before = count->before + c * width;
+    float *change = count->changes + ((c - 1) * request->steps + step) * width;
+#pragma omp simd
+    for (size_t j = 0; j < width; j++) {
+        double now = sum[j] - ratio * count->sums[j];
+        change[j] = (float)(now - before[j]);
+        before[j] = now;
     }
 }
 
@@ -151,117 +154,72 @@ static bool prepare_direct(fewcast_scorer *scorer, direct_count *count) {
     size_t ways = scorer->request->episode->ways;
     size_t steps = scorer->request->steps;
     size_t width = scorer->request->pool->dimensions;
-    size_t term_count = ways * steps;
+    size_t term_count = (ways - 1) * steps;
     size_t stride = scorer->width + FEWCAST_LANES;
-    uint32_t *index = fewcast_arena_take(arena, 2 * term_count + ways, sizeof *index);
-    double *sums = fewcast_arena_take(arena, 2 * width, sizeof *sums);
+    uint32_t *index = fewcast_arena_take(arena, term_count, sizeof *index);
+    uint32_t *start = fewcast_arena_take_zeroed(arena, ways, sizeof *start);
+    uint32_t *counts = fewcast_arena_take_zeroed(arena, steps * ways, sizeof *counts);
     *count = (direct_count){
         .scorer = scorer,
-        .terms = {.bases = fewcast_arena_take(arena, ways, sizeof(float *)), .stride = stride},
-        .term_count = term_count,
-        .additions = fewcast_arena_take(arena, term_count * width, sizeof(float)),
+        .terms = {fewcast_arena_take(arena, ways, sizeof(float *)), index, start, counts, stride},
+        .changes = fewcast_arena_take(arena, term_count * width, sizeof(float)),
         .table = fewcast_arena_take(arena, term_count * stride, sizeof(float)),
-        .gathered = fewcast_arena_take(arena, scorer->width * width, sizeof(float)),
+        .sums = fewcast_arena_take_zeroed(arena, ways * width, sizeof(double)),
+        .before = fewcast_arena_take_zeroed(arena, ways * width, sizeof(double)),
     };
-    if (!index || !sums || !count->terms.bases || !count->additions || !count->table ||
-        !count->gathered)
+    if (!index || !start || !counts || !count->terms.bases || !count->changes || !count->table ||
+        !count->sums || !count->before)
         return false;
-    uint32_t *counts = index + term_count;
-    uint32_t *start = counts + term_count;
-    for (uint32_t t = 0; t < term_count; t++) {
+    for (uint32_t t = 0; t < term_count; t++)
         index[t] = t;
-        counts[t] = (uint32_t)(t / ways + 1);
-    }
-    for (size_t c = 0; c < ways; c++) {
-        start[c] = (uint32_t)(c * steps);
-        sum_additions(count, c, sums, sums + width);
-    }
-    count->terms.index = index;
-    count->terms.counts = counts;
-    count->terms.start = start;
+    for (size_t step = 0; step < steps; step++)
+        for (size_t c = 0; c < ways; c++) {
+            advance_class(count, step, c);
+            if (c == 0) continue;
+            start[c] = (uint32_t)((c - 1) * steps);
+            counts[step * ways + c] = (uint32_t)step + 1;
+        }
     return true;
 }
 
-static fewcast_status multiply(direct_count *count, const float *queries, size_t columns,
+static fewcast_status multiply(direct_count *count, size_t first_query, size_t columns,
                                fewcast_error *err) {
-    size_t width = count->scorer->request->pool->dimensions;
-    size_t stride = count->terms.stride;
-    fewcast_sgemm(FEWCAST_A_BT, count->term_count, columns, width, count->additions, width, queries,
-                  width, count->table, stride);
-    for (size_t t = 0; t < count->term_count; t++)
-        memset(count->table + t * stride + columns, 0, FEWCAST_LANES * sizeof(float));
-    return keep_going(count->scorer->request, err);
-}
-
-static fewcast_status score_columns(direct_count *count, size_t first_column,
-                                    const fewcast_tile *tile, fewcast_error *err) {
-    for (size_t c = 0; c < count->scorer->request->episode->ways; c++)
-        count->terms.bases[c] = count->table + first_column;
-    return fewcast_score_tile(count->scorer, &count->terms, tile, err);
-}
-
-/* A large class that is mostly queries is multiplied where it lies. */
-static bool counts_in_place(const fewcast_truth_request *request, size_t own) {
-    enum { LARGE = 256 };
-    const fewcast_episode *episode = request->episode;
-    size_t queries = episode->query_start[own + 1] - episode->query_start[own];
-    return queries >= LARGE &&
-           8 * queries >= 7 * fewcast_pool_class_size(request->pool, episode->classes[own]);
-}
-
-static fewcast_status count_in_place(direct_count *count, size_t own, fewcast_error *err) {
     const fewcast_truth_request *request = count->scorer->request;
-    const uint32_t *bounds = request->pool->class_start + request->episode->classes[own];
-    size_t size = bounds[1] - bounds[0];
-    size_t tiles = (size + count->scorer->width - 1) / count->scorer->width;
-    size_t width = fewcast_round_up((size + tiles - 1) / tiles, FEWCAST_LANES);
-    fewcast_status status = FEWCAST_OK;
-    for (size_t row = bounds[0]; row < bounds[1] && status == FEWCAST_OK; row += width) {
-        fewcast_tile tile = {own, fewcast_min(width, bounds[1] - row), NULL, (uint32_t)row};
-        status = multiply(count, fewcast_pool_row(request->pool, row), tile.count, err);
-        if (status == FEWCAST_OK) status = score_columns(count, 0, &tile, err);
-    }
-    return status;
+    const fewcast_pool *pool = request->pool;
+    size_t stride = count->terms.stride;
+    fewcast_rows changes = {count->changes, pool->dimensions, NULL,
+                            (request->episode->ways - 1) * request->steps};
+    fewcast_rows queries = {pool->values, pool->dimensions, request->episode->queries + first_query,
+                            columns};
+    count->scorer->kernels->multiply(&changes, &queries, count->table, stride);
+    for (size_t t = 0; t < changes.count; t++)
+        memset(count->table + t * stride + columns, 0, FEWCAST_LANES * sizeof(float));
+    return keep_going(request, err);
 }
 
-/* The queries of a run of classes are copied together, so that small classes share a product. */
-static fewcast_status count_gathered(direct_count *count, size_t own, size_t end_class,
-                                     fewcast_error *err) {
-    const fewcast_pool *pool = count->scorer->request->pool;
-    const fewcast_episode *episode = count->scorer->request->episode;
+/* The queries are multiplied in runs that cross the classes, so that small ones share a product. */
+static fewcast_status count_directly(fewcast_scorer *scorer, fewcast_error *err) {
+    const fewcast_truth_request *request = scorer->request;
+    const fewcast_episode *episode = request->episode;
+    direct_count count;
+    if (!prepare_direct(scorer, &count)) return fewcast_out_of_memory(err);
     const uint32_t *start = episode->query_start;
+    size_t own = request->first_class;
     fewcast_status status = FEWCAST_OK;
-    for (size_t next = start[own]; next < start[end_class] && status == FEWCAST_OK;) {
+    for (size_t next = start[own]; next < start[request->end_class] && status == FEWCAST_OK;) {
         size_t first = next;
-        size_t end = fewcast_min(first + count->scorer->width, start[end_class]);
-        for (size_t q = first; q < end; q++)
-            memcpy(count->gathered + (q - first) * pool->dimensions,
-                   fewcast_pool_row(pool, episode->queries[q]), pool->dimensions * sizeof(float));
-        status = multiply(count, count->gathered, end - first, err);
+        size_t end = fewcast_min(first + scorer->width, start[request->end_class]);
+        status = multiply(&count, first, end - first, err);
         while (next < end && status == FEWCAST_OK) {
             while (start[own + 1] <= next)
                 own++;
+            for (size_t c = 0; c < episode->ways; c++)
+                count.terms.bases[c] = count.table + (next - first);
             fewcast_tile tile = {own, fewcast_min(end, start[own + 1]) - next,
                                  episode->queries + next, 0};
-            status = score_columns(count, next - first, &tile, err);
+            status = fewcast_score_tile(scorer, &count.terms, &tile, err);
             next += tile.count;
         }
-    }
-    return status;
-}
-
-static fewcast_status count_directly(fewcast_scorer *scorer, fewcast_error *err) {
-    const fewcast_truth_request *request = scorer->request;
-    direct_count count;
-    if (!prepare_direct(scorer, &count)) return fewcast_out_of_memory(err);
-    fewcast_status status = FEWCAST_OK;
-    for (size_t own = request->first_class; own < request->end_class && status == FEWCAST_OK;) {
-        size_t end = own;
-        while (end < request->end_class && !counts_in_place(request, end))
-            end++;
-        status =
-            end > own ? count_gathered(&count, own, end, err) : count_in_place(&count, own, err);
-        own = fewcast_max(end, own + 1);
     }
     return status;
 }

@@ -12,8 +12,8 @@ typedef struct fewcast_truth_request {
     size_t first_step, steps;
     size_t first_class, end_class; /* whose queries to count */
     const fewcast_gram *gram;      /* filled for the episode, or NULL */
-    /* NULL, or where to copy the Gram matrix of the support rows out of `gram`. That is cheap only
-     * here, while its rows are in the cache. All classes must be counted. */
+    /* NULL, or where to copy the Gram matrix of the support rows when there is a `gram`. That is
+     * cheap only here, while its rows are in the cache. All classes must be counted. */
     float *support_gram;
     const float *class_norms;    /* the largest norm in each class of the pool */
     bool (*poll)(void *context); /* may be NULL; true stops the count */

@@ -144,7 +144,7 @@ static fewcast_status measure_truth(episode_run *run, fewcast_error *err) {
         .first_class = ways * part / parts,
         .end_class = ways * (part + 1) / parts,
         .gram = run->state->gram.memory ? &run->state->gram : NULL,
-        .support_gram = run->bank->gram_serves_supports ? run->support_gram : NULL,
+        .support_gram = run->support_gram,
         .class_norms = run->state->class_norms,
         .poll = run->poll,
         .poll_context = run->poll_context,
@@ -163,9 +163,8 @@ static fewcast_status measure_truth(episode_run *run, fewcast_error *err) {
 
 static fewcast_status take_support_gram(episode_run *run, fewcast_error *err) {
     size_t rows = run->episode.support_start[run->episode.ways];
-    if (run->team ||
-        !fewcast_nesting_pays(run->episode.ways, rows, run->block->steps,
-                              run->bank->source.pool->dimensions, run->bank->gram_serves_supports))
+    if (run->team || !fewcast_nesting_pays(run->episode.ways, rows, run->block->steps,
+                                           run->bank->source.pool->dimensions))
         return FEWCAST_OK;
     run->support_gram = fewcast_arena_take(&run->worker->arena, rows * rows, sizeof(float));
     return run->support_gram ? FEWCAST_OK : fewcast_out_of_memory(err);
@@ -175,15 +174,11 @@ static fewcast_status nest_supports(episode_run *run, fewcast_error *err) {
     const fewcast_episode *episode = &run->episode;
     const fewcast_pool *pool = run->bank->source.pool;
     fewcast_arena *arena = &run->worker->arena;
-    if (!run->bank->gram_serves_supports) {
-        size_t rows = episode->support_start[episode->ways];
-        size_t width = pool->dimensions;
-        float *vectors = fewcast_arena_take(arena, rows * width, sizeof *vectors);
-        if (!vectors) return fewcast_out_of_memory(err);
-        for (size_t i = 0; i < rows; i++)
-            memcpy(vectors + i * width, fewcast_pool_row(pool, episode->support[i]),
-                   width * sizeof *vectors);
-        fewcast_sgram(rows, width, vectors, width, run->support_gram, rows);
+    if (!run->state->gram.memory) {
+        fewcast_rows shots = {pool->values, pool->dimensions, episode->support,
+                              episode->support_start[episode->ways]};
+        fewcast_products_both_ways(&shots, &shots, run->support_gram, shots.count,
+                                   run->support_gram, shots.count);
     }
     return fewcast_nested_support_init(&run->nested, pool, episode, run->support_gram, arena, err);
 }

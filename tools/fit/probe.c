@@ -77,7 +77,8 @@ static fewcast_status describe_steps(const fewcast_pool *pool, const fewcast_epi
                                      task_row *tasks, class_row *classes, fewcast_error *err) {
     float *gram = fewcast_arena_take(arena, pool->rows * pool->rows, sizeof *gram);
     if (!gram) return fewcast_out_of_memory(err);
-    fewcast_sgram(pool->rows, pool->dimensions, pool->values, pool->dimensions, gram, pool->rows);
+    fewcast_rows all = {pool->values, pool->dimensions, NULL, pool->rows};
+    fewcast_products_both_ways(&all, &all, gram, all.count, gram, all.count);
     fewcast_nested_support nested;
     fewcast_status status = fewcast_nested_support_init(&nested, pool, episode, gram, arena, err);
     fewcast_integrator integrator = {0};
