@@ -37,6 +37,19 @@ void fewcast_orthant_of_small_cells(fewcast_integrator *integrator, size_t first
                                     fewcast_small_cell *cells, size_t cell_count,
                                     size_t spread_count);
 
+/* Cells of few boundaries whose lines are aimed already. */
+typedef struct fewcast_line_request {
+    const fewcast_lines *lines;
+    unsigned lanes; /* to solve, as bits */
+    size_t classes[FEWCAST_CELLS];
+    size_t boundaries[FEWCAST_CELLS]; /* without the repeated ones */
+    double spreads[FEWCAST_CELLS];
+} fewcast_line_request;
+
+/* fewcast_orthant for one spread a lane. Other lanes' probabilities are left as they are. */
+void fewcast_orthant_of_lines(fewcast_integrator *integrator, const fewcast_line_request *request,
+                              double probabilities[FEWCAST_CELLS]);
+
 /* The standard normal distribution function. */
 double fewcast_normal_cdf(double x);
 

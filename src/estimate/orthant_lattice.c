@@ -3,19 +3,20 @@
 
 #include "estimate/orthant_rules.h"
 
-enum { FEW = FEWCAST_FEW_BOUNDARIES, HALF_LATTICE = FEWCAST_BATCH / 2 };
+enum { FEW = FEWCAST_FEW_BOUNDARIES, CELLS = FEWCAST_CELLS };
 
 /* Half lattices that are more precise than 10,000 plain draws. The integrand is steeper where a
  * boundary meets the line at a shallow angle, and where boundaries pass close to the centre.
- * tests/unit/test_orthant.c measures the margin left. */
+ * tests/unit/test_orthant.c measures the margin left. Past one half, lattices are whole. */
 static uint64_t halves_needed(double shallowest, double nearest, uint64_t draws) {
     enum { DRAWS = 10000 };
-    uint64_t halves = 0;
-    if (nearest < 0.5)
-        halves = shallowest >= 0.9 ? 1 : shallowest >= 0.7 ? 2 : shallowest >= 0.6 ? 4 : 8;
-    else
-        halves = shallowest >= (nearest < 1 ? 0.7 : nearest < 1.5 ? 0.6 : 0.5) ? 1 : 2;
-    return (halves * draws + DRAWS - 1) / DRAWS;
+    static const uint8_t table[4][5] = {
+        {8, 8, 4, 2, 1}, {2, 2, 2, 1, 1}, {2, 2, 1, 1, 1}, {2, 1, 1, 1, 1}};
+    int far = (nearest >= 0.5) + (nearest >= 1) + (nearest >= 1.5);
+    int steep =
+        (shallowest >= 0.5) + (shallowest >= 0.6) + (shallowest >= 0.7) + (shallowest >= 0.9);
+    uint64_t halves = (table[far][steep] * draws + DRAWS - 1) / DRAWS;
+    return halves + (halves > 1 && halves % 2 == 1);
 }
 
 static double within_unit(double value) {
@@ -45,57 +46,75 @@ static size_t load_lane(const fewcast_small_cell *cell, size_t lane, fewcast_cel
     return count;
 }
 
-/* Fills all of `limits` but the offsets, which are returned for a spread of 1. */
-static void unload_lane(const fewcast_lines *lines, size_t lane, fewcast_few_limits *limits,
-                        double offsets[FEW]) {
-    size_t ahead = 0;
-    for (size_t j = 0, behind = FEW; j < FEW; j++) {
-        size_t place = lines->cosines[j][lane] > 0 ? ahead++ : --behind;
-        offsets[place] = lines->offsets[j][lane];
-        for (size_t axis = 0; axis < FEW - 1; axis++)
-            limits->slopes[place][axis] = lines->slopes[j][axis][lane];
+/* Sets `halves`, and returns the lanes that need any; the others get their probabilities. */
+static unsigned size_lanes(const fewcast_integrator *integrator,
+                           const fewcast_line_request *request, const double *nearest,
+                           uint64_t *halves, double *probabilities) {
+    unsigned lanes = 0;
+    for (unsigned l = 0; l < CELLS; l++) {
+        if (!(request->lanes >> l & 1U)) continue;
+        if (!(fabs(nearest[l]) <= FEWCAST_OUT_OF_REACH)) {
+            probabilities[l] = nearest[l] > 0;
+        } else if (request->boundaries[l] == 1) {
+            probabilities[l] = fewcast_normal_cdf(nearest[l]);
+        } else {
+            halves[l] = halves_needed(request->lines->shallowest[l], nearest[l], integrator->draws);
+            lanes |= 1U << l;
+        }
     }
-    limits->ahead = ahead;
+    return lanes;
 }
 
-static double integrate(fewcast_integrator *integrator, size_t class_index,
-                        const fewcast_few_limits *limits, double shallowest, double nearest) {
-    /* The weights have a known mean, so a guess at the answer takes most of their noise out. */
-    float guess = (float)within_unit(0.65 - 0.4 * nearest);
-    uint64_t halves = halves_needed(shallowest, nearest, integrator->draws);
-    bool whole = halves > 1;
-    size_t count = whole ? FEWCAST_BATCH : HALF_LATTICE;
-    uint64_t lattices = (halves + 1) / 2;
-    double crossed = 0;
-    for (uint64_t index = 0; index < lattices; index++) {
-        fewcast_lattice scratch;
-        const fewcast_lattice *lattice =
-            fewcast_integrator_lattice(integrator, class_index, index, &scratch);
-        float weight = lattice->half_weights[0] + (whole ? lattice->half_weights[1] : 0);
-        crossed += integrator->kernels->lattice_crossings(limits, lattice, count) +
-                   guess * ((float)count - weight);
+/* Lanes of one class lie together, and share its lattice. */
+static void find_lattices(fewcast_integrator *integrator, const size_t *classes, uint64_t index,
+                          fewcast_lattice *scratch, fewcast_line_points *points) {
+    const fewcast_lattice *lattice = NULL;
+    size_t class_index = SIZE_MAX;
+    for (unsigned left = points->lanes; left; left &= left - 1) {
+        int l = __builtin_ctz(left);
+        if (classes[l] != class_index)
+            lattice = fewcast_integrator_lattice(integrator, classes[l], index, &scratch[l]);
+        class_index = classes[l];
+        points->lattices[l] = lattice;
     }
-    return within_unit(1 - crossed / (double)(lattices * count));
 }
 
-static void solve_lane(fewcast_integrator *integrator, size_t class_index,
-                       const fewcast_lines *lines, size_t lane, size_t count,
-                       fewcast_small_cell *cell, size_t spread_count) {
-    fewcast_few_limits limits;
-    double offsets[FEW];
-    unload_lane(lines, lane, &limits, offsets);
-    for (size_t s = 0; s < spread_count; s++) {
-        double inverse = 1 / cell->spreads[s];
-        double nearest = lines->nearest[lane] * inverse;
+void fewcast_orthant_of_lines(fewcast_integrator *integrator, const fewcast_line_request *request,
+                              double probabilities[FEWCAST_CELLS]) {
+    const fewcast_lines *lines = request->lines;
+    fewcast_line_points points;
+    double nearest[CELLS];
+    double guesses[CELLS];
+#pragma omp simd
+    for (size_t l = 0; l < CELLS; l++) {
+        double inverse = 1 / request->spreads[l];
+        nearest[l] = lines->nearest[l] * inverse;
+        /* The weights have a known mean, so a guess at the answer takes most of their noise out. */
+        guesses[l] = within_unit(0.65 - 0.4 * nearest[l]);
         for (size_t j = 0; j < FEW; j++)
-            limits.offsets[j] = fewcast_narrow_offset(offsets[j] * inverse);
-        if (!(fabs(nearest) <= FEWCAST_OUT_OF_REACH))
-            cell->probabilities[s] = nearest > 0;
-        else if (count == 1)
-            cell->probabilities[s] = fewcast_normal_cdf(nearest);
-        else
-            cell->probabilities[s] =
-                integrate(integrator, class_index, &limits, lines->shallowest[lane], nearest);
+            points.offsets[j][l] = (float)(lines->offsets[j][l] * inverse);
+    }
+    uint64_t halves[CELLS];
+    unsigned sampled = points.lanes =
+        size_lanes(integrator, request, nearest, halves, probabilities);
+    double crossed[CELLS] = {0};
+    fewcast_lattice scratch[CELLS];
+    for (uint64_t half = 0; points.lanes; half++) {
+        points.half = half % 2;
+        if (points.half == 0)
+            find_lattices(integrator, request->classes, half / 2, scratch, &points);
+        float sums[CELLS];
+        integrator->kernels->lattice_crossings(lines, &points, sums);
+        for (unsigned left = points.lanes; left; left &= left - 1) {
+            unsigned l = (unsigned)__builtin_ctz(left);
+            crossed[l] += sums[l] - guesses[l] * points.lattices[l]->half_weights[points.half];
+            points.lanes ^= (unsigned)(half + 1 == halves[l]) << l;
+        }
+    }
+    for (; sampled; sampled &= sampled - 1) {
+        int l = __builtin_ctz(sampled);
+        double count = (double)(int64_t)halves[l] * FEWCAST_HALF_LATTICE;
+        probabilities[l] = within_unit(1 - guesses[l] - crossed[l] / count);
     }
 }
 
@@ -109,19 +128,22 @@ void fewcast_orthant_of_small_cells(fewcast_integrator *integrator, size_t first
             for (size_t j = 0; j < FEW; j++)
                 lanes.covariances[i][j][lane] = 1;
         }
-    size_t counts[FEWCAST_CELLS];
-    bool blocked[FEWCAST_CELLS] = {0};
-    for (size_t lane = 0; lane < cell_count; lane++)
-        counts[lane] = load_lane(&cells[lane], lane, &lanes, &blocked[lane]);
     fewcast_lines lines;
+    fewcast_line_request request = {.lines = &lines};
+    double probabilities[CELLS];
+    for (unsigned lane = 0; lane < cell_count; lane++) {
+        bool blocked = false;
+        request.classes[lane] = first_class + lane;
+        request.boundaries[lane] = load_lane(&cells[lane], lane, &lanes, &blocked);
+        request.lanes |= (unsigned)(request.boundaries[lane] > 0 && !blocked) << lane;
+        probabilities[lane] = !blocked;
+    }
     integrator->kernels->aim_lines(&lanes, &lines);
-    for (size_t lane = 0; lane < cell_count; lane++) {
-        if (counts[lane] > 0 && !blocked[lane]) {
-            solve_lane(integrator, first_class + lane, &lines, lane, counts[lane], &cells[lane],
-                       spread_count);
-            continue;
-        }
-        for (size_t s = 0; s < spread_count; s++)
-            cells[lane].probabilities[s] = !blocked[lane];
+    for (size_t s = 0; s < spread_count; s++) {
+        for (size_t lane = 0; lane < cell_count; lane++)
+            request.spreads[lane] = cells[lane].spreads[s];
+        fewcast_orthant_of_lines(integrator, &request, probabilities);
+        for (size_t lane = 0; lane < cell_count; lane++)
+            cells[lane].probabilities[s] = probabilities[lane];
     }
 }

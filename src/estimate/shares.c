@@ -77,7 +77,7 @@ static double spread_of(const fewcast_task *task, fewcast_covariance covariance,
 }
 
 /* With few classes, all their cells are solved together from products of the points. */
-enum { FEW = FEWCAST_FEW_BOUNDARIES, FEW_WAYS = FEW + 1 };
+enum { FEW = FEWCAST_FEW_BOUNDARIES, FEW_WAYS = FEWCAST_FEW_WAYS };
 
 typedef struct {
     size_t ways;

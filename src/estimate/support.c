@@ -6,11 +6,6 @@
 #include "kernels/kernels.h"
 #include "kernels/linalg.h"
 
-/* The rounding of a product, over the largest squared norm. */
-static const double SINGLE_ROUNDING = 2e-6;
-/* Single precision serves while spreads and separations are this share of that norm or more. */
-static const double SINGLE_RESOLUTION = 1e-4;
-
 static double sum_of(const double *values, size_t count) {
     double sum = 0;
 #pragma omp simd reduction(+ : sum)
@@ -150,14 +145,6 @@ fewcast_status fewcast_support_shot_products(const fewcast_support *support, con
                                              size_t left_count, const uint32_t *right,
                                              size_t right_count, double *out, fewcast_arena *arena,
                                              fewcast_error *err) {
-    if (support->gram) {
-        for (size_t i = 0; i < left_count; i++) {
-            const float *row = support->gram + support->gram_rows[left[i]] * support->gram_stride;
-            for (size_t j = 0; j < right_count; j++)
-                out[i * right_count + j] = row[support->gram_rows[right[j]]];
-        }
-        return FEWCAST_OK;
-    }
     size_t width = support->dimensions;
     fewcast_arena_mark mark = fewcast_arena_here(arena);
     const double *a = gather_vectors(support, left, left_count, arena);
@@ -193,16 +180,22 @@ fewcast_status fewcast_nested_support_init(fewcast_nested_support *nested, const
     return nested->sums && nested->summed ? FEWCAST_OK : fewcast_out_of_memory(err);
 }
 
-static void read_running_sums(fewcast_nested_support *nested, fewcast_support *support) {
+void fewcast_nested_support_advance(fewcast_nested_support *nested, size_t step) {
+    const fewcast_episode *episode = nested->episode;
+    size_t stride = episode->support_start[episode->ways];
+    const fewcast_kernels *kernels = fewcast_kernels_in_use();
+    for (size_t c = 0; c < episode->ways; c++)
+        for (; nested->summed[c] < episode->shots[step * episode->ways + c]; nested->summed[c]++)
+            kernels->add_widened(nested->gram +
+                                     (episode->support_start[c] + nested->summed[c]) * stride,
+                                 stride, nested->sums + c * stride);
+}
+
+static void read_running_sums(const fewcast_nested_support *nested, fewcast_support *support) {
     const uint32_t *start = nested->episode->support_start;
     size_t stride = support->gram_stride;
-    const fewcast_kernels *kernels = fewcast_kernels_in_use();
     for (size_t c = 0; c < support->ways; c++) {
-        double *restrict sums = nested->sums + c * stride;
-        for (; nested->summed[c] < support->shots[c]; nested->summed[c]++) {
-            const float *row = nested->gram + (start[c] + nested->summed[c]) * stride;
-            kernels->add_widened(row, stride, sums);
-        }
+        const double *sums = nested->sums + c * stride;
         double inverse = 1.0 / support->shots[c];
         for (size_t a = 0; a < support->ways; a++) {
             double *restrict products = support->products + c * support->rows + support->first[a];
@@ -219,7 +212,7 @@ static void read_running_sums(fewcast_nested_support *nested, fewcast_support *s
 
 /* `scratch` has room for ways x ways values. */
 static bool is_resolved(const fewcast_support *support, double *scratch) {
-    double floor = support->rounding * (SINGLE_RESOLUTION / SINGLE_ROUNDING);
+    double floor = support->rounding * (FEWCAST_SINGLE_RESOLUTION / FEWCAST_SINGLE_ROUNDING);
     for (size_t c = 0; c < support->ways; c++)
         if (support->shots[c] > 1 && support->traces[c] <= floor) return false;
     fewcast_products_about_first(support->ways, support->distances, scratch);
@@ -237,8 +230,9 @@ fewcast_status fewcast_nested_support_at(fewcast_nested_support *nested, size_t 
     out->gram_rows = fewcast_arena_take(arena, out->rows, sizeof(uint32_t));
     double *scratch = fewcast_arena_take(arena, out->ways * out->ways, sizeof *scratch);
     if (!out->gram_rows || !scratch) return fewcast_out_of_memory(err);
+    fewcast_nested_support_advance(nested, step);
     read_running_sums(nested, out);
-    derive_statistics(out, SINGLE_ROUNDING);
+    derive_statistics(out, FEWCAST_SINGLE_ROUNDING);
     if (is_resolved(out, scratch)) return FEWCAST_OK;
     fewcast_arena_rewind(arena, mark);
     return fewcast_support_from_rows(nested->pool, episode, step, arena, out, err);

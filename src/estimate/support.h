@@ -5,8 +5,11 @@
 
 #include "data/episode.h"
 
-/* The rounding of a product in double precision, over the largest squared norm. */
+/* The rounding of a product in each precision, over the largest squared norm. */
 #define FEWCAST_DOUBLE_ROUNDING 1e-13
+#define FEWCAST_SINGLE_ROUNDING 2e-6
+/* Single precision serves while spreads and separations are this share of that norm or more. */
+#define FEWCAST_SINGLE_RESOLUTION 1e-4
 
 typedef struct fewcast_support {
     size_t ways, rows, dimensions;
@@ -42,7 +45,7 @@ fewcast_status fewcast_support_from_rows(const fewcast_pool *pool, const fewcast
  * `distances`. It is positive definite when the points span ways - 1 dimensions. */
 void fewcast_products_about_first(size_t ways, const double *distances, double *out);
 
-/* out (left_count x right_count) = the products of the shots listed. */
+/* out (left_count x right_count) = the products of the shots listed. Needs `vectors`. */
 fewcast_status fewcast_support_shot_products(const fewcast_support *support, const uint32_t *left,
                                              size_t left_count, const uint32_t *right,
                                              size_t right_count, double *out, fewcast_arena *arena,
@@ -67,7 +70,9 @@ typedef struct fewcast_nested_support {
 fewcast_status fewcast_nested_support_init(fewcast_nested_support *nested, const fewcast_pool *pool,
                                            const fewcast_episode *episode, const float *gram,
                                            fewcast_arena *arena, fewcast_error *err);
-/* Steps must not go back. Where single precision would lose digits that matter, this is
+/* Brings `sums` up to the step. Steps must not go back, here or below. */
+void fewcast_nested_support_advance(fewcast_nested_support *nested, size_t step);
+/* Where single precision would lose digits that matter, this is
  * fewcast_support_from_rows. */
 fewcast_status fewcast_nested_support_at(fewcast_nested_support *nested, size_t step,
                                          fewcast_arena *arena, fewcast_support *out,

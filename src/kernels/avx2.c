@@ -5,7 +5,7 @@
 #include "kernels/x86.h"
 
 typedef __m256 vector;
-enum { WIDTH = 8, TILE_VECTORS = 2 };
+enum { WIDTH = 8, DOUBLES = 4, TILE_VECTORS = 2 };
 
 #define KERNELS fewcast_kernels_avx2
 #define KERNELS_NAME "avx2"

@@ -5,7 +5,7 @@
 #include "kernels/x86.h"
 
 typedef __m512 vector;
-enum { WIDTH = 16, TILE_VECTORS = 4 };
+enum { WIDTH = 16, DOUBLES = 8, TILE_VECTORS = 4 };
 
 #define KERNELS fewcast_kernels_avx512
 #define KERNELS_NAME "avx512"

@@ -9,18 +9,11 @@
 enum {
     FEWCAST_LANES = 16,
     FEWCAST_BATCH = 128, /* points of a lattice, and draws made at a time */
+    FEWCAST_HALF_LATTICE = FEWCAST_BATCH / 2,
     FEWCAST_FEW_BOUNDARIES = 4,
+    FEWCAST_FEW_WAYS = FEWCAST_FEW_BOUNDARIES + 1,
     FEWCAST_CELLS = 8 /* small problems that share the lanes of a vector */
 };
-
-/* Boundaries as limits on one Gaussian coordinate, which is integrated exactly. At the point z of
- * the other coordinates, boundary j lies offsets[j] - slopes[j] . z away: ahead for the first
- * `ahead` of them, behind for the rest. */
-typedef struct fewcast_few_limits {
-    float offsets[FEWCAST_FEW_BOUNDARIES];
-    float slopes[FEWCAST_FEW_BOUNDARIES][FEWCAST_FEW_BOUNDARIES - 1];
-    size_t ahead;
-} fewcast_few_limits;
 
 /* Cells of four boundaries each, one a lane. Boundary j is crossed when e_j >= gaps[j], and e has
  * the given covariance, whose variances are positive. */
@@ -29,13 +22,16 @@ typedef struct fewcast_cells {
     double gaps[FEWCAST_FEW_BOUNDARIES][FEWCAST_CELLS];
 } fewcast_cells;
 
-/* The same cells about the line that each is integrated along. */
+/* The same cells about the line that each is integrated along exactly. At the point z of the other
+ * coordinates, boundary j lies offsets[j] / spread - slopes[j] . z away: ahead where its cosine is
+ * positive, else behind. */
 typedef struct fewcast_lines {
     _Alignas(64) double cosines[FEWCAST_FEW_BOUNDARIES][FEWCAST_CELLS]; /* the first is positive */
     double offsets[FEWCAST_FEW_BOUNDARIES][FEWCAST_CELLS];
     float slopes[FEWCAST_FEW_BOUNDARIES][FEWCAST_FEW_BOUNDARIES - 1][FEWCAST_CELLS];
     double nearest[FEWCAST_CELLS];    /* the least gap, in deviations */
     double shallowest[FEWCAST_CELLS]; /* the least cosine, unsigned */
+    unsigned two_sided;               /* the lanes, as bits, with a boundary behind */
 } fewcast_lines;
 
 /* Weighted points that integrate against the standard normal in three dimensions. The first half
@@ -45,6 +41,34 @@ typedef struct fewcast_lattice {
     float weights[FEWCAST_BATCH]; /* of mean 1 */
     float half_weights[2];        /* their sum over each half */
 } fewcast_lattice;
+
+/* One half of a lattice for each of some lanes of a fewcast_lines. */
+typedef struct fewcast_line_points {
+    unsigned lanes; /* as bits */
+    size_t half;
+    const fewcast_lattice *lattices[FEWCAST_CELLS];
+    float offsets[FEWCAST_FEW_BOUNDARIES][FEWCAST_CELLS]; /* over the spread; may be infinite */
+} fewcast_line_points;
+
+/* Nested supports of a few classes, one a lane: the first shots[lane] shots of every class. */
+typedef struct fewcast_nested_shots {
+    size_t ways;
+    const float *gram;             /* of all the shots, class by class */
+    const uint32_t *start;         /* ways + 1: each class's first row in it */
+    const double *sums;            /* ways x rows: the sum of each class's first shots[0] rows */
+    uint32_t shots[FEWCAST_CELLS]; /* never falling */
+} fewcast_nested_shots;
+
+/* Sums over the shots x of each class, which is the first index, given the means m. */
+typedef struct fewcast_shot_sums {
+    _Alignas(64) double products[FEWCAST_FEW_WAYS][FEWCAST_FEW_WAYS][FEWCAST_CELLS]; /* x . m_c */
+    /* y_a y_b for b <= a, where y_a = x . (m_(a + 1) - m_0). */
+    double squares[FEWCAST_FEW_WAYS][FEWCAST_FEW_BOUNDARIES][FEWCAST_FEW_BOUNDARIES][FEWCAST_CELLS];
+    double norms[FEWCAST_FEW_WAYS][FEWCAST_CELLS]; /* x . x */
+    double right[FEWCAST_FEW_WAYS][FEWCAST_CELLS]; /* when its fold is left out */
+    /* Over all classes: the largest x . x, and the least size of a left-out shot's margin. */
+    double largest_norm[FEWCAST_CELLS], closest[FEWCAST_CELLS];
+} fewcast_shot_sums;
 
 /* Some rows of a matrix: those listed, or without a list the first `count`. */
 typedef struct fewcast_rows {
@@ -61,7 +85,7 @@ static inline const float *fewcast_rows_at(const fewcast_rows *rows, size_t inde
 /* One step of NCM's scores for the queries of class `own`. Class c's score is
  * sums[c] x weights[c] - levels[c]. */
 typedef struct fewcast_scoring {
-    size_t ways, own, count;
+    size_t ways, own, count;       /* two ways or more */
     float *sums;                   /* ways x count */
     const float *const *additions; /* a row for each class, added to its sums first */
     const float *const *upcoming;  /* a row for each class that will be read soon */
@@ -83,11 +107,12 @@ typedef struct fewcast_kernels {
     /* A randomly shifted lattice, given three words of random bits. */
     void (*lattice)(const uint32_t shift[3], fewcast_lattice *out);
     void (*aim_lines)(const fewcast_cells *cells, fewcast_lines *out);
-    /* The weighted sum, over the first `count` points, of the probability of crossing a limit. */
-    float (*lattice_crossings)(const fewcast_few_limits *limits, const fewcast_lattice *lattice,
-                               size_t count);
-    /* The same for any number of limits and plain draws. `drifts` is limits x FEWCAST_BATCH, the
-     * products slopes[j] . z. Adds the probabilities to sums[0] and their squares to sums[1]. */
+    /* Writes each lane's weighted sum, over its points, of the probability of crossing a limit. */
+    void (*lattice_crossings)(const fewcast_lines *lines, const fewcast_line_points *points,
+                              float sums[FEWCAST_CELLS]);
+    /* The same for one cell of any number of limits, the first `ahead` of them ahead, and plain
+     * draws. `drifts` is limits x FEWCAST_BATCH, the products slopes[j] . z. Adds the probabilities
+     * to sums[0] and their squares to sums[1]. */
     void (*drawn_crossings)(const float *offsets, const float *drifts, size_t limits, size_t ahead,
                             double sums[2]);
 
@@ -105,6 +130,7 @@ typedef struct fewcast_kernels {
     void (*transpose)(const float *from, size_t from_stride, size_t rows, size_t columns, float *to,
                       size_t to_stride);
 
+    void (*sum_shots)(const fewcast_nested_shots *nested, fewcast_shot_sums *out);
     /* Loops over the shots of a support set, for any count. */
     void (*add_widened)(const float *row, size_t count, double *sums);
     /* best[i] = max(best[i], weights[0] x first[i] + weights[1] x second[i] - levels[i]). */

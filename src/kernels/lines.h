@@ -10,6 +10,9 @@
 enum { FEW = FEWCAST_FEW_BOUNDARIES, CELLS = FEWCAST_CELLS };
 typedef double lanes[CELLS];
 
+/* Rounding must not choose between equals, such as the last two pivots always are. */
+static const double CLEARLY = 1 + 1e-6;
+
 /* Of the eight signed sums with a first sign of +, each lane takes the longest. */
 static inline void aim_at_longest_sum(lanes (*restrict correlations)[FEW],
                                       lanes *restrict cosines) {
@@ -30,10 +33,10 @@ static inline void aim_at_longest_sum(lanes (*restrict correlations)[FEW],
                             c * correlations[3][0][l] + a * b * correlations[2][1][l] +
                             a * c * correlations[3][1][l] + b * c * correlations[3][2][l];
             double length = FEW + 2 * across;
-            signs[1][l] = length > longest[l] ? a : signs[1][l];
-            signs[2][l] = length > longest[l] ? b : signs[2][l];
-            signs[3][l] = length > longest[l] ? c : signs[3][l];
-            longest[l] = length > longest[l] ? length : longest[l];
+            signs[1][l] = length > CLEARLY * longest[l] ? a : signs[1][l];
+            signs[2][l] = length > CLEARLY * longest[l] ? b : signs[2][l];
+            signs[3][l] = length > CLEARLY * longest[l] ? c : signs[3][l];
+            longest[l] = length > CLEARLY * longest[l] ? length : longest[l];
         }
     }
 #pragma omp simd
@@ -70,12 +73,12 @@ static inline void take_largest_axis(lanes (*restrict matrix)[FEW], lanes *restr
             for (size_t l = 0; l < CELLS; l++) {
                 double offered = matrix[j][i][l];
                 double held = axis[i][l];
-                axis[i][l] = matrix[j][j][l] > pivot[l] ? offered : held;
+                axis[i][l] = matrix[j][j][l] > CLEARLY * pivot[l] ? offered : held;
             }
         }
 #pragma omp simd
         for (size_t l = 0; l < CELLS; l++)
-            pivot[l] = matrix[j][j][l] > pivot[l] ? matrix[j][j][l] : pivot[l];
+            pivot[l] = matrix[j][j][l] > CLEARLY * pivot[l] ? matrix[j][j][l] : pivot[l];
     }
 #pragma omp simd
     for (size_t l = 0; l < CELLS; l++)
@@ -112,6 +115,11 @@ static void aim_lines(const fewcast_cells *restrict cells, fewcast_lines *restri
             out->nearest[l] = reach < out->nearest[l] ? reach : out->nearest[l];
             out->shallowest[l] = cosine < out->shallowest[l] ? cosine : out->shallowest[l];
         }
+    out->two_sided = 0;
+    for (unsigned l = 0; l < CELLS; l++)
+        out->two_sided |= (unsigned)((out->cosines[1][l] < 0) | (out->cosines[2][l] < 0) |
+                                     (out->cosines[3][l] < 0))
+                          << l;
     lanes axes[FEW - 1][FEW];
     for (size_t t = 0; t < FEW - 1; t++) {
         deflate(matrix, t == 0 ? out->cosines : axes[t - 1]);

@@ -3,6 +3,9 @@
 #include "kernels/lines.h"
 #include "kernels/loops.h"
 
+enum { DOUBLES = 2 };
+#include "kernels/steps.h"
+
 static inline float least(float a, float b) {
     return a < b ? a : b;
 }
@@ -29,23 +32,32 @@ static inline float crossing(const nearest_limits *nearest, size_t i) {
     return least(upper_tail(nearest->ahead[i]) + upper_tail(nearest->behind[i]), 1);
 }
 
-static float lattice_crossings(const fewcast_few_limits *limits, const fewcast_lattice *lattice,
-                               size_t count) {
+static float sum_over_lattice(const fewcast_lines *lines, const fewcast_line_points *points,
+                              size_t lane) {
+    const fewcast_lattice *lattice = points->lattices[lane];
+    size_t first = points->half * FEWCAST_HALF_LATTICE;
     nearest_limits nearest;
     start_far(&nearest);
     for (size_t j = 0; j < FEWCAST_FEW_BOUNDARIES; j++) {
-        float *side = j < limits->ahead ? nearest.ahead : nearest.behind;
-        const float *slopes = limits->slopes[j];
-        for (size_t i = 0; i < count; i++)
-            side[i] = least(side[i], limits->offsets[j] - slopes[0] * lattice->coordinates[0][i] -
-                                         slopes[1] * lattice->coordinates[1][i] -
-                                         slopes[2] * lattice->coordinates[2][i]);
+        float *side = lines->cosines[j][lane] > 0 ? nearest.ahead : nearest.behind;
+        for (size_t i = 0; i < FEWCAST_HALF_LATTICE; i++) {
+            float limit = points->offsets[j][lane];
+            for (size_t axis = 0; axis < 3; axis++)
+                limit -= lines->slopes[j][axis][lane] * lattice->coordinates[axis][first + i];
+            side[i] = least(side[i], limit);
+        }
     }
     float sum = 0;
 #pragma omp simd reduction(+ : sum)
-    for (size_t i = 0; i < count; i++)
-        sum += lattice->weights[i] * crossing(&nearest, i);
+    for (size_t i = 0; i < FEWCAST_HALF_LATTICE; i++)
+        sum += lattice->weights[first + i] * crossing(&nearest, i);
     return sum;
+}
+
+static void lattice_crossings(const fewcast_lines *lines, const fewcast_line_points *points,
+                              float sums[FEWCAST_CELLS]) {
+    for (unsigned lane = 0; lane < FEWCAST_CELLS; lane++)
+        if (points->lanes >> lane & 1U) sums[lane] = sum_over_lattice(lines, points, lane);
 }
 
 static void drawn_crossings(const float *offsets, const float *drifts, size_t limits, size_t ahead,
@@ -132,6 +144,7 @@ const fewcast_kernels fewcast_kernels_portable = {
     .score = score,
     .add_row = add_row,
     .gather = gather,
+    .sum_shots = sum_shots,
     .add_widened = add_widened,
     .raise_best = raise_best,
     .transpose = transpose_plainly,

@@ -1,5 +1,5 @@
 /* The kernels that are written by hand, once for every width. The including file defines `vector`,
- * WIDTH, the operations on them, TILE_VECTORS and the table's name. */
+ * WIDTH, the operations on them, DOUBLES, TILE_VECTORS and the table's name. */
 #ifndef FEWCAST_KERNELS_VECTORS_H
 #define FEWCAST_KERNELS_VECTORS_H
 
@@ -8,59 +8,91 @@
 #include "kernels/lines.h"
 #include "kernels/loops.h"
 #include "kernels/products.h"
+#include "kernels/steps.h"
 
-static inline vector upper_tail(vector x) {
-    vector size = least(absolute(x), spread(TAIL_END));
-    vector power = spread(TAIL_TERMS[0]);
+/* A tail is one long chain of operations, so several go abreast, a link at a time. */
+enum { ABREAST = 4 };
+#define EACH_ABREAST(v) _Pragma("GCC unroll 4") for (size_t v = 0; v < ABREAST; v++)
+
+__attribute__((always_inline)) static inline void upper_tails(vector x[ABREAST]) {
+    vector size[ABREAST];
+    vector power[ABREAST];
+    EACH_ABREAST (v) {
+        size[v] = least(absolute(x[v]), spread(TAIL_END));
+        power[v] = spread(TAIL_TERMS[0]);
+    }
 #pragma GCC unroll 8
     for (size_t i = 1; i < TAIL_TERM_COUNT; i++)
-        power = multiply_add(power, size, spread(TAIL_TERMS[i]));
-    power *= power;
-    power *= power;
-    power *= power;
-    return complement_where_negative(x, spread(0.5F) / (power * power));
-}
-
-static inline vector crossing(vector ahead, vector behind, bool two_sided) {
-    if (!two_sided) return upper_tail(ahead);
-    return least(upper_tail(ahead) + upper_tail(behind), spread(1));
-}
-
-/* Inlined for each value of `ahead`, so that the loop has no branch. */
-__attribute__((always_inline)) static inline float
-sum_over_lattice(const fewcast_few_limits *limits, const fewcast_lattice *lattice, size_t count,
-                 size_t ahead) {
-    vector sum = spread(0);
+        EACH_ABREAST (v)
+            power[v] = multiply_add(power[v], size[v], spread(TAIL_TERMS[i]));
 #pragma GCC unroll 4
-    for (size_t i = 0; i < count; i += WIDTH) {
-        vector nearest[2] = {spread(0), spread(0)};
+    for (int squaring = 0; squaring < 4; squaring++)
+        EACH_ABREAST (v)
+            power[v] *= power[v];
+    EACH_ABREAST (v)
+        x[v] = complement_where_negative(x[v], spread(0.5F) / power[v]);
+}
+
+/* Turns `ahead` into the probabilities of crossing. */
+__attribute__((always_inline)) static inline void cross(vector *ahead, vector *behind,
+                                                        bool two_sided) {
+    upper_tails(ahead);
+    if (!two_sided) return;
+    upper_tails(behind);
+    EACH_ABREAST (v)
+        ahead[v] = least(ahead[v] + behind[v], spread(1));
+}
+
+/* Inlined for both values of `two_sided`, so that the loop has no branch. */
+__attribute__((always_inline)) static inline float
+sum_over_lattice(const fewcast_lines *lines, const fewcast_line_points *points, size_t lane,
+                 bool two_sided) {
+    /* Added to a limit, to take it out of the side that it is not on. */
+    static const float aside[] = {0, INFINITY};
+    const fewcast_lattice *lattice = points->lattices[lane];
+    vector sum = spread(0);
+    for (size_t done = 0; done < FEWCAST_HALF_LATTICE; done += ABREAST * WIDTH) {
+        size_t first = points->half * FEWCAST_HALF_LATTICE + done;
+        vector ahead[ABREAST];
+        vector behind[ABREAST];
+        EACH_ABREAST (v)
+            behind[v] = spread(TAIL_END);
 #pragma GCC unroll 4
         for (size_t j = 0; j < FEWCAST_FEW_BOUNDARIES; j++) {
-            vector limit = spread(limits->offsets[j]);
+            vector limits[ABREAST];
+            EACH_ABREAST (v)
+                limits[v] = spread(points->offsets[j][lane]);
 #pragma GCC unroll 3
             for (size_t axis = 0; axis < 3; axis++)
-                limit = subtract_product(limit, spread(limits->slopes[j][axis]),
-                                         load(lattice->coordinates[axis] + i));
-            nearest[j >= ahead] = j == 0 || j == ahead ? limit : least(nearest[j >= ahead], limit);
+                EACH_ABREAST (v)
+                    limits[v] =
+                        subtract_product(limits[v], spread(lines->slopes[j][axis][lane]),
+                                         load(lattice->coordinates[axis] + first + v * WIDTH));
+            bool is_ahead = lines->cosines[j][lane] > 0;
+            EACH_ABREAST (v) {
+                if (two_sided && j > 0) {
+                    behind[v] = least(behind[v], limits[v] + spread(aside[is_ahead]));
+                    limits[v] += spread(aside[!is_ahead]);
+                }
+                if (j > 0) limits[v] = least(ahead[v], limits[v]);
+                ahead[v] = limits[v];
+            }
         }
-        sum = multiply_add(crossing(nearest[0], nearest[1], ahead < FEWCAST_FEW_BOUNDARIES),
-                           load(lattice->weights + i), sum);
+        cross(ahead, behind, two_sided);
+        EACH_ABREAST (v)
+            sum = multiply_add(ahead[v], load(lattice->weights + first + v * WIDTH), sum);
     }
     return total(sum);
 }
 
-static float lattice_crossings(const fewcast_few_limits *limits, const fewcast_lattice *lattice,
-                               size_t count) {
-    switch (limits->ahead) {
-    case 1:
-        return sum_over_lattice(limits, lattice, count, 1);
-    case 2:
-        return sum_over_lattice(limits, lattice, count, 2);
-    case 3:
-        return sum_over_lattice(limits, lattice, count, 3);
-    default:
-        return sum_over_lattice(limits, lattice, count, FEWCAST_FEW_BOUNDARIES);
-    }
+static void lattice_crossings(const fewcast_lines *lines, const fewcast_line_points *points,
+                              float sums[FEWCAST_CELLS]) {
+    for (unsigned left = points->lanes & ~lines->two_sided; left; left &= left - 1)
+        sums[__builtin_ctz(left)] =
+            sum_over_lattice(lines, points, (size_t)__builtin_ctz(left), false);
+    for (unsigned left = points->lanes & lines->two_sided; left; left &= left - 1)
+        sums[__builtin_ctz(left)] =
+            sum_over_lattice(lines, points, (size_t)__builtin_ctz(left), true);
 }
 
 enum { BATCH_VECTORS = FEWCAST_BATCH / WIDTH };
@@ -85,55 +117,83 @@ static void drawn_crossings(const float *offsets, const float *drifts, size_t li
     find_nearest(offsets, drifts, ahead, limits, nearest_behind);
     vector sum = spread(0);
     vector squares = spread(0);
-    for (size_t v = 0; v < BATCH_VECTORS; v++) {
-        vector probability = crossing(nearest_ahead[v], nearest_behind[v], ahead < limits);
-        sum += probability;
-        squares = multiply_add(probability, probability, squares);
+    for (size_t first = 0; first < BATCH_VECTORS; first += ABREAST) {
+        vector *probabilities = nearest_ahead + first;
+        cross(probabilities, nearest_behind + first, ahead < limits);
+        EACH_ABREAST (v) {
+            sum += probabilities[v];
+            squares = multiply_add(probabilities[v], probabilities[v], squares);
+        }
     }
     sums[0] += total(sum);
     sums[1] += total(squares);
 }
 
-/* One class at a time: a single stream from memory, with the next step's row fetched behind it. */
-static inline vector advance(const float *addition, const float *upcoming, float *sums, size_t i) {
-    if (i % FEWCAST_LANES == 0) __builtin_prefetch(upcoming + i, 0, 2);
-    vector sum = load(sums + i) + load(addition + i);
-    store(sums + i, sum);
-    return sum;
+/* Memory gives the most to a few streams at once, with the next step's rows fetched behind them. */
+enum { RIVALS_ABREAST = 4 };
+
+typedef struct {
+    const float *addition, *upcoming;
+    float *sums;
+    float weight, level;
+} class_stream;
+
+static inline class_stream stream_of(const fewcast_scoring *scoring, size_t c) {
+    return (class_stream){scoring->additions[c], scoring->upcoming[c],
+                          scoring->sums + c * scoring->count, scoring->weights[c],
+                          scoring->levels[c]};
+}
+
+/* Adds to the sums, and returns the scores negated. */
+static inline vector advance(const class_stream *stream, size_t i) {
+    if (i % FEWCAST_LANES == 0) __builtin_prefetch(stream->upcoming + i, 0, 2);
+    vector sum = load(stream->sums + i) + load(stream->addition + i);
+    store(stream->sums + i, sum);
+    return subtract_product(spread(stream->level), sum, spread(stream->weight));
+}
+
+/* Takes `count` rivals from the `first` into the margins, and with the `last` the own class too. */
+__attribute__((always_inline)) static inline fewcast_verdicts
+score_rivals(const fewcast_scoring *scoring, size_t first, size_t count, bool last,
+             float *margins) {
+    class_stream rivals[RIVALS_ABREAST];
+    for (size_t r = 0; r < count; r++)
+        rivals[r] = stream_of(scoring, first + r + (first + r >= scoring->own));
+    const class_stream own = stream_of(scoring, scoring->own);
+    const vector tolerance = spread(scoring->tolerance);
+    const size_t queries = scoring->count;
+    uint32_t right = 0;
+    uint32_t wrong = 0;
+    for (size_t i = 0; i < queries; i += WIDTH) {
+        vector margin = spread(INFINITY);
+        if (first > 0) margin = load(margins + i);
+#pragma GCC unroll 4
+        for (size_t r = 0; r < count; r++)
+            margin = least(margin, advance(&rivals[r], i));
+        if (last) {
+            margin -= advance(&own, i);
+            right += count_above(margin, tolerance);
+            wrong += count_above(-tolerance, margin);
+        }
+        store(margins + i, margin);
+    }
+    return (fewcast_verdicts){right, (uint32_t)queries - right - wrong};
 }
 
 static fewcast_verdicts score(const fewcast_scoring *scoring, float *margins) {
-    const size_t count = scoring->count;
-    bool first = true;
-    for (size_t c = 0; c < scoring->ways; c++) {
-        if (c == scoring->own) continue;
-        const float *addition = scoring->additions[c];
-        const float *upcoming = scoring->upcoming[c];
-        float *sums = scoring->sums + c * count;
-        vector weight = spread(scoring->weights[c]);
-        vector level = spread(scoring->levels[c]);
-        for (size_t i = 0; i < count; i += WIDTH) {
-            vector lead = subtract_product(level, advance(addition, upcoming, sums, i), weight);
-            store(margins + i, first ? lead : least(load(margins + i), lead));
-        }
-        first = false;
+    size_t first = 0;
+    for (; first + RIVALS_ABREAST < scoring->ways - 1; first += RIVALS_ABREAST)
+        score_rivals(scoring, first, RIVALS_ABREAST, false, margins);
+    switch (scoring->ways - 1 - first) {
+    case 1:
+        return score_rivals(scoring, first, 1, true, margins);
+    case 2:
+        return score_rivals(scoring, first, 2, true, margins);
+    case 3:
+        return score_rivals(scoring, first, 3, true, margins);
+    default:
+        return score_rivals(scoring, first, RIVALS_ABREAST, true, margins);
     }
-    const float *addition = scoring->additions[scoring->own];
-    const float *upcoming = scoring->upcoming[scoring->own];
-    float *sums = scoring->sums + scoring->own * count;
-    vector weight = spread(scoring->weights[scoring->own]);
-    vector level = spread(scoring->levels[scoring->own]);
-    vector tolerance = spread(scoring->tolerance);
-    uint32_t right = 0;
-    uint32_t wrong = 0;
-    for (size_t i = 0; i < count; i += WIDTH) {
-        vector margin =
-            multiply_add(advance(addition, upcoming, sums, i), weight, load(margins + i) - level);
-        store(margins + i, margin);
-        right += count_above(margin, tolerance);
-        wrong += count_above(-tolerance, margin);
-    }
-    return (fewcast_verdicts){right, (uint32_t)count - right - wrong};
 }
 
 /* The target is written row after row, since it is the colder of the two. */
@@ -165,6 +225,7 @@ const fewcast_kernels KERNELS = {
     .score = score,
     .add_row = add_row,
     .gather = gather,
+    .sum_shots = sum_shots,
     .add_widened = add_widened,
     .raise_best = raise_best,
     .transpose = transpose,

@@ -6,6 +6,7 @@
 
 #include "base/memory.h"
 #include "estimate/baselines.h"
+#include "estimate/batch/batch.h"
 #include "kernels/linalg.h"
 #include "sweep/cost.h"
 #include "sweep/truth.h"
@@ -37,6 +38,7 @@ typedef struct {
     fewcast_episode episode;
     float *support_gram; /* NULL unless the supports are nested */
     fewcast_nested_support nested;
+    fewcast_batch batch;
     void *study_state;
     double oracle;
     float *values;
@@ -232,6 +234,8 @@ static fewcast_status run_task(episode_run *run, size_t step, fewcast_error *err
     };
     fewcast_arena_mark mark = fewcast_arena_here(&worker->arena);
     fewcast_status status = FEWCAST_OK;
+    fewcast_batch_serve(&run->batch, &worker->plan->job->estimators,
+                        run->block->first_step + run->block->steps, &task);
     if (run->team) {
         fewcast_estimators_want(&worker->plan->job->estimators, &task);
         status = run->team->solve(run->team->context, &task, err);

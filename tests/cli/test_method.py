@@ -103,7 +103,7 @@ def far_apart_groups(features, labels):
 
 
 @pytest.mark.parametrize("change", [ordinary, whole_numbers, far_apart_groups])
-@pytest.mark.parametrize("queries", ["all", 7])
+@pytest.mark.parametrize("queries", ["all", 150, 7])
 def test_true_accuracy_and_loo_are_exact_on_every_path(tmp_path, change, queries):
     features, labels = gaussian_bank(tmp_path / "bank.npz", 6, 300, 48, separation=0.25)
     features = np.round(change(features.astype(float), labels) * 256) / 256
@@ -112,10 +112,14 @@ def test_true_accuracy_and_loo_are_exact_on_every_path(tmp_path, change, queries
     job = ["--bank", tmp_path / "bank.npz", "--ways", 4, "--episodes", 6, "--queries", queries]
     job += ["--reserve", 16]
     options = [*job, "--shots", "1:16", "--estimators", "loo", "--force"]
-    cached = sweep(tmp_path / "out.nc", *options)
-    assert_identical(sweep(tmp_path / "out.nc", *options, "--gram-memory", 0), cached)
+    # Enough episodes to repay the Gram matrix, unless the queries are few.
+    longer = [*options, "--episodes", 100]
+    assert ("Gram matrices 0 B" in run("sweep", *longer, "--dry-run").stdout) == (queries == 7)
+    cached = sweep(tmp_path / "out.nc", *longer)
+    assert_identical(sweep(tmp_path / "out.nc", *longer, "--gram-memory", 0), cached)
     portable = {"FEWCAST_KERNELS": "portable"}
-    assert_identical(sweep(tmp_path / "out.nc", *options, env=portable), cached)
+    assert_identical(sweep(tmp_path / "out.nc", *longer, env=portable), cached)
+    cached = cached.isel(episode=slice(6))
 
     # Means of a power of two of shots are exact, so that the plain version sees ties as ties.
     def episodes(shots):
@@ -128,17 +132,18 @@ def test_true_accuracy_and_loo_are_exact_on_every_path(tmp_path, change, queries
     assert cached.predicted_accuracy.sel(shots=9).values.ravel() == pytest.approx(expected)
 
 
-def test_kernel_sets_and_gram_paths_agree_on_the_gaussian_estimators(tmp_path):
-    uneven_bank(tmp_path / "bank.npz", 10, 64)
+def test_gram_memory_changes_no_bit_and_kernel_sets_only_the_last(tmp_path):
+    gaussian_bank(tmp_path / "bank.npz", 10, 60, 300, separation=0.15)
     options = ["--bank", tmp_path / "bank.npz", "--ways", "2,5", "--shots", "2:12", "--force"]
-    options += ["--episodes", 20, "--estimators", "naive-full,paper,projected-isotropic"]
-    expected = sweep(tmp_path / "out.nc", *options).predicted_accuracy
+    options += ["--episodes", 60, "--estimators", "naive-full,paper,projected-isotropic,fewcast"]
+    assert "Gram matrices 0 B" not in run("sweep", *options, "--dry-run").stdout
+    cached = sweep(tmp_path / "out.nc", *options)
+    assert_identical(sweep(tmp_path / "out.nc", *options, "--gram-memory", 0), cached)
     for kernels in ("portable", "avx2"):
-        environment = {"FEWCAST_KERNELS": kernels}
-        found = sweep(tmp_path / "out.nc", *options, "--gram-memory", 0, env=environment)
-        difference = abs(found.predicted_accuracy - expected)
+        found = sweep(tmp_path / "out.nc", *options, env={"FEWCAST_KERNELS": kernels})
+        difference = abs(found.predicted_accuracy - cached.predicted_accuracy)
         # Rounding can turn a choice of pivot, and with it the points, in a few episodes.
-        assert difference.median() < 1e-6
+        assert difference.quantile(0.9) < 1e-6
         assert difference.max() < 0.005
 
 

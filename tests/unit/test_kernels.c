@@ -1,13 +1,15 @@
 /* Every kernel set against the portable one, and the portable one against the mathematics. */
 #include <math.h>
+#include <stdbool.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/random.h"
 #include "helpers/check.h"
 #include "kernels/kernels.h"
 
-enum { BATCH = FEWCAST_BATCH };
+enum { BATCH = FEWCAST_BATCH, HALF = FEWCAST_HALF_LATTICE };
 
 static double upper_tail(double x) {
     return erfc(x / sqrt(2)) / 2;
@@ -75,28 +77,54 @@ static double crossing(const double *limits, size_t count, size_t ahead) {
     return fmin(1, upper_tail(nearest[0]) + upper_tail(nearest[1]));
 }
 
+/* Lane l has the boundaries of its low bits behind. */
+static double set_lane(fewcast_lines *lines, fewcast_line_points *points, unsigned lane) {
+    const float offsets[] = {1.5F, 2, 0.7F, INFINITY};
+    const fewcast_lattice *lattice = points->lattices[lane];
+    float slopes[FEWCAST_FEW_BOUNDARIES * 3];
+    fill_normal(slopes, sizeof slopes / sizeof *slopes, lane);
+    for (size_t j = 0; j < FEWCAST_FEW_BOUNDARIES; j++) {
+        lines->cosines[j][lane] = (2 * lane) >> j & 1U ? -0.5 : 0.5;
+        points->offsets[j][lane] = offsets[j];
+        for (size_t axis = 0; axis < 3; axis++)
+            lines->slopes[j][axis][lane] = slopes[3 * j + axis];
+    }
+    double expected = 0;
+    for (size_t i = points->half * HALF; i < (points->half + 1) * HALF; i++) {
+        double nearest[] = {INFINITY, INFINITY};
+        for (size_t j = 0; j < FEWCAST_FEW_BOUNDARIES; j++) {
+            double at = offsets[j];
+            for (size_t axis = 0; axis < 3; axis++)
+                at -= slopes[3 * j + axis] * lattice->coordinates[axis][i];
+            bool behind = lines->cosines[j][lane] < 0;
+            nearest[behind] = fmin(nearest[behind], at);
+        }
+        expected += lattice->weights[i] * crossing(nearest, 2, 1);
+    }
+    return expected;
+}
+
 static void lattice_crossings_match_a_plain_sum(void **state) {
     (void)state;
-    fewcast_lattice lattice;
-    fewcast_kernels_at(0)->lattice((const uint32_t[]){7, 1U << 20U, 1U << 24U}, &lattice);
-    for (size_t ahead = 1; ahead <= FEWCAST_FEW_BOUNDARIES; ahead++) {
-        fewcast_few_limits limits = {.offsets = {1.5F, 2, 0.7F, 30}, .ahead = ahead};
-        for (size_t j = 0; j < FEWCAST_FEW_BOUNDARIES; j++)
-            fill_normal(limits.slopes[j], 3, 10 * ahead + j);
-        double expected = 0;
-        for (size_t i = 0; i < BATCH; i++) {
-            double at[FEWCAST_FEW_BOUNDARIES];
-            for (size_t j = 0; j < FEWCAST_FEW_BOUNDARIES; j++) {
-                at[j] = limits.offsets[j];
-                for (size_t axis = 0; axis < 3; axis++)
-                    at[j] -= limits.slopes[j][axis] * lattice.coordinates[axis][i];
-            }
-            expected += lattice.weights[i] * crossing(at, FEWCAST_FEW_BOUNDARIES, ahead);
+    enum { SKIPPED = 5 };
+    fewcast_lattice lattices[FEWCAST_CELLS];
+    for (size_t half = 0; half < 2; half++) {
+        fewcast_lines lines = {.two_sided = 0xFE};
+        fewcast_line_points points = {.lanes = 0xFFU ^ 1U << SKIPPED, .half = half};
+        double expected[FEWCAST_CELLS];
+        for (unsigned lane = 0; lane < FEWCAST_CELLS; lane++) {
+            fewcast_kernels_at(0)->lattice((const uint32_t[]){7, 1U << 20U, lane << 22U},
+                                           &lattices[lane]);
+            points.lattices[lane] = &lattices[lane];
+            expected[lane] = set_lane(&lines, &points, lane);
         }
-        for (size_t set = 0; fewcast_kernels_at(set); set++)
-            assert_near(fewcast_kernels_at(set)->lattice_crossings(&limits, &lattice, BATCH) /
-                            BATCH,
-                        expected / BATCH, 2e-6);
+        expected[SKIPPED] = 0;
+        for (size_t set = 0; fewcast_kernels_at(set); set++) {
+            float sums[FEWCAST_CELLS] = {0};
+            fewcast_kernels_at(set)->lattice_crossings(&lines, &points, sums);
+            for (size_t lane = 0; lane < FEWCAST_CELLS; lane++)
+                assert_near(sums[lane] / HALF, expected[lane] / HALF, 2e-6);
+        }
     }
 }
 
@@ -157,35 +185,42 @@ static void lines_meet_every_boundary_and_keep_the_covariance(void **state) {
                         1e-9);
             assert_near(lines.nearest[lane], 1, 1e-9);
             assert_true(lines.shallowest[lane] >= 0.25 && lines.cosines[0][lane] > 0);
+            assert_true(lines.cosines[i][lane] > 0 || lines.two_sided >> lane & 1U);
         }
     }
 }
 
-enum { WAYS = 3, QUERIES = 80 };
+enum { MOST_WAYS = 11, QUERIES = 160 };
 
-static void check_scores(const fewcast_kernels *kernels, size_t own) {
-    float before[WAYS * QUERIES];
-    float added[WAYS * QUERIES];
-    float sums[WAYS * QUERIES];
+static void check_scores(const fewcast_kernels *kernels, size_t ways, size_t own) {
+    float before[MOST_WAYS * QUERIES];
+    float added[MOST_WAYS * QUERIES];
+    float sums[MOST_WAYS * QUERIES];
     float margins[QUERIES];
-    fill_normal(before, WAYS * QUERIES, 4);
-    fill_normal(added, WAYS * QUERIES, 5);
+    fill_normal(before, MOST_WAYS * QUERIES, 4);
+    fill_normal(added, MOST_WAYS * QUERIES, 5);
     before[own * QUERIES + 9] = -INFINITY;
     memcpy(sums, before, sizeof sums);
-    const float *rows[] = {added, added + QUERIES, added + 2 * QUERIES};
-    const float weights[] = {0.5F, 1, 0.25F};
-    const float levels[] = {0.1F, 0.3F, -0.2F};
-    fewcast_scoring scoring = {WAYS, own, QUERIES, sums, rows, rows, weights, levels, 0.2F};
+    const float *rows[MOST_WAYS];
+    float weights[MOST_WAYS];
+    float levels[MOST_WAYS];
+    for (size_t c = 0; c < ways; c++) {
+        rows[c] = added + c * QUERIES;
+        weights[c] = 1 / (float)(c + 1);
+        levels[c] = c == own ? -1 : 0.1F * (float)(c % 3);
+    }
+    fewcast_scoring scoring = {ways, own, QUERIES, sums, rows, rows, weights, levels, 0.2F};
     fewcast_verdicts verdicts = kernels->score(&scoring, margins);
 
     fewcast_verdicts expected = {0};
     for (size_t i = 0; i < QUERIES; i++) {
-        double scores[WAYS];
-        for (size_t c = 0; c < WAYS; c++) {
+        double best[] = {-INFINITY, -INFINITY};
+        for (size_t c = 0; c < ways; c++) {
             assert_true(sums[c * QUERIES + i] == before[c * QUERIES + i] + rows[c][i]);
-            scores[c] = (double)sums[c * QUERIES + i] * weights[c] - levels[c];
+            best[c == own] =
+                fmax(best[c == own], (double)sums[c * QUERIES + i] * weights[c] - levels[c]);
         }
-        double margin = scores[own] - fmax(scores[(own + 1) % WAYS], scores[(own + 2) % WAYS]);
+        double margin = best[1] - best[0];
         if (i != 9) assert_near(margins[i], margin, 1e-5);
         expected.right += margin > 0.2;
         expected.unsure += fabs(margin) <= 0.2;
@@ -198,8 +233,92 @@ static void check_scores(const fewcast_kernels *kernels, size_t own) {
 static void scores_match_a_plain_count(void **state) {
     (void)state;
     for (size_t set = 0; fewcast_kernels_at(set); set++)
-        for (size_t own = 0; own < WAYS; own++)
-            check_scores(fewcast_kernels_at(set), own);
+        for (size_t ways = 2; ways <= MOST_WAYS; ways++)
+            for (size_t own = 0; own < ways; own++)
+                check_scores(fewcast_kernels_at(set), ways, own);
+}
+
+static double dot(const float *a, const float *b, size_t count) {
+    double sum = 0;
+    for (size_t t = 0; t < count; t++)
+        sum += (double)a[t] * b[t];
+    return sum;
+}
+
+static void check_products(const fewcast_kernels *kernels, const fewcast_rows *left,
+                           const fewcast_rows *right) {
+    size_t stride = right->count + 1;
+    float *out = malloc(left->count * stride * sizeof *out);
+    for (size_t i = 0; i < left->count * stride; i++)
+        out[i] = NAN;
+    kernels->multiply(left, right, out, stride);
+    for (size_t i = 0; i < left->count; i++) {
+        assert_true(isnan(out[i * stride + right->count]));
+        for (size_t j = 0; j < right->count; j++)
+            assert_near(out[i * stride + j],
+                        dot(fewcast_rows_at(left, i), fewcast_rows_at(right, j), left->width),
+                        2e-6 * (double)left->width + 1e-6);
+    }
+    /* The same two rows alone, and on the other sides. */
+    float alone = NAN;
+    fewcast_rows last_left = {fewcast_rows_at(left, left->count - 1), left->width, NULL, 1};
+    fewcast_rows first_right = {fewcast_rows_at(right, 0), left->width, NULL, 1};
+    kernels->multiply(&first_right, &last_left, &alone, 1);
+    assert_true(alone == out[(left->count - 1) * stride]);
+    free(out);
+}
+
+static void products_are_right_for_every_ragged_edge(void **state) {
+    (void)state;
+    enum { ROWS = 131 };
+    const size_t widths[] = {1, 7, 40, 256, 531};
+    const size_t counts[] = {1, 5, 12, 16, 17, 32, 45, 48, 64, ROWS};
+    uint32_t list[ROWS];
+    for (uint32_t i = 0; i < ROWS; i++)
+        list[i] = i * 37 % ROWS;
+    for (size_t w = 0; w < sizeof widths / sizeof *widths; w++) {
+        float *values = malloc(ROWS * widths[w] * sizeof *values);
+        fill_normal(values, ROWS * widths[w], w);
+        for (size_t c = 0; c < sizeof counts / sizeof *counts; c++)
+            for (size_t set = 0; fewcast_kernels_at(set); set++) {
+                fewcast_rows listed = {values, widths[w], list, counts[c]};
+                fewcast_rows plain = {values, widths[w], NULL, c + 4};
+                check_products(fewcast_kernels_at(set), &plain, &listed);
+                check_products(fewcast_kernels_at(set), &listed, &plain);
+            }
+        free(values);
+    }
+}
+
+/* tests/unit/test_batch.c ties these sums to the estimators. */
+static void shot_sums_are_the_same_in_every_set(void **state) {
+    (void)state;
+    enum { SHOTS = 20, WIDTH = 9, MOST_ROWS = FEWCAST_FEW_WAYS * SHOTS };
+    static float gram[MOST_ROWS * MOST_ROWS];
+    float values[MOST_ROWS * WIDTH];
+    const uint32_t start[] = {0, SHOTS, 2 * SHOTS, 3 * SHOTS, 4 * SHOTS, 5 * SHOTS};
+    fill_normal(values, MOST_ROWS * WIDTH, 8);
+    for (size_t ways = 2; ways <= FEWCAST_FEW_WAYS; ways++) {
+        fewcast_rows shots = {values, WIDTH, NULL, ways * SHOTS};
+        fewcast_kernels_at(0)->multiply(&shots, &shots, gram, shots.count);
+        double sums[FEWCAST_FEW_WAYS * MOST_ROWS] = {0};
+        for (size_t i = 0; i < 2 * ways; i++)
+            fewcast_kernels_at(0)->add_widened(gram + (start[i / 2] + i % 2) * shots.count,
+                                               shots.count, sums + i / 2 * shots.count);
+        fewcast_nested_shots nested = {ways, gram, start, sums, {2, 3, 4, 7, 8, 15, SHOTS, SHOTS}};
+        fewcast_shot_sums expected;
+        fewcast_shot_sums found;
+        fewcast_kernels_at(0)->sum_shots(&nested, &expected);
+        double norms = 0;
+        for (size_t i = 0; i < 7; i++)
+            norms += gram[(SHOTS + i) * (shots.count + 1)];
+        assert_near(expected.norms[1][3], norms, 1e-9);
+        for (size_t set = 1; fewcast_kernels_at(set); set++) {
+            fewcast_kernels_at(set)->sum_shots(&nested, &found);
+            for (size_t i = 0; i < sizeof found / sizeof(double); i++)
+                assert_near(((double *)&found)[i], ((double *)&expected)[i], 1e-9);
+        }
+    }
 }
 
 static void transposes_handle_ragged_edges(void **state) {
@@ -227,6 +346,8 @@ int main(void) {
         cmocka_unit_test(drawn_crossings_match_a_plain_sum),
         cmocka_unit_test(lines_meet_every_boundary_and_keep_the_covariance),
         cmocka_unit_test(scores_match_a_plain_count),
+        cmocka_unit_test(products_are_right_for_every_ragged_edge),
+        cmocka_unit_test(shot_sums_are_the_same_in_every_set),
         cmocka_unit_test(transposes_handle_ragged_edges),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
