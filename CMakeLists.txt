@@ -95,11 +95,12 @@ if(FEWCAST_MPI AND (FEWCAST_TESTS OR FEWCAST_FUZZ))
 endif()
 
 # The program again, with ranks that answer at once, for bench/dispatch.py.
-if(FEWCAST_MPI)
-  add_executable(fewcast_feed EXCLUDE_FROM_ALL bench/feed.c src/cli/main.c)
+if(FEWCAST_MPI AND CMAKE_SYSTEM_NAME STREQUAL Linux)
+  add_executable(fewcast_feed bench/feed.c src/cli/main.c)
   target_link_libraries(fewcast_feed PRIVATE fewcast_cli)
-  target_link_options(fewcast_feed PRIVATE
-                      LINKER:--wrap=fewcast_dispatch_run,--wrap=fewcast_worker_run)
+  foreach(call dispatch_run worker_run pack_record)
+    target_link_options(fewcast_feed PRIVATE LINKER:--wrap=fewcast_${call})
+  endforeach()
 endif()
 
 # The bridge from tools/fit to the library.

@@ -1,5 +1,9 @@
 #!/usr/bin/env python3
-"""Measures what rank 0 spends on each block, and models a sweep on many ranks from it."""
+"""Measures what rank 0 spends on each block, and models a sweep on many ranks from it.
+
+Rank 0 is timed while it is fed as fast as it can gather, by the `fewcast_feed` that is built beside
+the program.
+"""
 
 import argparse
 import json
@@ -12,50 +16,70 @@ from pathlib import Path
 
 import netCDF4
 
-ESTIMATORS = (
-    "paper-identity,paper-shared,paper-isotropic,paper-full,"
-    "projected-shared,projected-isotropic,naive-shared,loo"
-)
-SHOTS = range(2, 51)
+JOB = Path(__file__).resolve().parent.parent / "jobs" / "benchmark.ini"
+STEPS = 49
+SHORT, LONG = 1000, 11_000  # episodes of the two sweeps whose difference is the computing alone
 
 
-def time_result_writing(words: list[str], output: Path) -> float:
-    """Runs a sweep and returns how long its result took, from its first byte to its rename."""
-    partial = Path(f"{output}.fewcast-partial")
-    journal = Path(f"{output}.journal")
-    began = None
-    with subprocess.Popen(words, stdout=subprocess.DEVNULL) as process:
-        while process.poll() is None and not output.exists():
-            # The empty file of that name, with which a sweep tries its output, comes earlier.
-            if began is None and partial.exists() and journal.exists() and journal.stat().st_size:
-                began = time.monotonic()
-            time.sleep(0.002)
-        ended = time.monotonic()
-    if process.returncode != 0 or began is None:
-        raise SystemExit(f"could not time {shlex.join(words)}")
-    return ended - began
+def blocks_of(job: list[str], episodes: int) -> int:
+    sizing = subprocess.check_output([*job, "--episodes", str(episodes), "--dry-run"], text=True)
+    return int(re.findall(r"blocks +([\d,]+)", sizing)[0].replace(",", ""))
 
 
-def measure(fewcast: str, launcher: list[str], episodes: int, folder: Path) -> dict[str, float]:
-    """The costs of the benchmark's workload, as rank 0 itself recorded them."""
-    bank, output = folder / "bank.nc", folder / "out.nc"
-    subprocess.run([fewcast, "synth", "--output", bank, "--quiet"], check=True, capture_output=True)
-    job = [fewcast, "sweep", "--bank", str(bank), "--ways", "5", "--episodes", str(episodes)]
-    job += ["--shots", f"{SHOTS[0]}:{SHOTS[-1]}", "--estimators", ESTIMATORS, "--quiet"]
-    sizing = subprocess.run([*job, "--dry-run"], check=True, capture_output=True, text=True).stdout
-    blocks = int(re.findall(r"blocks +([\d,]+)", sizing)[0].replace(",", ""))
-    writing = time_result_writing([*launcher, *job, "--output", str(output)], output)
+def time_alone(job: list[str], episodes: int, output: Path) -> float:
+    """Up to the writing of the result."""
+    words = [*job, "--episodes", str(episodes), "--output", str(output)]
+    subprocess.run(words, check=True, stdout=subprocess.DEVNULL)
     with netCDF4.Dataset(output) as result:
-        if result.gathered_blocks == 0:
-            raise SystemExit("the launcher must start at least two ranks")
-        return {
-            "gathered_blocks": int(result.gathered_blocks),
-            "tasks_a_block": episodes * len(SHOTS) / blocks,
-            "bytes_a_block": output.stat().st_size / blocks,
-            "compute_seconds_a_block": float(result.core_seconds) / blocks,
-            "gather_seconds_a_block": float(result.gather_seconds / result.gathered_blocks),
-            "write_seconds_a_block": writing / blocks,
-        }
+        seconds = float(result.wall_seconds)
+    output.unlink()
+    return seconds
+
+
+def time_fed(words: list[str], output: Path) -> dict[str, float]:
+    """Rank 0's costs a block. The result takes from its first byte to the end of the program."""
+    partial, journal = Path(f"{output}.fewcast-partial"), Path(f"{output}.journal")
+    with subprocess.Popen([*words, "--output", output], stdout=subprocess.DEVNULL) as process:
+        # The empty file of that name, with which a sweep tries its output, comes before the journal
+        # has its header.
+        while process.poll() is None and not (
+            journal.exists() and journal.stat().st_size and partial.exists()
+        ):
+            time.sleep(0.02)
+        began = time.monotonic()
+        journal_bytes = journal.stat().st_size if process.poll() is None else 0
+    writing = time.monotonic() - began
+    if process.returncode != 0 or journal_bytes == 0:
+        raise SystemExit(f"could not time {shlex.join(words)}")
+    with netCDF4.Dataset(output) as result:
+        blocks, gathering = int(result.gathered_blocks), float(result.gather_seconds)
+    output.unlink()
+    return {
+        "gathered_blocks": blocks,
+        "bytes_a_block": journal_bytes / blocks,
+        "gather_seconds_a_block": gathering / blocks,
+        "write_seconds_a_block": writing / blocks,
+    }
+
+
+def measure(options: argparse.Namespace, folder: Path) -> dict[str, float]:
+    program, output = Path(options.fewcast).resolve(), folder / "out.nc"
+    bank = options.bank or folder / "bank.nc"
+    if not options.bank:
+        subprocess.run([program, "synth", "--output", bank], check=True, capture_output=True)
+    job = [str(program), "sweep", str(JOB), "--bank", str(bank), "--quiet"]
+    blocks = blocks_of(job, LONG) - blocks_of(job, SHORT)
+    computing = time_alone(job, LONG, output) - time_alone(job, SHORT, output)
+    fed = [*shlex.split(options.launcher), str(program.with_name("fewcast_feed")), *job[1:]]
+    fed += ["--episodes", str(options.episodes), "--gram-memory", "0"]
+    runs = [time_fed(fed, output) for _ in range(options.repeats)]
+    runs.sort(key=lambda costs: costs["gather_seconds_a_block"])
+    return {
+        **runs[len(runs) // 2],
+        "worst_gather_seconds_a_block": runs[-1]["gather_seconds_a_block"],
+        "tasks_a_block": (LONG - SHORT) * STEPS / blocks,
+        "compute_seconds_a_block": computing / blocks,
+    }
 
 
 def model(costs: dict[str, float], ranks: int) -> dict[str, float]:
@@ -73,12 +97,14 @@ def model(costs: dict[str, float], ranks: int) -> dict[str, float]:
 
 
 def show(costs: dict[str, float], forecast: dict[str, float]) -> None:
+    worst = costs["worst_gather_seconds_a_block"]
     growth = forecast["journal_bytes_a_second"] / 1e6
     print(
-        f"Measured, a block of {costs['tasks_a_block']:.0f} tasks "
-        f"({costs['gathered_blocks']} gathered):\n"
+        f"Measured, a block of {costs['tasks_a_block']:.0f} tasks and "
+        f"{costs['bytes_a_block'] / 1e3:.0f} kB ({costs['gathered_blocks']} gathered):\n"
         f"  computing it                       {1e6 * costs['compute_seconds_a_block']:8.0f} us\n"
         f"  hand-out, gathering and journal    {1e6 * costs['gather_seconds_a_block']:8.0f} us\n"
+        f"  the same in the slowest run        {1e6 * worst:8.0f} us\n"
         f"  its share of writing the result    {1e6 * costs['write_seconds_a_block']:8.0f} us\n"
         f"Modelled, not measured, on {forecast['ranks']} ranks:\n"
         f"  ranks that rank 0 can serve        {forecast['ranks_sustained']:8.0f}\n"
@@ -93,14 +119,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--fewcast", default="build/fewcast", help="the program")
     parser.add_argument("--launcher", default="mpirun -n 2", help="what starts the ranks")
-    parser.add_argument("--episodes", type=int, default=6000)
+    parser.add_argument("--episodes", type=int, default=200_000, help="to feed rank 0")
+    parser.add_argument("--repeats", type=int, default=5, help="feeds; the median one counts")
+    parser.add_argument("--bank", help="of 20 x 600 x 512 (default: a synthetic one)")
     parser.add_argument("--ranks", type=int, default=1000, help="ranks to model")
     parser.add_argument("--folder", help="on the file system to measure (default: a temporary one)")
     parser.add_argument("--json", action="store_true")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory(dir=arguments.folder) as folder:
-        launcher = shlex.split(arguments.launcher)
-        costs = measure(arguments.fewcast, launcher, arguments.episodes, Path(folder))
+        costs = measure(arguments, Path(folder))
     forecast = model(costs, arguments.ranks)
     if arguments.json:
         print(json.dumps({"measured": costs, "modelled": forecast}))

@@ -61,8 +61,8 @@ static size_t answer_next(server *s, void *memory) {
                                  : fewcast_worker_run(dispatch->worker, &block, NULL, attend, s,
                                                       s->record, &err);
     if (reply->status == FEWCAST_OK) {
-        reply->bytes = fewcast_pack_record(s->record, fewcast_block_bytes(dispatch->plan, &block),
-                                           block.episodes, reply->body);
+        reply->bytes = fewcast_pack_record(
+            s->record, fewcast_shape_of_record(dispatch->plan, &block), reply->body);
     } else {
         reply->bytes = sizeof err;
         memcpy(reply->body, &err, sizeof err);

@@ -12,10 +12,12 @@
 
 /* A tile's sums fill the registers. A panel is a few tiles of right rows, transposed. */
 enum { TILE_ROWS = 6, TILE_COLUMNS = TILE_VECTORS * WIDTH, PANEL_COLUMNS = 64, LINE = 16 };
+/* One cache line is asked for every second term, since a burst of them would stall the sums. */
+enum { UPCOMING = LINE / 2, RIGHT_A_TILE = UPCOMING - TILE_ROWS };
 
 typedef struct {
     const float *rows[TILE_ROWS];
-    const float *upcoming[2 * TILE_ROWS];
+    const float *upcoming[UPCOMING]; /* the next tile's rows, then some of the next panel's */
     size_t row_count, depth;
     bool adds;
     size_t stride;
@@ -54,6 +56,16 @@ static inline void store_ragged(const tile_job *job, const float *sums, size_t c
     }
 }
 
+__attribute__((always_inline)) static inline void add_term(const tile_job *job, const float *panel,
+                                                           size_t t, size_t vectors,
+                                                           vector (*sums)[TILE_VECTORS]) {
+#pragma GCC unroll 32
+    for (size_t i = 0; i < TILE_ROWS * vectors; i++)
+        sums[i / vectors][i % vectors] = multiply_add(
+            spread(job->rows[i / vectors][t]), load(panel + t * TILE_COLUMNS + i % vectors * WIDTH),
+            sums[i / vectors][i % vectors]);
+}
+
 /* Inlined for each number of vectors, so that the sums stay in registers. */
 __attribute__((always_inline)) static inline void multiply_vectors(const tile_job *job,
                                                                    const float *panel,
@@ -63,22 +75,13 @@ __attribute__((always_inline)) static inline void multiply_vectors(const tile_jo
 #pragma GCC unroll 32
     for (size_t i = 0; i < TILE_ROWS * vectors; i++)
         sums[i / vectors][i % vectors] = spread(0);
-    for (size_t line = 0; line < job->depth; line += LINE) {
-#pragma GCC unroll 16
-        for (size_t i = 0; i < TILE_ROWS; i++) {
-            __builtin_prefetch(job->upcoming[i] + line, 0, 2);
-            __builtin_prefetch(job->upcoming[TILE_ROWS + i] + line, 0, 2);
-        }
-        size_t end = fewcast_min(line + LINE, job->depth);
-#pragma GCC unroll 2
-        for (size_t t = line; t < end; t++)
-#pragma GCC unroll 32
-            for (size_t i = 0; i < TILE_ROWS * vectors; i++)
-                sums[i / vectors][i % vectors] =
-                    multiply_add(spread(job->rows[i / vectors][t]),
-                                 load(panel + t * TILE_COLUMNS + i % vectors * WIDTH),
-                                 sums[i / vectors][i % vectors]);
+    size_t t = 0;
+    for (; t + 1 < job->depth; t += 2) {
+        __builtin_prefetch(job->upcoming[t / 2 % UPCOMING] + t / LINE * LINE, 0, 2);
+        add_term(job, panel, t, vectors, sums);
+        add_term(job, panel, t + 1, vectors, sums);
     }
+    if (t < job->depth) add_term(job, panel, t, vectors, sums);
     float ragged[TILE_ROWS * TILE_COLUMNS];
     bool whole = job->row_count == TILE_ROWS && columns == vectors * WIDTH;
     bool adds = whole && job->adds;
@@ -120,8 +123,9 @@ static void multiply(const fewcast_rows *left, const fewcast_rows *right, float 
                 job.row_count = fewcast_min(TILE_ROWS, left->count - row);
                 point_at_rows(left, row, TILE_ROWS, start, job.rows);
                 point_at_rows(left, row + TILE_ROWS, TILE_ROWS, start, job.upcoming);
-                if (row < PANEL_COLUMNS)
-                    point_at_rows(right, first + row + (last ? PANEL_COLUMNS : 0), TILE_ROWS,
+                size_t fetched = row / TILE_ROWS * RIGHT_A_TILE;
+                if (fetched < PANEL_COLUMNS)
+                    point_at_rows(right, first + fetched + (last ? PANEL_COLUMNS : 0), RIGHT_A_TILE,
                                   last ? 0 : start + job.depth, job.upcoming + TILE_ROWS);
                 for (size_t j = 0; j < columns; j += TILE_COLUMNS)
                     multiply_tile(&job, panel + j * job.depth,

@@ -64,8 +64,8 @@ static fewcast_status append(fewcast_checkpoint *checkpoint, const fewcast_block
 fewcast_status fewcast_checkpoint_save(fewcast_checkpoint *checkpoint, uint64_t block,
                                        const void *record, fewcast_error *err) {
     fewcast_block saved = fewcast_plan_block(checkpoint->plan, block);
-    size_t bytes = fewcast_pack_record(record, fewcast_block_bytes(checkpoint->plan, &saved),
-                                       saved.episodes, checkpoint->packed);
+    size_t bytes = fewcast_pack_record(record, fewcast_shape_of_record(checkpoint->plan, &saved),
+                                       checkpoint->packed);
     return fewcast_checkpoint_save_packed(checkpoint, block, checkpoint->packed, bytes, err);
 }
 
@@ -85,12 +85,12 @@ fewcast_status fewcast_checkpoint_save_packed(fewcast_checkpoint *checkpoint, ui
 fewcast_status fewcast_checkpoint_load(const fewcast_checkpoint *checkpoint, uint64_t block,
                                        void *record, fewcast_error *err) {
     fewcast_block saved = fewcast_plan_block(checkpoint->plan, block);
-    size_t bytes = fewcast_block_bytes(checkpoint->plan, &saved);
-    size_t packed_bytes = bytes;
+    fewcast_record_shape shape = fewcast_shape_of_record(checkpoint->plan, &saved);
+    size_t packed_bytes = shape.bytes;
     fewcast_status status = fewcast_journal_read(checkpoint->journal, checkpoint->offsets[block],
                                                  checkpoint->packed, &packed_bytes, err);
     if (status != FEWCAST_OK ||
-        fewcast_unpack_record(checkpoint->packed, packed_bytes, saved.episodes, record, bytes))
+        fewcast_unpack_record(checkpoint->packed, packed_bytes, shape, record))
         return status;
     return fewcast_fail(err, FEWCAST_BAD_INPUT,
                         "%s has a record that does not fit its job; remove it to start again",

@@ -1,6 +1,7 @@
-/* For each word of an episode, a stream of bits holds its least value over the episodes (32 bits),
- * the width of the largest excess over that (6 bits), and each episode's excess. The stream fills
- * 32-bit words from their low end. */
+/* A word's change is its signed difference from the word one step before it; the first `step_words`
+ * of an episode change from 0. For each word of an episode in turn, a stream of bits holds its
+ * least change over the episodes (32 bits), the width of the largest excess over that (6 bits), and
+ * each episode's excess. The stream fills 32-bit words from their low end. */
 #include "store/packing.h"
 
 #include <stdint.h>
@@ -50,18 +51,31 @@ static inline uint32_t take_bits(bit_stream *stream, const void *packed, unsigne
     return value;
 }
 
-size_t fewcast_pack_record(const void *record, size_t bytes, size_t episodes, void *packed) {
+static inline uint32_t word_before(const void *record, size_t place, size_t lag) {
+    return lag > 0 ? word_at(record, place - lag) : 0;
+}
+
+static size_t lag_of(fewcast_record_shape shape, size_t column) {
+    return column >= shape.step_words * WORD ? shape.step_words * WORD : 0;
+}
+
+size_t fewcast_pack_record(const void *record, fewcast_record_shape shape, void *packed) {
+    size_t bytes = shape.bytes;
+    size_t episodes = shape.episodes;
     size_t stride = bytes / episodes;
     bit_stream stream = {.end = bytes - WORD};
     for (size_t column = 0; column < stride; column += WORD) {
-        uint32_t least = UINT32_MAX;
-        uint32_t most = 0;
+        size_t lag = lag_of(shape, column);
+        int32_t lowest = INT32_MAX;
+        int32_t highest = INT32_MIN;
         for (size_t place = column; place < bytes; place += stride) {
-            uint32_t word = word_at(record, place);
-            least = word < least ? word : least;
-            most = word > most ? word : most;
+            int32_t change = (int32_t)(word_at(record, place) - word_before(record, place, lag));
+            lowest = change < lowest ? change : lowest;
+            highest = change > highest ? change : highest;
         }
-        unsigned width = most > least ? WORD_BITS - (unsigned)__builtin_clz(most - least) : 0;
+        uint32_t least = (uint32_t)lowest;
+        uint32_t range = (uint32_t)highest - least;
+        unsigned width = range > 0 ? WORD_BITS - (unsigned)__builtin_clz(range) : 0;
         if (!has_room(&stream, stream.held_bits + WORD_BITS + WIDTH_BITS + episodes * width, 0)) {
             memcpy(packed, record, bytes);
             return bytes;
@@ -69,14 +83,17 @@ size_t fewcast_pack_record(const void *record, size_t bytes, size_t episodes, vo
         put_bits(&stream, packed, least, WORD_BITS);
         put_bits(&stream, packed, width, WIDTH_BITS);
         for (size_t place = column; place < bytes; place += stride)
-            put_bits(&stream, packed, word_at(record, place) - least, width);
+            put_bits(&stream, packed,
+                     word_at(record, place) - word_before(record, place, lag) - least, width);
     }
     put_bits(&stream, packed, 0, WORD_BITS - 1);
     return stream.place;
 }
 
-bool fewcast_unpack_record(const void *packed, size_t packed_bytes, size_t episodes, void *record,
-                           size_t bytes) {
+bool fewcast_unpack_record(const void *packed, size_t packed_bytes, fewcast_record_shape shape,
+                           void *record) {
+    size_t bytes = shape.bytes;
+    size_t episodes = shape.episodes;
     if (packed_bytes == bytes) {
         memcpy(record, packed, bytes);
         return true;
@@ -89,8 +106,10 @@ bool fewcast_unpack_record(const void *packed, size_t packed_bytes, size_t episo
         unsigned width = take_bits(&stream, packed, WIDTH_BITS);
         if (width > WORD_BITS || !has_room(&stream, episodes * width, stream.held_bits))
             return false;
+        size_t lag = lag_of(shape, column);
         for (size_t place = column; place < bytes; place += stride)
-            set_word(record, place, least + take_bits(&stream, packed, width));
+            set_word(record, place,
+                     word_before(record, place, lag) + least + take_bits(&stream, packed, width));
     }
     return stream.place == packed_bytes;
 }

@@ -4,21 +4,30 @@
 
 /* A second of one core: multiply-adds in large single-precision products, floats streamed from
  * memory, and steps of ordinary code. */
-static const double PRODUCT_RATE = 3e10;
+static const double PRODUCT_RATE = 4e10;
 static const double STREAM_RATE = 2e9;
 static const double PLAIN_RATE = 1e9;
 
+static double products_seconds(double rows, double dimensions) {
+    return rows * rows * dimensions / 2 / PRODUCT_RATE;
+}
+
 double fewcast_truth_seconds(const fewcast_shape *shape, bool from_gram) {
-    double pairs = shape->ways * shape->ways;
-    if (from_gram) return pairs * shape->most_shots * (shape->class_size + 100) / STREAM_RATE;
-    double rows = shape->ways * (shape->queries + shape->most_shots);
-    return pairs * shape->queries * shape->steps * (shape->dimensions + 8) / PRODUCT_RATE +
-           rows * shape->dimensions / STREAM_RATE;
+    double ways = shape->ways;
+    if (from_gram) return ways * ways * shape->most_shots * (shape->class_size + 100) / STREAM_RATE;
+    double shots = ways * shape->most_shots;
+    double terms = (ways - 1) * shape->steps;
+    bool nested = fewcast_nesting_pays((size_t)ways, (size_t)shots, (size_t)shape->steps,
+                                       (size_t)shape->dimensions);
+    return terms * ways * shape->queries * (shape->dimensions + 8) / PRODUCT_RATE +
+           (ways * shape->queries + shots) * shape->dimensions / STREAM_RATE +
+           (nested ? products_seconds(shots, shape->dimensions) : 0);
 }
 
 double fewcast_gram_seconds(const fewcast_pool *pool) {
-    double cells = (double)pool->rows * (double)pool->rows;
-    return cells * ((double)pool->dimensions / 2 / PRODUCT_RATE + 3 / STREAM_RATE);
+    double rows = (double)pool->rows;
+    /* Fresh memory is cleared, written and transposed, and is slow to come on virtual machines. */
+    return products_seconds(rows, (double)pool->dimensions) + 6 * rows * rows / STREAM_RATE;
 }
 
 static double gaussian_seconds(const fewcast_shape *shape, uint64_t asked_draws) {
@@ -57,8 +66,7 @@ bool fewcast_nesting_pays(size_t ways, size_t rows, size_t steps, size_t dimensi
     enum { MOST_ROWS = 6000 };
     /* With more classes than dimensions the means are flat, which needs double precision. */
     if (rows > MOST_ROWS || ways > dimensions) return false;
-    double cells = (double)rows * (double)rows;
-    double nesting = cells * (double)dimensions / 2 / PRODUCT_RATE;
+    double nesting = products_seconds((double)rows, (double)dimensions);
     double each_step =
         (double)rows * (double)dimensions * (1 / PLAIN_RATE + 4 * (double)ways / PRODUCT_RATE);
     return nesting < each_step * ((double)steps + 1) / 2;

@@ -116,7 +116,8 @@ static void ties_and_classes_without_spread_are_left_to_the_task(void **state) {
     fewcast_bank *coarse = bank_of(5, 1);
     fewcast_bank *still = bank_of(5, 1);
     for (size_t i = 0; i < coarse->rows * coarse->dimensions; i++) {
-        coarse->values[i] = roundf(coarse->values[i] / 2);
+        /* An odd unit, so that no boundary lies just where the number of points changes. */
+        coarse->values[i] = roundf(coarse->values[i] / 2) * 11 / 16;
         still->values[i] = (float)(still->labels[i / 5] * (i % 5 + 1) % 7);
     }
     assert_true(compare(coarse, 3, FEWCAST_SAMPLER_UNIFORM).folds_in_lanes > 0);

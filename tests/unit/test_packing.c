@@ -7,16 +7,17 @@
 #include "store/packing.h"
 
 /* The buffers have their exact sizes, so that the sanitizer sees a stray access. */
-static size_t round_trip(const uint32_t *record, size_t episodes, size_t words) {
+static size_t round_trip(const uint32_t *record, size_t episodes, size_t words, size_t step_words) {
     size_t bytes = episodes * words * sizeof *record;
+    fewcast_record_shape shape = {bytes, episodes, step_words};
     char *packed = malloc(bytes);
     char *unpacked = malloc(bytes);
-    size_t size = fewcast_pack_record(record, bytes, episodes, packed);
+    size_t size = fewcast_pack_record(record, shape, packed);
     assert_true(size <= bytes);
-    assert_true(fewcast_unpack_record(packed, size, episodes, unpacked, bytes));
+    assert_true(fewcast_unpack_record(packed, size, shape, unpacked));
     assert_memory_equal(unpacked, record, bytes);
     for (size_t cut = 0; cut < size && size < bytes; cut += 1 + cut / 8)
-        assert_false(fewcast_unpack_record(packed, cut, episodes, unpacked, bytes));
+        assert_false(fewcast_unpack_record(packed, cut, shape, unpacked));
     free(packed);
     free(unpacked);
     return size;
@@ -33,29 +34,33 @@ static void every_width_and_shape_comes_back_whole(void **state) {
                 for (size_t i = 0; i < episodes * words; i++)
                     record[i] =
                         77 + (uint32_t)((uint64_t)fewcast_stream_bits(&stream) >> (32 - width));
-                round_trip(record, episodes, words);
+                round_trip(record, episodes, words, 1 + episodes % 3);
             }
 }
 
-static void accuracies_take_23_bits_and_constants_none(void **state) {
+static void only_the_bits_that_differ_are_kept(void **state) {
     (void)state;
-    enum { EPISODES = 64 };
-    float values[EPISODES][3];
+    enum { EPISODES = 64, WORDS = 6 };
+    float values[EPISODES][WORDS];
     for (size_t i = 0; i < EPISODES; i++) {
         values[i][0] = 0.5F + (float)i / (2 * EPISODES);
         values[i][1] = 25;
-        values[i][2] = NAN;
+        values[i][2] = values[i][5] = NAN;
+        values[i][3] = values[i][0] + (i % 2 ? -0x1p-20F : 0x1p-21F);
+        values[i][4] = 30;
     }
-    uint32_t record[EPISODES * 3];
+    uint32_t record[EPISODES * WORDS];
     memcpy(record, values, sizeof record);
-    assert_int_equal(round_trip(record, EPISODES, 3), (3 * 38 + 23 * EPISODES + 31) / 32 * 4);
-    assert_int_equal(round_trip(record, 1, 3), 12);
+    /* The first accuracy spans 23 bits, and its change 24 units of the last place. */
+    assert_int_equal(round_trip(record, EPISODES, WORDS, 3),
+                     (WORDS * 38 + (23 + 5) * EPISODES + 31) / 32 * 4);
+    assert_int_equal(round_trip(record, 1, WORDS, 3), WORDS * 4);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_width_and_shape_comes_back_whole),
-        cmocka_unit_test(accuracies_take_23_bits_and_constants_none),
+        cmocka_unit_test(only_the_bits_that_differ_are_kept),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -108,6 +108,7 @@ static scatter bystander_scatter(const class_work *work, size_t rival) {
         const double *means = support->mean_products + c * support->ways;
         double mean = means[work->index] - means[rival], sum = 0;
         size_t first = support->first[c], end = support->first[c + 1];
+#pragma omp simd reduction(+ : sum)
         for (size_t i = first; i < end; i++)
             sum += fewcast_square(own[i] - other[i] - mean);
         total.sum += 4 * sum;

@@ -25,6 +25,7 @@ static double scatter_of(const fewcast_margins *margins, size_t c, size_t rival)
     double mean = fewcast_mean_margin(support, c, rival);
     double sum = 0;
     size_t first = support->first[c], end = support->first[c + 1];
+#pragma omp simd reduction(+ : sum)
     for (size_t i = first; i < end; i++)
         sum += fewcast_square(fewcast_held_out_margin(margins, i, rival) - mean);
     return sum;
