@@ -53,6 +53,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set_source_files_properties(src/kernels/avx512.c PROPERTIES
     COMPILE_OPTIONS "-mavx512f;-mavx512dq;-mfma;-mprefer-vector-width=512;-ffp-contract=fast")
 endif()
+set_source_files_properties(src/kernels/neon.c PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
 
 function(fewcast_sources variable)
   list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/src/)

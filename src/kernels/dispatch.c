@@ -7,6 +7,7 @@
 extern const fewcast_kernels fewcast_kernels_portable;
 extern const fewcast_kernels fewcast_kernels_avx2;
 extern const fewcast_kernels fewcast_kernels_avx512;
+extern const fewcast_kernels fewcast_kernels_neon;
 
 const fewcast_kernels *fewcast_kernels_at(size_t index) {
 #if defined(__x86_64__)
@@ -14,6 +15,8 @@ const fewcast_kernels *fewcast_kernels_at(size_t index) {
         return &fewcast_kernels_avx2;
     if (index == 2 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq"))
         return &fewcast_kernels_avx512;
+#elif defined(__aarch64__)
+    if (index == 1) return &fewcast_kernels_neon;
 #endif
     return index == 0 ? &fewcast_kernels_portable : NULL;
 }

@@ -88,8 +88,10 @@ static fewcast_status draw_scores(fewcast_document *document, const fewcast_summ
 static fewcast_status write_scores(const fewcast_report_request *request, fewcast_report *report,
                                    const fewcast_view *view, fewcast_error *err) {
     bool drawn = request->page || request->figures;
+    fewcast_scan_depth depth = request->stored_mape ? FEWCAST_SCAN_TRUTH : FEWCAST_SCAN_PREDICTIONS;
+    if (drawn || request->csv) depth = FEWCAST_SCAN_INTERVALS;
     fewcast_summary summary;
-    fewcast_status status = fewcast_summary_read(&summary, view, drawn || request->csv, err);
+    fewcast_status status = fewcast_summary_read(&summary, view, depth, err);
     if (status == FEWCAST_OK && summary.ways.count == 0)
         status =
             fewcast_fail(err, FEWCAST_BAD_INPUT,

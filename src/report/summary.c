@@ -35,6 +35,7 @@ const fewcast_group *fewcast_summary_total(const fewcast_summary *summary, size_
 
 typedef struct pass {
     fewcast_summary *summary;
+    fewcast_scan_depth depth;
     size_t bank;
     double *errors; /* one task's, an estimator */
 } pass;
@@ -67,7 +68,8 @@ static void add_details(const pass *p, const fewcast_tasks *tasks, size_t i, few
 
 static void add_run(const pass *p, const fewcast_tasks *tasks, size_t first, size_t count,
                     fewcast_group *group) {
-    for (size_t e = 0; e < p->summary->view->estimator_count; e++)
+    size_t estimators = p->depth > FEWCAST_SCAN_TRUTH ? p->summary->view->estimator_count : 0;
+    for (size_t e = 0; e < estimators; e++)
         fewcast_tally_add_run(&group->outcomes[e].tally,
                               tasks->predicted + e * tasks->count + first, tasks->truth + first,
                               count);
@@ -94,6 +96,45 @@ static void add_tasks(const fewcast_tasks *tasks, void *context) {
     if (mixed) add_run(p, tasks, 0, tasks->count, &summary->groups[total]);
 }
 
+static fewcast_status read_mape(const fewcast_result *result, fewcast_cell cell,
+                                fewcast_tally *tally, fewcast_error *err) {
+    const char *const names[] = {"episodes_used", "mape", "mape_ci95"};
+    double stored[3] = {0};
+    fewcast_status status = FEWCAST_OK;
+    for (size_t i = 0; i < 3 && status == FEWCAST_OK; i++)
+        status = fewcast_result_read(result, names[i], cell, 0, 1, &stored[i], err);
+    if (status != FEWCAST_OK || !(stored[0] >= 1 && stored[0] <= (double)result->episodes))
+        return status;
+    fewcast_moments *mape = &tally->percent_error;
+    *mape = (fewcast_moments){(uint64_t)stored[0], stored[1], 1};
+    mape->squares = pow(stored[2] / fewcast_moments_ci95(mape, result->disjoint), 2);
+    tally->error.count = mape->count;
+    return FEWCAST_OK;
+}
+
+static fewcast_status read_mapes(const pass *p, fewcast_error *err) {
+    const fewcast_summary *summary = p->summary;
+    const fewcast_view *view = summary->view;
+    const fewcast_result *result = view->result;
+    fewcast_status status = FEWCAST_OK;
+    for (size_t i = 0; i < result->ways.count * result->shots.count; i++) {
+        fewcast_cell cell = {view->banks[p->bank], i / result->shots.count, i % result->shots.count,
+                             0};
+        double ways = result->ways.values[cell.ways];
+        double shots = result->shots.values[cell.shots];
+        if (!fewcast_list_selects(&view->ways, ways) || !fewcast_list_selects(&view->shots, shots))
+            continue;
+        const fewcast_group *group =
+            fewcast_summary_group(summary, p->bank, fewcast_level_of(&summary->ways, ways),
+                                  fewcast_level_of(&summary->shots, shots));
+        for (size_t e = 0; e < view->estimator_count && status == FEWCAST_OK; e++) {
+            cell.estimator = view->estimators[e];
+            status = read_mape(result, cell, &group->outcomes[e].tally, err);
+        }
+    }
+    return status;
+}
+
 static bool allocate_groups(fewcast_summary *summary) {
     size_t estimators = summary->view->estimator_count;
     size_t pairs = summary->detailed ? pairs_before(estimators) : 0;
@@ -111,15 +152,20 @@ static bool allocate_groups(fewcast_summary *summary) {
 }
 
 fewcast_status fewcast_summary_read(fewcast_summary *summary, const fewcast_view *view,
-                                    bool detailed, fewcast_error *err) {
-    *summary = (fewcast_summary){.view = view, .detailed = detailed};
+                                    fewcast_scan_depth depth, fewcast_error *err) {
+    enum { MANY_EPISODES = 2000 };
+    if (depth == FEWCAST_SCAN_TRUTH &&
+        (fewcast_shapes_differ(view->result) || view->result->episodes < MANY_EPISODES))
+        depth = FEWCAST_SCAN_PREDICTIONS;
+    *summary = (fewcast_summary){.view = view, .detailed = depth == FEWCAST_SCAN_INTERVALS};
     fewcast_status status = fewcast_levels_find(view, &summary->ways, &summary->shots, err);
     if (status != FEWCAST_OK) return status;
-    pass p = {summary, 0, fewcast_alloc(view->estimator_count, sizeof(double))};
+    pass p = {summary, depth, 0, fewcast_alloc(view->estimator_count, sizeof(double))};
     if (!p.errors || !allocate_groups(summary)) status = fewcast_out_of_memory(err);
-    fewcast_scan_depth depth = detailed ? FEWCAST_SCAN_INTERVALS : FEWCAST_SCAN_PREDICTIONS;
-    for (; status == FEWCAST_OK && p.bank < view->bank_count; p.bank++)
+    for (; status == FEWCAST_OK && p.bank < view->bank_count; p.bank++) {
         status = fewcast_scan(view, p.bank, depth, add_tasks, &p, err);
+        if (status == FEWCAST_OK && depth == FEWCAST_SCAN_TRUTH) status = read_mapes(&p, err);
+    }
     free(p.errors);
     return status;
 }

@@ -97,6 +97,17 @@ static int sync_path(const char *path) {
     return cause;
 }
 
+void fewcast_atomic_start_sync(const fewcast_atomic_file *file) {
+#ifdef SYNC_FILE_RANGE_WRITE
+    int descriptor = open(file->temporary, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) return;
+    (void)sync_file_range(descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
+    (void)close(descriptor);
+#else
+    (void)file;
+#endif
+}
+
 fewcast_status fewcast_atomic_commit(fewcast_atomic_file *file, fewcast_error *err) {
     int cause = sync_path(file->temporary);
     struct stat old;

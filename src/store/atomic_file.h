@@ -21,6 +21,8 @@ fewcast_status fewcast_output_path(const char *path, const char *suffix, char **
  * `locked` the path gets the same temporary name each time, so killed runs leave no litter. */
 fewcast_status fewcast_atomic_begin(const char *path, bool locked, fewcast_atomic_file *file,
                                     fewcast_error *err);
+/* Only advice: starts to write out what the temporary file holds, so that the commit waits less. */
+void fewcast_atomic_start_sync(const fewcast_atomic_file *file);
 /* The caller has closed the temporary file. */
 fewcast_status fewcast_atomic_commit(fewcast_atomic_file *file, fewcast_error *err);
 /* Removes the temporary file unless it was committed. */

@@ -47,6 +47,7 @@ fewcast_status fewcast_result_create(const char *path, bool locked, fewcast_resu
 }
 
 fewcast_status fewcast_result_finish(fewcast_result_file *file, bool student, fewcast_error *err) {
+    fewcast_atomic_start_sync(&file->target);
     fewcast_status status = fewcast_result_add_scores(file, student, err);
     if (status != FEWCAST_OK) return status;
     bool study = nc_inq_attid(file->id, NC_GLOBAL, "study", NULL) == NC_NOERR;

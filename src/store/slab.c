@@ -5,7 +5,8 @@
 #include "base/memory.h"
 #include "sweep/blocks.h"
 
-enum { SLAB_BYTES = 3 << 20, FIXED_FIELDS = 6 };
+/* HDF5 rewrites 64 kB for each row of a slab, however short, so the rows had better be long. */
+enum { SLAB_BYTES = 8 << 20, FIXED_FIELDS = 6 };
 
 size_t fewcast_field_count(const fewcast_plan *plan) {
     return FIXED_FIELDS + (plan->job->study ? plan->job->study->measure_count : 0);

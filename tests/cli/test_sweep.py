@@ -87,6 +87,15 @@ def test_any_rank_count_gives_the_same_bits(two_banks, tmp_path, ranks):
     assert os.listdir(tmp_path) == ["out.nc"]
 
 
+def test_the_table_of_a_long_sweep_is_that_of_its_report(tmp_path):
+    """The sweep takes it from the stored scores, and the report from the episodes."""
+    gaussian_bank(tmp_path / "bank.npz")
+    job = ["--bank", tmp_path / "bank.npz", "--ways", "2,3", "--shots", "1,3", "--episodes", 2100]
+    table = run("sweep", *job, "--estimators", "naive,loo", "--output", tmp_path / "out.nc").stdout
+    assert "naive 4200, loo 4200" in " ".join(table.split())
+    assert table == run("report", tmp_path / "out.nc").stdout
+
+
 def test_ranks_share_the_bank_and_its_gram_matrix(tmp_path):
     gaussian_bank(tmp_path / "bank.npz", dimensions=256, separation=0.15)
     job = [*small_job(tmp_path, 1000), "--shots", "2:12"]
