@@ -14,32 +14,42 @@ static reweighting without_a_shot(uint32_t shots) {
     return (reweighting){shots / (shots - 1.0), 1 / (shots - 1.0)};
 }
 
-/* Counts verdicts. A class leads by its least margins over the earlier and the later classes. */
+/* A close verdict in single precision is taken again in double, so the counts are exact. */
 typedef struct {
     double rounding;
-    bool close; /* some verdict hung on the rounding */
+    fewcast_referee *referee; /* NULL when the support is in double already */
+    size_t step;
 } judge;
 
-static bool wins(judge *verdicts, double over_earlier, double over_later) {
-    double least = over_earlier < over_later ? over_earlier : over_later;
-    verdicts->close |= fabs(least) <= verdicts->rounding;
-    return (over_earlier > verdicts->rounding) & (over_later >= -verdicts->rounding);
+/* A class's least margins over the earlier and the later classes. */
+typedef struct {
+    double over_earlier, over_later;
+} lead;
+
+static bool wins(const judge *verdicts, lead by) {
+    return (by.over_earlier > verdicts->rounding) & (by.over_later >= -verdicts->rounding);
 }
 
-/* Whether `own` has the highest of the scores, ties going to the first. */
-static bool has_best_score(judge *verdicts, const double *scores, size_t ways, size_t own) {
+static bool needs_referee(const judge *verdicts, lead by) {
+    double least = by.over_earlier < by.over_later ? by.over_earlier : by.over_later;
+    if (fabs(least) > verdicts->rounding || !verdicts->referee) return false;
+    fewcast_referee_advance(verdicts->referee, verdicts->step);
+    return true;
+}
+
+static lead lead_of(const double *scores, size_t ways, size_t own) {
     double earlier = -INFINITY;
     double later = -INFINITY;
     for (size_t c = 0; c < own; c++)
         earlier = scores[c] > earlier ? scores[c] : earlier;
     for (size_t c = own + 1; c < ways; c++)
         later = scores[c] > later ? scores[c] : later;
-    return wins(verdicts, scores[own] - earlier, scores[own] - later);
+    return (lead){scores[own] - earlier, scores[own] - later};
 }
 
 /* Adds each class's right answers to `shares` and divides by their number. */
-typedef fewcast_status count_fn(const fewcast_support *support, judge *verdicts, double *shares,
-                                fewcast_arena *arena, fewcast_error *err);
+typedef fewcast_status count_fn(const fewcast_support *support, const judge *verdicts,
+                                double *shares, fewcast_arena *arena, fewcast_error *err);
 
 /* A run of folds, laid out so that the loops run along it. */
 typedef struct {
@@ -70,8 +80,8 @@ static fewcast_status cross_vectors(const fold_run *run, fewcast_arena *arena, f
     size_t ways = run->support->ways;
     for (size_t f = 0; f < run->count; f++) {
         const uint32_t *held = run->held + f * ways;
-        fewcast_status status = fewcast_support_shot_products(run->support, held, ways, held, ways,
-                                                              run->scratch, arena, err);
+        fewcast_status status =
+            fewcast_support_shot_products(run->support, held, ways, run->scratch, arena, err);
         if (status != FEWCAST_OK) return status;
         for (size_t pair = 0; pair < ways * ways; pair++)
             run->crossed[pair * run->count + f] = run->scratch[pair];
@@ -106,7 +116,7 @@ static void hold_out(const fold_run *run) {
     }
 }
 
-static size_t count_folds(const fold_run *run, size_t own, judge *verdicts) {
+static size_t count_folds(const fold_run *run, size_t own, const judge *verdicts) {
     enum { EARLIER, OWN, LATER, PRODUCTS };
     size_t ways = run->support->ways;
     size_t count = run->count;
@@ -122,17 +132,18 @@ static size_t count_folds(const fold_run *run, size_t own, judge *verdicts) {
                                  mean_products_of(run, c, own, best + PRODUCTS * count), crossed,
                                  run->levels + c * count, count, best + side * count);
     }
-    judge local = *verdicts; /* a copy that the compiler can keep in registers */
     size_t right = 0;
     for (size_t f = 0; f < count; f++) {
         double score = best[OWN * count + f];
-        right += wins(&local, score - best[EARLIER * count + f], score - best[LATER * count + f]);
+        lead by = {score - best[EARLIER * count + f], score - best[LATER * count + f]};
+        right += needs_referee(verdicts, by)
+                     ? fewcast_referee_wins_fold(verdicts->referee, own, run->first + f)
+                     : wins(verdicts, by);
     }
-    *verdicts = local;
     return right;
 }
 
-static fewcast_status count_balanced(const fewcast_support *support, judge *verdicts,
+static fewcast_status count_balanced(const fewcast_support *support, const judge *verdicts,
                                      double *shares, fewcast_arena *arena, fewcast_error *err) {
     enum { MOST_CROSSED = 1 << 21 };
     size_t ways = support->ways;
@@ -163,8 +174,8 @@ static fewcast_status count_balanced(const fewcast_support *support, judge *verd
     return FEWCAST_OK;
 }
 
-static fewcast_status count_singly(const fewcast_support *support, judge *verdicts, double *shares,
-                                   fewcast_arena *arena, fewcast_error *err) {
+static fewcast_status count_singly(const fewcast_support *support, const judge *verdicts,
+                                   double *shares, fewcast_arena *arena, fewcast_error *err) {
     size_t ways = support->ways;
     double *scores = fewcast_arena_take(arena, ways, sizeof *scores);
     if (!scores) return fewcast_out_of_memory(err);
@@ -175,34 +186,40 @@ static fewcast_status count_singly(const fewcast_support *support, judge *verdic
             for (size_t c = 0; c < ways; c++)
                 scores[c] = -fewcast_support_distance(support, shot, c) / 2;
             scores[own] *= stretch * stretch;
-            shares[own] += has_best_score(verdicts, scores, ways, own);
+            lead by = lead_of(scores, ways, own);
+            shares[own] +=
+                needs_referee(verdicts, by)
+                    ? fewcast_referee_wins_alone(verdicts->referee, own, shot - support->first[own])
+                    : wins(verdicts, by);
         }
         shares[own] /= support->shots[own];
     }
     return FEWCAST_OK;
 }
 
-/* A close verdict in single precision is taken again in double, so the counts are exact. */
+double fewcast_held_out_rounding(size_t dimensions, uint32_t shots) {
+    /* The weights of a mean without its shot add up to this, unsigned. */
+    double weights = shots > 2 ? (shots + 1.0) / (shots - 1.0) : 3;
+    return fewcast_product_rounding(dimensions) * (weights + 1) * (weights + 1);
+}
+
 static fewcast_status count_exactly(count_fn *count, fewcast_task *task, const double **out,
                                     fewcast_error *err) {
     const fewcast_support *support = NULL;
     fewcast_status status = fewcast_task_support(task, &support, err);
     if (status != FEWCAST_OK) return status;
     size_t ways = support->ways;
-    double *shares = fewcast_arena_take_zeroed(task->arena, 2 * ways, sizeof *shares);
+    double *shares = fewcast_arena_take_zeroed(task->arena, ways, sizeof *shares);
     if (!shares) return fewcast_out_of_memory(err);
 
     fewcast_arena_mark mark = fewcast_arena_here(task->arena);
-    judge verdicts = {support->rounding, false};
-    if (support->most_shots > 1) status = count(support, &verdicts, shares, task->arena, err);
-    if (status == FEWCAST_OK && verdicts.close && support->gram) {
-        fewcast_support precise;
-        shares += ways;
-        status = fewcast_support_from_rows(task->pool, task->episode, task->step, task->arena,
-                                           &precise, err);
-        verdicts.rounding = precise.rounding;
-        if (status == FEWCAST_OK) status = count(&precise, &verdicts, shares, task->arena, err);
+    judge verdicts = {support->rounding, NULL, task->step};
+    if (support->gram) {
+        verdicts.rounding = support->largest_norm *
+                            fewcast_held_out_rounding(support->dimensions, support->fewest_shots);
+        verdicts.referee = &task->nested->referee;
     }
+    if (support->most_shots > 1) status = count(support, &verdicts, shares, task->arena, err);
     fewcast_arena_rewind(task->arena, mark);
     for (size_t c = 0; c < ways; c++)
         if (support->shots[c] == 1) shares[c] = NAN;

@@ -13,4 +13,8 @@ fewcast_status fewcast_loo_by_class(fewcast_task *task, const double **out, fewc
 /* The Davies-Bouldin index; infinite when two means coincide. */
 fewcast_status fewcast_davies_bouldin(fewcast_task *task, double *index, fewcast_error *err);
 
+/* The most that single-precision products move a left-out shot's margin, over the largest squared
+ * norm. It grows as the fewest `shots` of a class fall. */
+double fewcast_held_out_rounding(size_t dimensions, uint32_t shots);
+
 #endif

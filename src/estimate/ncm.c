@@ -1,64 +1,50 @@
 #include "estimate/ncm.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "base/memory.h"
 #include "kernels/kernels.h"
 #include "kernels/linalg.h"
 
-fewcast_status fewcast_ncm_init(const fewcast_pool *pool, const fewcast_episode *episode,
-                                fewcast_arena *arena, fewcast_ncm *out, fewcast_error *err) {
+fewcast_status fewcast_ncm_fit(const fewcast_pool *pool, const fewcast_episode *episode,
+                               size_t step, fewcast_arena *arena, fewcast_ncm *out,
+                               fewcast_error *err) {
     size_t ways = episode->ways;
     size_t width = pool->dimensions;
     *out = (fewcast_ncm){
         .ways = ways,
         .dimensions = width,
-        .origin = fewcast_arena_take(arena, width, sizeof(double)),
-        .means = fewcast_arena_take(arena, ways * width, sizeof(double)),
+        .origin = fewcast_arena_take_zeroed(arena, width, sizeof(double)),
+        .means = fewcast_arena_take_zeroed(arena, ways * width, sizeof(double)),
         .levels = fewcast_arena_take(arena, ways, sizeof(double)),
-        .sums = fewcast_arena_take_zeroed(arena, ways * width, sizeof(double)),
-        .summed = fewcast_arena_take_zeroed(arena, ways, sizeof(uint32_t)),
     };
-    bool allocated = out->origin && out->means && out->levels && out->sums && out->summed;
-    return allocated ? FEWCAST_OK : fewcast_out_of_memory(err);
-}
-
-void fewcast_ncm_advance(fewcast_ncm *ncm, const fewcast_pool *pool, const fewcast_episode *episode,
-                         size_t step) {
-    size_t width = ncm->dimensions;
-    double *origin = ncm->origin;
-    memset(origin, 0, width * sizeof *origin);
-    for (size_t c = 0; c < ncm->ways; c++) {
-        double *sum = ncm->sums + c * width;
-        const uint32_t *support = episode->support + episode->support_start[c];
-        for (; ncm->summed[c] < episode->shots[step * ncm->ways + c]; ncm->summed[c]++)
-            fewcast_kernels_in_use()->add_widened(fewcast_pool_row(pool, support[ncm->summed[c]]),
-                                                  width, sum);
-        double weight = 1 / ((double)ncm->summed[c] * (double)ncm->ways);
-        for (size_t j = 0; j < width; j++)
-            origin[j] += sum[j] * weight;
+    if (!out->origin || !out->means || !out->levels) return fewcast_out_of_memory(err);
+    for (size_t c = 0; c < ways; c++) {
+        double *mean = out->means + c * width;
+        uint32_t shots = episode->shots[step * ways + c];
+        for (size_t i = 0; i < shots; i++) {
+            const float *row =
+                fewcast_pool_row(pool, episode->support[episode->support_start[c] + i]);
+            fewcast_kernels_in_use()->add_widened(row, width, mean);
+        }
+        double inverse = 1.0 / shots;
+        double share = 1 / (double)ways;
+        for (size_t j = 0; j < width; j++) {
+            mean[j] *= inverse;
+            out->origin[j] += mean[j] * share;
+        }
     }
-    for (size_t c = 0; c < ncm->ways; c++) {
-        const double *sum = ncm->sums + c * width;
-        double *mean = ncm->means + c * width;
-        double inverse = 1.0 / ncm->summed[c];
+    for (size_t c = 0; c < ways; c++) {
+        double *mean = out->means + c * width;
         double norm = 0;
 #pragma omp simd reduction(+ : norm)
         for (size_t j = 0; j < width; j++) {
-            mean[j] = sum[j] * inverse - origin[j];
+            mean[j] -= out->origin[j];
             norm += mean[j] * mean[j];
         }
-        ncm->levels[c] = norm / 2;
+        out->levels[c] = norm / 2;
     }
-}
-
-fewcast_status fewcast_ncm_fit(const fewcast_pool *pool, const fewcast_episode *episode,
-                               size_t step, fewcast_arena *arena, fewcast_ncm *out,
-                               fewcast_error *err) {
-    fewcast_status status = fewcast_ncm_init(pool, episode, arena, out, err);
-    if (status == FEWCAST_OK) fewcast_ncm_advance(out, pool, episode, step);
-    return status;
+    return FEWCAST_OK;
 }
 
 /* Scores within rounding of the best are a tie. */

@@ -6,20 +6,12 @@
 
 typedef struct fewcast_ncm {
     size_t ways, dimensions;
-    double *origin;   /* the mean of the means */
-    double *means;    /* ways x dimensions, less `origin` */
-    double *levels;   /* |mean|^2 / 2 */
-    double *sums;     /* ways x dimensions */
-    uint32_t *summed; /* shots of each class in `sums` */
+    double *origin; /* the mean of the means */
+    double *means;  /* ways x dimensions, less `origin` */
+    double *levels; /* |mean|^2 / 2 */
 } fewcast_ncm;
 
-/* A classifier without shots. The arrays are taken from `arena`. */
-fewcast_status fewcast_ncm_init(const fewcast_pool *pool, const fewcast_episode *episode,
-                                fewcast_arena *arena, fewcast_ncm *out, fewcast_error *err);
-/* Fits it to a step. Steps must not go back. */
-void fewcast_ncm_advance(fewcast_ncm *ncm, const fewcast_pool *pool, const fewcast_episode *episode,
-                         size_t step);
-/* Both at once. */
+/* The arrays are taken from `arena`. */
 fewcast_status fewcast_ncm_fit(const fewcast_pool *pool, const fewcast_episode *episode,
                                size_t step, fewcast_arena *arena, fewcast_ncm *out,
                                fewcast_error *err);

@@ -87,6 +87,7 @@ static void derive_statistics(fewcast_support *support, double relative_rounding
 #pragma omp simd reduction(max : largest)
     for (size_t i = 0; i < support->rows; i++)
         largest = support->norms[i] > largest ? support->norms[i] : largest;
+    support->largest_norm = largest;
     support->rounding = relative_rounding * largest;
     derive_distances(support);
     derive_traces(support);
@@ -132,30 +133,18 @@ fewcast_status fewcast_support_from_rows(const fewcast_pool *pool, const fewcast
     return FEWCAST_OK;
 }
 
-static double *gather_vectors(const fewcast_support *support, const uint32_t *shots, size_t count,
-                              fewcast_arena *arena) {
-    size_t width = support->dimensions;
-    double *gathered = fewcast_arena_take(arena, count * width, sizeof *gathered);
-    for (size_t i = 0; gathered && i < count; i++)
-        memcpy(gathered + i * width, support->vectors + shots[i] * width, width * sizeof(double));
-    return gathered;
-}
-
-fewcast_status fewcast_support_shot_products(const fewcast_support *support, const uint32_t *left,
-                                             size_t left_count, const uint32_t *right,
-                                             size_t right_count, double *out, fewcast_arena *arena,
+fewcast_status fewcast_support_shot_products(const fewcast_support *support, const uint32_t *shots,
+                                             size_t count, double *out, fewcast_arena *arena,
                                              fewcast_error *err) {
     size_t width = support->dimensions;
     fewcast_arena_mark mark = fewcast_arena_here(arena);
-    const double *a = gather_vectors(support, left, left_count, arena);
-    const double *b = left == right && left_count == right_count
-                          ? a
-                          : gather_vectors(support, right, right_count, arena);
-    if (a && b)
-        fewcast_dgemm(FEWCAST_A_BT, left_count, right_count, width, a, width, b, width, out,
-                      right_count);
+    double *gathered = fewcast_arena_take(arena, count * width, sizeof *gathered);
+    if (!gathered) return fewcast_out_of_memory(err);
+    for (size_t i = 0; i < count; i++)
+        memcpy(gathered + i * width, support->vectors + shots[i] * width, width * sizeof(double));
+    fewcast_dgemm(FEWCAST_A_BT, count, count, width, gathered, width, gathered, width, out, count);
     fewcast_arena_rewind(arena, mark);
-    return a && b ? FEWCAST_OK : fewcast_out_of_memory(err);
+    return FEWCAST_OK;
 }
 
 void fewcast_products_about_first(size_t ways, const double *distances, double *out) {
@@ -177,7 +166,9 @@ fewcast_status fewcast_nested_support_init(fewcast_nested_support *nested, const
         .sums = fewcast_arena_take_zeroed(arena, ways * rows, sizeof(double)),
         .summed = fewcast_arena_take_zeroed(arena, ways, sizeof(uint32_t)),
     };
-    return nested->sums && nested->summed ? FEWCAST_OK : fewcast_out_of_memory(err);
+    bool allocated = nested->sums && nested->summed &&
+                     fewcast_referee_init(&nested->referee, pool, episode, arena);
+    return allocated ? FEWCAST_OK : fewcast_out_of_memory(err);
 }
 
 void fewcast_nested_support_advance(fewcast_nested_support *nested, size_t step) {
@@ -212,7 +203,7 @@ static void read_running_sums(const fewcast_nested_support *nested, fewcast_supp
 
 /* `scratch` has room for ways x ways values. */
 static bool is_resolved(const fewcast_support *support, double *scratch) {
-    double floor = support->rounding * (FEWCAST_SINGLE_RESOLUTION / FEWCAST_SINGLE_ROUNDING);
+    double floor = FEWCAST_SINGLE_RESOLUTION * support->largest_norm;
     for (size_t c = 0; c < support->ways; c++)
         if (support->shots[c] > 1 && support->traces[c] <= floor) return false;
     fewcast_products_about_first(support->ways, support->distances, scratch);
@@ -232,7 +223,7 @@ fewcast_status fewcast_nested_support_at(fewcast_nested_support *nested, size_t 
     if (!out->gram_rows || !scratch) return fewcast_out_of_memory(err);
     fewcast_nested_support_advance(nested, step);
     read_running_sums(nested, out);
-    derive_statistics(out, FEWCAST_SINGLE_ROUNDING);
+    derive_statistics(out, fewcast_product_rounding(out->dimensions));
     if (is_resolved(out, scratch)) return FEWCAST_OK;
     fewcast_arena_rewind(arena, mark);
     return fewcast_support_from_rows(nested->pool, episode, step, arena, out, err);

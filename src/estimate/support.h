@@ -3,11 +3,10 @@
 #ifndef FEWCAST_ESTIMATE_SUPPORT_H
 #define FEWCAST_ESTIMATE_SUPPORT_H
 
-#include "data/episode.h"
+#include "estimate/referee.h"
 
-/* The rounding of a product in each precision, over the largest squared norm. */
+/* The rounding of a product in double precision, over the largest squared norm. */
 #define FEWCAST_DOUBLE_ROUNDING 1e-13
-#define FEWCAST_SINGLE_ROUNDING 2e-6
 /* Single precision serves while spreads and separations are this share of that norm or more. */
 #define FEWCAST_SINGLE_RESOLUTION 1e-4
 
@@ -24,6 +23,7 @@ typedef struct fewcast_support {
     /* trace(S_c), exactly 0 without spread. A one-shot class has the others' mean, weighted by
      * k_c - 1; NaN when every class has one shot. */
     double *traces;
+    double largest_norm;
     double rounding; /* products this close are equal */
 
     const fewcast_pool *pool;
@@ -45,10 +45,9 @@ fewcast_status fewcast_support_from_rows(const fewcast_pool *pool, const fewcast
  * `distances`. It is positive definite when the points span ways - 1 dimensions. */
 void fewcast_products_about_first(size_t ways, const double *distances, double *out);
 
-/* out (left_count x right_count) = the products of the shots listed. Needs `vectors`. */
-fewcast_status fewcast_support_shot_products(const fewcast_support *support, const uint32_t *left,
-                                             size_t left_count, const uint32_t *right,
-                                             size_t right_count, double *out, fewcast_arena *arena,
+/* out (count x count) = the products of the `shots` listed. Needs `vectors`. */
+fewcast_status fewcast_support_shot_products(const fewcast_support *support, const uint32_t *shots,
+                                             size_t count, double *out, fewcast_arena *arena,
                                              fewcast_error *err);
 
 /* |x_shot - m_class|^2; rounding can leave it just below 0. */
@@ -65,6 +64,7 @@ typedef struct fewcast_nested_support {
     const float *gram; /* in the order of episode->support */
     double *sums;      /* ways x support rows */
     uint32_t *summed;  /* shots of each class in `sums` */
+    fewcast_referee referee;
 } fewcast_nested_support;
 
 fewcast_status fewcast_nested_support_init(fewcast_nested_support *nested, const fewcast_pool *pool,

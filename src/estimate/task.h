@@ -31,7 +31,8 @@ typedef struct fewcast_gaussians {
 } fewcast_gaussians;
 
 /* The caller sets the first group and zeroes the rest. Estimators leave in `arena` what later
- * ones may use, and the caller rewinds it after the task. */
+ * ones may use, and the caller rewinds it after the task. A batch or a team may fill `gaussians`
+ * and `loo_by_class` in advance, without the `support`. */
 typedef struct fewcast_task {
     const fewcast_pool *pool;
     const fewcast_episode *episode; /* without queries, intervals are for unlimited ones */

@@ -10,6 +10,7 @@ enum {
     FEWCAST_LANES = 16,
     FEWCAST_BATCH = 128, /* points of a lattice, and draws made at a time */
     FEWCAST_HALF_LATTICE = FEWCAST_BATCH / 2,
+    FEWCAST_PRODUCT_DEPTH = 128, /* terms of a product that are summed in one chain */
     FEWCAST_FEW_BOUNDARIES = 4,
     FEWCAST_FEW_WAYS = FEWCAST_FEW_BOUNDARIES + 1,
     FEWCAST_CELLS = 8 /* small problems that share the lanes of a vector */
@@ -69,6 +70,16 @@ typedef struct fewcast_shot_sums {
     /* Over all classes: the largest x . x, and the least size of a left-out shot's margin. */
     double largest_norm[FEWCAST_CELLS], closest[FEWCAST_CELLS];
 } fewcast_shot_sums;
+
+/* The most that one operation in single precision errs by, over its result. */
+#define FEWCAST_ROUNDING 6e-8
+
+/* The most that a product of `multiply` errs by, over the lengths of its two rows. Like terms do
+ * round the same way, so no smaller, typical figure would be safe. */
+static inline double fewcast_product_rounding(size_t width) {
+    size_t chains = width / FEWCAST_PRODUCT_DEPTH;
+    return FEWCAST_ROUNDING * (double)((chains > 0 ? FEWCAST_PRODUCT_DEPTH : width) + chains + 1);
+}
 
 /* Some rows of a matrix: those listed, or without a list the first `count`. */
 typedef struct fewcast_rows {
@@ -133,6 +144,8 @@ typedef struct fewcast_kernels {
     void (*sum_shots)(const fewcast_nested_shots *nested, fewcast_shot_sums *out);
     /* Loops over the shots of a support set, for any count. */
     void (*add_widened)(const float *row, size_t count, double *sums);
+    /* |scale x row - point|^2. */
+    double (*scaled_distance)(const float *row, double scale, const double *point, size_t count);
     /* best[i] = max(best[i], weights[0] x first[i] + weights[1] x second[i] - levels[i]). */
     void (*raise_best)(const double weights[2], const double *first, const double *second,
                        const double *levels, size_t count, double *best);

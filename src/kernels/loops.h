@@ -113,9 +113,6 @@ static void make_lattice(const uint32_t shift[3], fewcast_lattice *out) {
     }
 }
 
-/* Products are summed this many terms at a time, which keeps their rounding small. */
-enum { PRODUCT_DEPTH = 256 };
-
 static void add_row(const float *restrict row, size_t count, float *restrict sums) {
     for (size_t i = 0; i < count; i++)
         sums[i] += row[i];
@@ -131,6 +128,25 @@ static void gather(const float *restrict row, const uint32_t *restrict places, s
 static void add_widened(const float *restrict row, size_t count, double *restrict sums) {
     for (size_t i = 0; i < count; i++)
         sums[i] += row[i];
+}
+
+static double scaled_distance(const float *row, double scale, const double *point, size_t count) {
+    /* Several sums, so that none waits for the last addition. */
+    enum { SUMS = 32 };
+    double sums[SUMS] = {0};
+    size_t done = 0;
+    for (; done + SUMS <= count; done += SUMS)
+        for (size_t i = 0; i < SUMS; i++) {
+            double gap = scale * row[done + i] - point[done + i];
+            sums[i] += gap * gap;
+        }
+    double sum = 0;
+    for (; done < count; done++)
+        sum += (scale * row[done] - point[done]) * (scale * row[done] - point[done]);
+#pragma omp simd reduction(+ : sum)
+    for (size_t i = 0; i < SUMS; i++)
+        sum += sums[i];
+    return sum;
 }
 
 static void raise_best(const double weights[2], const double *restrict first,

@@ -95,13 +95,13 @@ static void add_products(const float *row, const float *panel, size_t depth, siz
 
 static void multiply(const fewcast_rows *left, const fewcast_rows *right, float *out,
                      size_t stride) {
-    float panel[PRODUCT_DEPTH * PANEL_COLUMNS] = {0};
+    float panel[FEWCAST_PRODUCT_DEPTH * PANEL_COLUMNS] = {0};
     for (size_t i = 0; i < left->count; i++)
         memset(out + i * stride, 0, right->count * sizeof *out);
     for (size_t first = 0; first < right->count; first += PANEL_COLUMNS) {
         size_t columns = fewcast_min(PANEL_COLUMNS, right->count - first);
-        for (size_t start = 0; start < left->width; start += PRODUCT_DEPTH) {
-            size_t depth = fewcast_min(PRODUCT_DEPTH, left->width - start);
+        for (size_t start = 0; start < left->width; start += FEWCAST_PRODUCT_DEPTH) {
+            size_t depth = fewcast_min(FEWCAST_PRODUCT_DEPTH, left->width - start);
             for (size_t j = 0; j < columns; j++)
                 transpose_plainly(fewcast_rows_at(right, first + j) + start, 0, 1, depth, panel + j,
                                   PANEL_COLUMNS);
@@ -146,6 +146,7 @@ const fewcast_kernels fewcast_kernels_portable = {
     .gather = gather,
     .sum_shots = sum_shots,
     .add_widened = add_widened,
+    .scaled_distance = scaled_distance,
     .raise_best = raise_best,
     .transpose = transpose_plainly,
 };

@@ -110,11 +110,11 @@ static void multiply_tile(const tile_job *job, const float *panel, size_t column
 
 static void multiply(const fewcast_rows *left, const fewcast_rows *right, float *out,
                      size_t stride) {
-    _Alignas(64) float panel[PRODUCT_DEPTH * PANEL_COLUMNS];
+    _Alignas(64) float panel[FEWCAST_PRODUCT_DEPTH * PANEL_COLUMNS];
     for (size_t first = 0; first < right->count; first += PANEL_COLUMNS) {
         size_t columns = fewcast_min(PANEL_COLUMNS, right->count - first);
-        for (size_t start = 0; start < left->width; start += PRODUCT_DEPTH) {
-            tile_job job = {.depth = fewcast_min(PRODUCT_DEPTH, left->width - start),
+        for (size_t start = 0; start < left->width; start += FEWCAST_PRODUCT_DEPTH) {
+            tile_job job = {.depth = fewcast_min(FEWCAST_PRODUCT_DEPTH, left->width - start),
                             .adds = start > 0,
                             .stride = stride};
             fill_panel(right, first, start, job.depth, panel);

@@ -227,6 +227,7 @@ const fewcast_kernels KERNELS = {
     .gather = gather,
     .sum_shots = sum_shots,
     .add_widened = add_widened,
+    .scaled_distance = scaled_distance,
     .raise_best = raise_best,
     .transpose = transpose,
 };

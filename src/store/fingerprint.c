@@ -10,7 +10,8 @@
 #include "kernels/linalg.h"
 
 /* These lines come last, and a difference in them is only a warning. */
-static const char *const ROUNDING_KEYS[] = {"kernels = ", "blas = ", "scalapack ways = "};
+static const char *const ROUNDING_KEYS[] = {
+    "kernels = ", "blas = ", "scalapack ways = ", "version = "};
 
 const char *fewcast_mds_name(fewcast_mds mds) {
     return mds == FEWCAST_MDS_CLASSICAL ? "classical" : "smacof";
@@ -44,7 +45,6 @@ static void add_catalogue(fewcast_text *out, const fewcast_catalogue *catalogue)
 static void add_settings(fewcast_text *out, const fewcast_plan *plan) {
     const fewcast_job *job = plan->job;
     const fewcast_sampling *sampling = &plan->banks[0].sampler.sampling;
-    fewcast_text_printf(out, "version = %s\n", FEWCAST_VERSION);
     fewcast_text_printf(out, "study = %s\n", job->study ? job->study->name : "none");
     fewcast_text_printf(out, "sampler = %s\n", fewcast_sampler_name(sampling->kind));
     add_catalogue(out, sampling->catalogue);
@@ -98,6 +98,7 @@ static void add_rounding(fewcast_text *out, const fewcast_plan *plan) {
         if (plan->groups[g].always_joint)
             fewcast_text_printf(out, "%s%u", joint++ ? "," : "", plan->groups[g].most_ways);
     fewcast_text_printf(out, "%s\n", joint ? "" : "none");
+    fewcast_text_printf(out, "%s%s\n", ROUNDING_KEYS[3], FEWCAST_VERSION);
 }
 
 void fewcast_fingerprint(const fewcast_plan *plan, const char *const *preprocess,

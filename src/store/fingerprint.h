@@ -15,7 +15,7 @@ void fewcast_fingerprint_of_output(const char *fingerprint, uint32_t shard, uint
                                    uint64_t total_episodes, fewcast_text *out);
 
 /* Bad input, with the first difference, when `theirs` in the file at `path` is another job's.
- * Another processor or BLAS changes only the rounding, and earns a warning. */
+ * Another processor, BLAS or version only earns a warning. */
 fewcast_status fewcast_fingerprint_compare(const char *path, const char *theirs, const char *ours,
                                            fewcast_warnings *warnings, fewcast_error *err);
 

@@ -68,6 +68,6 @@ bool fewcast_nesting_pays(size_t ways, size_t rows, size_t steps, size_t dimensi
     if (rows > MOST_ROWS || ways > dimensions) return false;
     double nesting = products_seconds((double)rows, (double)dimensions);
     double each_step =
-        (double)rows * (double)dimensions * (1 / PLAIN_RATE + 4 * (double)ways / PRODUCT_RATE);
+        (double)rows * (double)dimensions * (4 / PLAIN_RATE + 8 * (double)ways / PRODUCT_RATE);
     return nesting < each_step * ((double)steps + 1) / 2;
 }

@@ -4,9 +4,9 @@
 
 #include "estimate/estimator.h"
 
-/* Strings are owned, and NULL when not given. */
 #define FEWCAST_DEFAULT_GRAM_MEMORY (UINT64_C(2) << 30U)
 
+/* Strings are owned, and NULL when not given. */
 typedef struct fewcast_bank_spec {
     char *name; /* its coordinate in the result */
     char *path, *labels;

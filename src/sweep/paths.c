@@ -7,11 +7,15 @@
 
 /* Long enough to hide the hand-out from a thousand ranks, short enough to lose little. */
 static const double BLOCK_SECONDS = 0.1;
+/* Of a block sized for a Gram matrix, when it has to do without. */
+static const double LONGEST_BLOCK = 0.5;
 /* Longer episodes are cut into their tasks. */
 static const double LONGEST_EPISODE = 3;
 /* The collective calls of a joint task, however small it is. */
 static const double JOINT_TASK_SECONDS = 5e-3;
 enum { MOST_BLOCK_EPISODES = 4096, MOST_BLOCK_BYTES = 2 << 20 };
+/* With this many numbers of shots, a few hundred episodes repay a Gram matrix. */
+enum { MANY_STEPS = 10 };
 
 static fewcast_shape shape_of(const fewcast_plan *plan, const fewcast_plan_bank *bank,
                               size_t ways_index) {
@@ -88,15 +92,16 @@ static fewcast_plan_group size_group(const fewcast_plan *plan, const fewcast_pla
         .always_joint = fewcast_solves_jointly(job->solver, &job->estimators, size, INFINITY),
         .episode_seconds = estimating + fewcast_truth_seconds(&shape, bank->gram_bytes > 0),
     };
-    /* A journal stays valid with other episodes or another budget, so blocks are sized for a long
-     * sweep under the default one. */
-    bool usually_cached = fewcast_gram_bytes(bank->source.pool) <= FEWCAST_DEFAULT_GRAM_MEMORY &&
-                          seconds_saved(plan, bank) > 0;
+    /* A journal stays valid with other episodes or another budget, so neither may size its blocks.
+     */
+    bool usually_cached = shape.steps >= MANY_STEPS && seconds_saved(plan, bank) > 0 &&
+                          fewcast_gram_bytes(bank->source.pool) <= FEWCAST_DEFAULT_GRAM_MEMORY;
+    if (group.joint) estimating += JOINT_TASK_SECONDS * shape.steps;
     double seconds = estimating + fewcast_truth_seconds(&shape, usually_cached);
-    if (group.joint) seconds += JOINT_TASK_SECONDS * shape.steps;
+    double uncached = estimating + fewcast_truth_seconds(&shape, false);
     double bytes = sizeof(float) * (shape.ways + shape.steps * (double)plan->columns.count);
-    double episodes =
-        fmin(fmin(BLOCK_SECONDS / seconds, MOST_BLOCK_BYTES / bytes), MOST_BLOCK_EPISODES);
+    double episodes = fmin(fmin(BLOCK_SECONDS / seconds, LONGEST_BLOCK / uncached),
+                           fmin(MOST_BLOCK_BYTES / bytes, MOST_BLOCK_EPISODES));
     group.episodes_per_block = (uint32_t)fmax(episodes, 1);
     group.steps_per_block = seconds > LONGEST_EPISODE ? 1 : (uint32_t)plan->shots.count;
     group.block_count = (plan->episodes + group.episodes_per_block - 1) / group.episodes_per_block *

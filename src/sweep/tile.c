@@ -1,10 +1,13 @@
 #include "sweep/tile.h"
 
+#include <float.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"
-#include "estimate/ncm.h"
+#include "base/numbers.h"
+#include "estimate/referee.h"
 
 enum { MOST_DOUBTS = 4096 };
 
@@ -24,6 +27,7 @@ bool fewcast_scorer_init(fewcast_scorer *scorer, const fewcast_truth_request *re
         .width = width,
         .weights = fewcast_arena_take(arena, request->steps * ways, sizeof(float)),
         .levels = fewcast_arena_take(arena, request->steps * ways, sizeof(float)),
+        .bounds = fewcast_arena_take_zeroed(arena, request->steps, sizeof(fewcast_error_bound)),
         .sums = fewcast_arena_take(arena, ways * width, sizeof(float)),
         .margins = fewcast_arena_take(arena, width, sizeof(float)),
         .zeros = fewcast_arena_take_zeroed(arena, width, sizeof(float)),
@@ -31,63 +35,77 @@ bool fewcast_scorer_init(fewcast_scorer *scorer, const fewcast_truth_request *re
         .upcoming = fewcast_arena_take(arena, ways, sizeof(float *)),
         .doubts = fewcast_arena_take(arena, MOST_DOUBTS, sizeof(fewcast_doubt)),
     };
-    for (size_t c = 0; c < ways; c++)
-        scorer->support_norm =
-            fmaxf(scorer->support_norm, request->class_norms[request->episode->classes[c]]);
-    return scorer->weights && scorer->levels && scorer->sums && scorer->margins && scorer->zeros &&
-           scorer->additions && scorer->upcoming && scorer->doubts;
+    return scorer->weights && scorer->levels && scorer->bounds && scorer->sums && scorer->margins &&
+           scorer->zeros && scorer->additions && scorer->upcoming && scorer->doubts;
 }
 
-static fewcast_status settle_step(fewcast_scorer *scorer, fewcast_ncm *ncm, size_t step,
-                                  fewcast_error *err) {
-    const fewcast_truth_request *request = scorer->request;
-    uint32_t *rows = fewcast_arena_take(scorer->arena, 2 * scorer->doubt_count, sizeof *rows);
-    if (!rows) return fewcast_out_of_memory(err);
-    uint32_t *decisions = rows + scorer->doubt_count;
-    size_t count = 0;
-    for (size_t i = 0; i < scorer->doubt_count; i++)
-        if (scorer->doubts[i].step == step) rows[count++] = scorer->doubts[i].row;
-    if (count == 0) return FEWCAST_OK;
+/* A margin is the difference of two scores. Each errs in its products, in their running sum, and in
+ * a few last operations; and a term below FLT_MIN may be lost whole. */
+void fewcast_scorer_set_class(fewcast_scorer *scorer, size_t step, size_t c,
+                              const fewcast_class_sum *sum) {
+    size_t dimensions = scorer->request->pool->dimensions;
+    double weight = 1 / (double)sum->shots;
+    size_t place = step * scorer->request->episode->ways + c;
+    scorer->weights[place] = (float)weight;
+    scorer->levels[place] = (float)(sum->squared * weight * weight / 2);
 
-    fewcast_ncm_advance(ncm, request->pool, request->episode, request->first_step + step);
-    fewcast_status status =
-        fewcast_ncm_classify(ncm, request->pool, rows, count, decisions, scorer->arena, err);
-    for (size_t i = 0; i < scorer->doubt_count && status == FEWCAST_OK; i++) {
-        const fewcast_doubt *doubt = &scorer->doubts[i];
-        if (doubt->step == step)
-            scorer->right[step * ncm->ways + doubt->own] += *decisions++ == doubt->own;
-    }
-    return status;
+    double rounding =
+        2 * (fewcast_product_rounding(dimensions) + FEWCAST_ROUNDING * (double)(sum->terms + 6));
+    float slope = (float)(rounding * sum->term_lengths * weight);
+    float floor =
+        (float)(rounding * sum->squared_bound * weight * weight / 2 + FLT_MIN * (double)dimensions);
+    fewcast_error_bound *bound = &scorer->bounds[step];
+    bound->slope = slope > bound->slope ? slope : bound->slope;
+    bound->floor = floor > bound->floor ? floor : bound->floor;
+}
+
+static int by_step(const void *a, const void *b) {
+    return fewcast_compare_u32(&((const fewcast_doubt *)a)->step,
+                               &((const fewcast_doubt *)b)->step);
 }
 
 fewcast_status fewcast_scorer_settle(fewcast_scorer *scorer, fewcast_error *err) {
     if (scorer->doubt_count == 0) return FEWCAST_OK;
     const fewcast_truth_request *request = scorer->request;
-    fewcast_arena_mark start = fewcast_arena_here(scorer->arena);
-    fewcast_ncm ncm;
-    fewcast_status status =
-        fewcast_ncm_init(request->pool, request->episode, scorer->arena, &ncm, err);
-    for (size_t step = 0; step < request->steps && status == FEWCAST_OK; step++) {
-        fewcast_arena_mark mark = fewcast_arena_here(scorer->arena);
-        status = settle_step(scorer, &ncm, step, err);
-        fewcast_arena_rewind(scorer->arena, mark);
+    fewcast_arena_mark mark = fewcast_arena_here(scorer->arena);
+    fewcast_referee referee;
+    if (!fewcast_referee_init(&referee, request->pool, request->episode, scorer->arena))
+        return fewcast_out_of_memory(err);
+    qsort(scorer->doubts, scorer->doubt_count, sizeof *scorer->doubts, by_step);
+    for (size_t i = 0; i < scorer->doubt_count; i++) {
+        const fewcast_doubt *doubt = &scorer->doubts[i];
+        fewcast_referee_advance(&referee, request->first_step + doubt->step);
+        scorer->right[doubt->step * request->episode->ways + doubt->own] +=
+            fewcast_referee_classify(&referee, doubt->row) == doubt->own;
     }
-    fewcast_arena_rewind(scorer->arena, start);
+    fewcast_arena_rewind(scorer->arena, mark);
     scorer->doubt_count = 0;
-    return status;
+    return FEWCAST_OK;
 }
 
+static uint32_t row_of_column(const fewcast_tile *tile, size_t column) {
+    return tile->rows ? tile->rows[column] : tile->first_row + (uint32_t)column;
+}
+
+/* `tolerance` was that of the tile's longest row, so a query's own may yet decide it. */
 static fewcast_status note_doubts(fewcast_scorer *scorer, const fewcast_tile *tile, size_t step,
-                                  float tolerance, fewcast_error *err) {
-    if (scorer->doubt_count + tile->count > MOST_DOUBTS) {
+                                  float tolerance, uint32_t unsure, fewcast_error *err) {
+    if (scorer->doubt_count + unsure > MOST_DOUBTS) {
         fewcast_status status = fewcast_scorer_settle(scorer, err);
         if (status != FEWCAST_OK) return status;
     }
-    for (uint32_t i = 0; i < tile->count; i++)
-        if (fabsf(scorer->margins[i]) <= tolerance)
+    fewcast_error_bound bound = scorer->bounds[step];
+    for (size_t i = 0; i < tile->count && unsure > 0; i++) {
+        float margin = scorer->margins[i];
+        if (!(fabsf(margin) <= tolerance)) continue;
+        unsure--;
+        uint32_t row = row_of_column(tile, i);
+        if (fabsf(margin) > bound.slope * scorer->request->lengths[row] + bound.floor)
+            scorer->right[step * scorer->request->episode->ways + tile->own] += margin > 0;
+        else
             scorer->doubts[scorer->doubt_count++] =
-                (fewcast_doubt){(uint32_t)step, (uint32_t)tile->own,
-                                tile->rows ? tile->rows[i] : tile->first_row + i};
+                (fewcast_doubt){(uint32_t)step, (uint32_t)tile->own, row};
+    }
     return FEWCAST_OK;
 }
 
@@ -127,12 +145,13 @@ static void line_up_terms(const fewcast_scorer *scorer, const fewcast_terms *ter
 
 fewcast_status fewcast_score_tile(fewcast_scorer *scorer, const fewcast_terms *terms,
                                   const fewcast_tile *tile, fewcast_error *err) {
-    /* Several times the rounding of a margin, over the norms that go into it. Without a Gram
-     * matrix the terms are differences, up to twice as long. */
     const fewcast_truth_request *request = scorer->request;
-    const float rounding = request->gram ? 1e-6F : 2e-6F;
     size_t ways = request->episode->ways;
-    float query_norm = request->class_norms[request->episode->classes[tile->own]];
+    float longest = 0;
+    for (size_t i = 0; i < tile->count; i++) {
+        float length = request->lengths[row_of_column(tile, i)];
+        longest = length > longest ? length : longest;
+    }
     fewcast_scoring scoring = {
         .ways = ways,
         .own = tile->own,
@@ -140,7 +159,6 @@ fewcast_status fewcast_score_tile(fewcast_scorer *scorer, const fewcast_terms *t
         .sums = scorer->sums,
         .additions = scorer->additions,
         .upcoming = scorer->upcoming,
-        .tolerance = rounding * scorer->support_norm * (query_norm + scorer->support_norm / 2),
     };
     start_sums(scorer, tile, scoring.count);
     fewcast_status status = FEWCAST_OK;
@@ -148,9 +166,11 @@ fewcast_status fewcast_score_tile(fewcast_scorer *scorer, const fewcast_terms *t
         line_up_terms(scorer, terms, step, scoring.count);
         scoring.weights = scorer->weights + step * ways;
         scoring.levels = scorer->levels + step * ways;
+        scoring.tolerance = scorer->bounds[step].slope * longest + scorer->bounds[step].floor;
         fewcast_verdicts verdicts = scorer->kernels->score(&scoring, scorer->margins);
         scorer->right[step * ways + tile->own] += verdicts.right;
-        if (verdicts.unsure > 0) status = note_doubts(scorer, tile, step, scoring.tolerance, err);
+        if (verdicts.unsure > 0)
+            status = note_doubts(scorer, tile, step, scoring.tolerance, verdicts.unsure, err);
     }
     return status;
 }

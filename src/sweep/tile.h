@@ -28,23 +28,39 @@ typedef struct fewcast_doubt {
     uint32_t step, own, row;
 } fewcast_doubt;
 
+/* Rounding moves a query's margin by at most slope x its length + floor. */
+typedef struct fewcast_error_bound {
+    float slope, floor;
+} fewcast_error_bound;
+
+/* The sum of a class's shots at one step, and the terms that give its products with queries. */
+typedef struct fewcast_class_sum {
+    size_t shots, terms;
+    double term_lengths;  /* in all */
+    double squared;       /* its squared norm */
+    double squared_bound; /* at least that; what the rounding of `squared` is relative to */
+} fewcast_class_sum;
+
 typedef struct fewcast_scorer {
     const fewcast_truth_request *request;
     const fewcast_kernels *kernels;
     fewcast_arena *arena;
     double *right;
-    size_t width;            /* the most columns in a tile */
-    float *weights, *levels; /* steps x ways */
-    float support_norm;
+    size_t width;                /* the most columns in a tile */
+    float *weights, *levels;     /* steps x ways */
+    fewcast_error_bound *bounds; /* a step */
     float *sums, *margins, *zeros;
     const float **additions, **upcoming;
     fewcast_doubt *doubts;
     size_t doubt_count;
 } fewcast_scorer;
 
-/* `weights` and `levels` are left for the caller to fill. False when out of memory. */
+/* False when out of memory. */
 bool fewcast_scorer_init(fewcast_scorer *scorer, const fewcast_truth_request *request,
                          double *right, fewcast_arena *arena);
+/* Needed for every step and class before a tile is scored. */
+void fewcast_scorer_set_class(fewcast_scorer *scorer, size_t step, size_t c,
+                              const fewcast_class_sum *sum);
 fewcast_status fewcast_score_tile(fewcast_scorer *scorer, const fewcast_terms *terms,
                                   const fewcast_tile *tile, fewcast_error *err);
 /* Settles the doubtful verdicts; the counts are whole only after this. */

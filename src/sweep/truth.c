@@ -6,31 +6,19 @@
 #include "base/memory.h"
 #include "sweep/tile.h"
 
-void fewcast_largest_norms(const fewcast_pool *pool, float *class_norms) {
-    for (size_t c = 0; c < pool->classes; c++) {
-        float largest = 0;
-        for (size_t row = pool->class_start[c]; row < pool->class_start[c + 1]; row++) {
-            const float *values = fewcast_pool_row(pool, row);
-            float norm = 0;
+void fewcast_row_lengths(const fewcast_pool *pool, float *lengths) {
+    for (size_t row = 0; row < pool->rows; row++) {
+        const float *values = fewcast_pool_row(pool, row);
+        double norm = 0;
 #pragma omp simd reduction(+ : norm)
-            for (size_t j = 0; j < pool->dimensions; j++)
-                norm += values[j] * values[j];
-            largest = fmaxf(largest, norm);
-        }
-        class_norms[c] = sqrtf(largest);
+        for (size_t j = 0; j < pool->dimensions; j++)
+            norm += (double)values[j] * values[j];
+        lengths[row] = (float)sqrt(norm);
     }
 }
 
 static const uint32_t *shots_at(const fewcast_truth_request *request, size_t step) {
     return request->episode->shots + (request->first_step + step) * request->episode->ways;
-}
-
-/* `squared_sum` is the squared norm of the sum of the class's shots. */
-static void set_level(fewcast_scorer *scorer, size_t step, size_t c, double squared_sum) {
-    double weight = 1.0 / shots_at(scorer->request, step)[c];
-    size_t place = step * scorer->request->episode->ways + c;
-    scorer->weights[place] = (float)weight;
-    scorer->levels[place] = (float)(squared_sum * weight * weight / 2);
 }
 
 static fewcast_status keep_going(const fewcast_truth_request *request, fewcast_error *err) {
@@ -44,7 +32,8 @@ static void levels_from_gram(fewcast_scorer *scorer, size_t c, const uint32_t *p
     size_t class_index = request->episode->classes[c];
     const float *block = fewcast_gram_block(request->gram, class_index, class_index);
     size_t stride = fewcast_gram_stride(request->gram, class_index);
-    double squared_sum = 0;
+    const float *lengths = request->lengths + request->pool->class_start[class_index];
+    fewcast_class_sum sum = {0};
     for (size_t step = 0, shot = 0; step < request->steps; step++) {
         for (; shot < shots_at(request, step)[c]; shot++) {
             const float *row = block + places[shot] * stride;
@@ -52,9 +41,12 @@ static void levels_from_gram(fewcast_scorer *scorer, size_t c, const uint32_t *p
 #pragma omp simd reduction(+ : earlier)
             for (size_t i = 0; i < shot; i++)
                 earlier += row[places[i]];
-            squared_sum += 2 * earlier + row[places[shot]];
+            sum.squared += 2 * earlier + row[places[shot]];
+            sum.term_lengths += lengths[places[shot]];
         }
-        set_level(scorer, step, c, squared_sum);
+        sum.shots = sum.terms = shot;
+        sum.squared_bound = sum.term_lengths * sum.term_lengths;
+        fewcast_scorer_set_class(scorer, step, c, &sum);
     }
 }
 
@@ -116,37 +108,51 @@ static fewcast_status count_from_gram(fewcast_scorer *scorer, fewcast_error *err
 typedef struct {
     fewcast_scorer *scorer;
     fewcast_terms terms;
-    float *changes; /* (ways - 1) x steps x dimensions */
-    float *table;   /* their products with some queries, in rows of terms.stride */
-    double *sums;   /* ways x dimensions: of each class's shots so far */
-    double *before; /* ways x dimensions: of each class's terms so far */
+    float *changes;               /* (ways - 1) x steps x dimensions */
+    float *table;                 /* their products with some queries, in rows of terms.stride */
+    double *sums;                 /* ways x dimensions: of each class's shots so far */
+    double *before;               /* ways x dimensions: of each class's terms so far */
+    fewcast_class_sum *described; /* ways */
 } direct_count;
 
-static void advance_class(direct_count *count, size_t step, size_t c) {
+/* Returns the term's length. */
+static double make_term(direct_count *count, size_t step, size_t c) {
     const fewcast_truth_request *request = count->scorer->request;
-    const fewcast_kernels *kernels = count->scorer->kernels;
-    const uint32_t *support = request->episode->support + request->episode->support_start[c];
-    const uint32_t *shots = shots_at(request, step);
     size_t width = request->pool->dimensions;
-    double *sum = count->sums + c * width;
-    for (size_t shot = step > 0 ? shots_at(request, step - 1)[c] : 0; shot < shots[c]; shot++)
-        kernels->add_widened(fewcast_pool_row(request->pool, support[shot]), width, sum);
-    double squared_sum = 0;
-#pragma omp simd reduction(+ : squared_sum)
-    for (size_t j = 0; j < width; j++)
-        squared_sum += sum[j] * sum[j];
-    set_level(count->scorer, step, c, squared_sum);
-    if (c == 0) return;
-
-    double ratio = (double)shots[c] / shots[0];
+    double ratio = (double)shots_at(request, step)[c] / shots_at(request, step)[0];
+    const double *sum = count->sums + c * width;
     double *before = count->before + c * width;
     float *change = count->changes + ((c - 1) * request->steps + step) * width;
-#pragma omp simd
+    double norm = 0;
+#pragma omp simd reduction(+ : norm)
     for (size_t j = 0; j < width; j++) {
         double now = sum[j] - ratio * count->sums[j];
         change[j] = (float)(now - before[j]);
+        norm += (now - before[j]) * (now - before[j]);
         before[j] = now;
     }
+    return sqrt(norm);
+}
+
+static void advance_class(direct_count *count, size_t step, size_t c) {
+    const fewcast_truth_request *request = count->scorer->request;
+    const uint32_t *support = request->episode->support + request->episode->support_start[c];
+    size_t width = request->pool->dimensions;
+    fewcast_class_sum *described = &count->described[c];
+    double *sum = count->sums + c * width;
+    for (; described->shots < shots_at(request, step)[c]; described->shots++)
+        count->scorer->kernels->add_widened(
+            fewcast_pool_row(request->pool, support[described->shots]), width, sum);
+    double squared = 0;
+#pragma omp simd reduction(+ : squared)
+    for (size_t j = 0; j < width; j++)
+        squared += sum[j] * sum[j];
+    described->squared = described->squared_bound = squared;
+    if (c > 0) {
+        described->term_lengths += make_term(count, step, c);
+        described->terms++;
+    }
+    fewcast_scorer_set_class(count->scorer, step, c, described);
 }
 
 static bool prepare_direct(fewcast_scorer *scorer, direct_count *count) {
@@ -157,8 +163,8 @@ static bool prepare_direct(fewcast_scorer *scorer, direct_count *count) {
     size_t term_count = (ways - 1) * steps;
     size_t stride = scorer->width + FEWCAST_LANES;
     uint32_t *index = fewcast_arena_take(arena, term_count, sizeof *index);
-    uint32_t *start = fewcast_arena_take_zeroed(arena, ways, sizeof *start);
-    uint32_t *counts = fewcast_arena_take_zeroed(arena, steps * ways, sizeof *counts);
+    uint32_t *start = fewcast_arena_take(arena, ways, sizeof *start);
+    uint32_t *counts = fewcast_arena_take(arena, steps * ways, sizeof *counts);
     *count = (direct_count){
         .scorer = scorer,
         .terms = {fewcast_arena_take(arena, ways, sizeof(float *)), index, start, counts, stride},
@@ -166,18 +172,18 @@ static bool prepare_direct(fewcast_scorer *scorer, direct_count *count) {
         .table = fewcast_arena_take(arena, term_count * stride, sizeof(float)),
         .sums = fewcast_arena_take_zeroed(arena, ways * width, sizeof(double)),
         .before = fewcast_arena_take_zeroed(arena, ways * width, sizeof(double)),
+        .described = fewcast_arena_take_zeroed(arena, ways, sizeof(fewcast_class_sum)),
     };
     if (!index || !start || !counts || !count->terms.bases || !count->changes || !count->table ||
-        !count->sums || !count->before)
+        !count->sums || !count->before || !count->described)
         return false;
     for (uint32_t t = 0; t < term_count; t++)
         index[t] = t;
     for (size_t step = 0; step < steps; step++)
         for (size_t c = 0; c < ways; c++) {
             advance_class(count, step, c);
-            if (c == 0) continue;
-            start[c] = (uint32_t)((c - 1) * steps);
-            counts[step * ways + c] = (uint32_t)step + 1;
+            start[c] = (uint32_t)(c > 0 ? (c - 1) * steps : 0);
+            counts[step * ways + c] = (uint32_t)count->described[c].terms;
         }
     return true;
 }

@@ -15,13 +15,13 @@ typedef struct fewcast_truth_request {
     /* NULL, or where to copy the Gram matrix of the support rows when there is a `gram`. That is
      * cheap only here, while its rows are in the cache. All classes must be counted. */
     float *support_gram;
-    const float *class_norms;    /* the largest norm in each class of the pool */
+    const float *lengths;        /* of the pool's rows */
     bool (*poll)(void *context); /* may be NULL; true stops the count */
     void *poll_context;
 } fewcast_truth_request;
 
-/* Writes the `class_norms` of a request. */
-void fewcast_largest_norms(const fewcast_pool *pool, float *class_norms);
+/* Writes the `lengths` of a request. */
+void fewcast_row_lengths(const fewcast_pool *pool, float *lengths);
 
 /* Adds each class's right answers to `right`, which is steps x ways. */
 fewcast_status fewcast_count_right(const fewcast_truth_request *request, double *right,

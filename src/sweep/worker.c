@@ -14,7 +14,7 @@
 typedef struct {
     fewcast_gram gram; /* open when the plan keeps one */
     void *own_memory;
-    float *class_norms;
+    float *lengths;
 } bank_state;
 
 struct fewcast_worker {
@@ -65,7 +65,7 @@ fewcast_status fewcast_worker_create(const fewcast_plan *plan, void *const *gram
 static void close_bank(bank_state *state) {
     fewcast_gram_close(&state->gram);
     free(state->own_memory);
-    free(state->class_norms);
+    free(state->lengths);
     *state = (bank_state){0};
 }
 
@@ -83,7 +83,7 @@ void fewcast_worker_free(fewcast_worker *worker) {
 
 static fewcast_status open_bank(fewcast_worker *worker, size_t index, fewcast_error *err) {
     bank_state *state = &worker->banks[index];
-    if (state->class_norms) return FEWCAST_OK;
+    if (state->lengths) return FEWCAST_OK;
     const fewcast_plan_bank *bank = &worker->plan->banks[index];
     const fewcast_pool *pool = bank->source.pool;
     void *memory = worker->shared_memory[index];
@@ -96,13 +96,13 @@ static fewcast_status open_bank(fewcast_worker *worker, size_t index, fewcast_er
                                 (double)bank->gram_bytes / 1e6);
         fewcast_gram_memory_init(pool, memory);
     }
-    state->class_norms = fewcast_alloc(pool->classes, sizeof(float));
-    if (!state->class_norms ||
+    state->lengths = fewcast_alloc(pool->rows, sizeof(float));
+    if (!state->lengths ||
         (bank->gram_bytes > 0 && !fewcast_gram_open(&state->gram, pool, memory))) {
         close_bank(state);
         return fewcast_out_of_memory(err);
     }
-    fewcast_largest_norms(pool, state->class_norms);
+    fewcast_row_lengths(pool, state->lengths);
     return FEWCAST_OK;
 }
 
@@ -147,7 +147,7 @@ static fewcast_status measure_truth(episode_run *run, fewcast_error *err) {
         .end_class = ways * (part + 1) / parts,
         .gram = run->state->gram.memory ? &run->state->gram : NULL,
         .support_gram = run->support_gram,
-        .class_norms = run->state->class_norms,
+        .lengths = run->state->lengths,
         .poll = run->poll,
         .poll_context = run->poll_context,
     };

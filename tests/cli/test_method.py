@@ -105,15 +105,15 @@ def far_apart_groups(features, labels):
 @pytest.mark.parametrize("change", [ordinary, whole_numbers, far_apart_groups])
 @pytest.mark.parametrize("queries", ["all", 150, 7])
 def test_true_accuracy_and_loo_are_exact_on_every_path(tmp_path, change, queries):
-    features, labels = gaussian_bank(tmp_path / "bank.npz", 6, 300, 48, separation=0.25)
+    features, labels = gaussian_bank(tmp_path / "bank.npz", 6, 300, 128, separation=0.2)
     features = np.round(change(features.astype(float), labels) * 256) / 256
-    features = np.pad(features, ((0, 0), (0, 48 - features.shape[1])))
+    features = np.pad(features, ((0, 0), (0, 128 - features.shape[1])))
     np.savez(tmp_path / "bank.npz", features=features.astype(np.float32), labels=labels)
     job = ["--bank", tmp_path / "bank.npz", "--ways", 4, "--episodes", 6, "--queries", queries]
     job += ["--reserve", 16]
     options = [*job, "--shots", "1:16", "--estimators", "loo", "--force"]
     # Enough episodes to repay the Gram matrix, unless the queries are few.
-    longer = [*options, "--episodes", 100]
+    longer = [*options, "--episodes", 250]
     assert ("Gram matrices 0 B" in run("sweep", *longer, "--dry-run").stdout) == (queries == 7)
     cached = sweep(tmp_path / "out.nc", *longer)
     assert_identical(sweep(tmp_path / "out.nc", *longer, "--gram-memory", 0), cached)
@@ -130,6 +130,27 @@ def test_true_accuracy_and_loo_are_exact_on_every_path(tmp_path, change, queries
         assert cached.true_accuracy.sel(shots=shots).values.ravel() == pytest.approx(expected)
     expected = [plain.leave_one_out(support) for support, _ in episodes(9)]
     assert cached.predicted_accuracy.sel(shots=9).values.ravel() == pytest.approx(expected)
+
+
+def test_counts_stay_exact_when_all_terms_round_alike(tmp_path):
+    """Rows of one repeated value make rounding add up, and must count as that value alone does."""
+    generator = np.random.default_rng(0)
+    labels = np.repeat(np.arange(4), 30)
+    values = 0.7 + 0.37 * (generator.integers(0, 3, len(labels)) + 40 * (labels > 0))
+    values = np.round(values * 2**17) / 2**17
+    options = ["--ways", 3, "--shots", "1:12", "--episodes", 100, "--force"]
+    options += ["--estimators", "loo,loo-single", "--bank", tmp_path / "bank.npz"]
+
+    def counts(dimensions, *flags):
+        features = np.repeat(values[:, None], dimensions, 1).astype(np.float32)
+        np.savez(tmp_path / "bank.npz", features=features, labels=labels)
+        result = sweep(tmp_path / "out.nc", *options, *flags)
+        return np.append(result.true_accuracy, result.predicted_accuracy)
+
+    expected = counts(1)
+    for dimensions in (100, 512):
+        np.testing.assert_array_equal(counts(dimensions), expected)
+        np.testing.assert_array_equal(counts(dimensions, "--gram-memory", 0), expected)
 
 
 def test_gram_memory_changes_no_bit_and_kernel_sets_only_the_last(tmp_path):

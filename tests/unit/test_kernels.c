@@ -290,6 +290,22 @@ static void products_are_right_for_every_ragged_edge(void **state) {
     }
 }
 
+static void scaled_distances_match_a_plain_sum(void **state) {
+    (void)state;
+    enum { MOST = 70 };
+    float row[MOST];
+    double point[MOST];
+    fill_normal(row, MOST, 9);
+    double expected = 0;
+    for (size_t count = 1; count <= MOST; count++) {
+        point[count - 1] = 1 / (double)count;
+        expected += pow(3.0 * row[count - 1] - point[count - 1], 2);
+        for (size_t set = 0; fewcast_kernels_at(set); set++)
+            assert_near(fewcast_kernels_at(set)->scaled_distance(row, 3, point, count), expected,
+                        1e-11);
+    }
+}
+
 /* tests/unit/test_batch.c ties these sums to the estimators. */
 static void shot_sums_are_the_same_in_every_set(void **state) {
     (void)state;
@@ -347,6 +363,7 @@ int main(void) {
         cmocka_unit_test(lines_meet_every_boundary_and_keep_the_covariance),
         cmocka_unit_test(scores_match_a_plain_count),
         cmocka_unit_test(products_are_right_for_every_ragged_edge),
+        cmocka_unit_test(scaled_distances_match_a_plain_sum),
         cmocka_unit_test(shot_sums_are_the_same_in_every_set),
         cmocka_unit_test(transposes_handle_ragged_edges),
     };

@@ -25,9 +25,10 @@ static bool list_shots(const fewcast_batch *batch, const fewcast_episode *episod
 }
 
 static void share_folds(fewcast_batch *batch, const fewcast_nested_shots *nested,
-                        const fewcast_shot_sums *sums, unsigned lanes) {
+                        const fewcast_shot_sums *sums, size_t dimensions, unsigned lanes) {
     for (unsigned l = 0; l < batch->steps; l++) {
-        if (!(sums->closest[l] > FEWCAST_SINGLE_ROUNDING * sums->largest_norm[l])) continue;
+        double rounding = fewcast_held_out_rounding(dimensions, nested->shots[l]);
+        if (!(sums->closest[l] > rounding * sums->largest_norm[l])) continue;
         batch->counted |= lanes & 1U << l;
         for (size_t c = 0; c < nested->ways; c++)
             batch->loo_by_class[l][c] = sums->right[c][l] / nested->shots[l];
@@ -52,7 +53,7 @@ static void solve(fewcast_batch *batch, const fewcast_estimators *estimators, fe
     task.integrator->kernels->sum_shots(&nested, &sums);
     fewcast_batch_fit fit;
     fewcast_batch_fit_sums(&nested, &sums, lanes, &fit);
-    share_folds(batch, &nested, &sums, fit.lanes);
+    share_folds(batch, &nested, &sums, task.pool->dimensions, fit.lanes);
     fewcast_batch_solve_models(&fit, &task, batch->gaussians);
 }
 

@@ -89,6 +89,7 @@ static void sum_squares(size_t n, const fewcast_matrices *a, fewcast_lanes *sum)
  * of a's squares. */
 static unsigned invert_transposed(size_t n, const fewcast_matrices *a, const fewcast_lanes *size,
                                   fewcast_matrices *out) {
+    /* Squaring costs digits, and this leaves seven. */
     const fewcast_lanes floor = 1e-9 * *size;
     fewcast_matrices first;
     fewcast_matrices second;

@@ -83,6 +83,7 @@ typedef struct {
 
 static void place_points(layout *placed) {
     const fewcast_batch_fit *fit = placed->fit;
+    /* Thinner layouts lose digits, and may have coincident points. */
     fewcast_lanes floor = {0};
     for (size_t a = 0; a < fit->ways; a++) {
         placed->targets[a][a] = ZERO;
@@ -110,7 +111,7 @@ static unsigned aim_cell(const layout *placed, size_t c, const fewcast_matrices 
                          fewcast_lines *out) {
     size_t rivals[FEW];
     fewcast_cells cells;
-    fewcast_lanes floor = {0};
+    fewcast_lanes floor = {0}; /* a variance below it may be rounding alone */
     for (size_t i = 0; i < FEW; i++) {
         rivals[i] = i + 1 < placed->fit->ways ? i + (i >= c) : rivals[0];
         *(fewcast_lanes *)cells.gaps[i] = placed->targets[c][rivals[i]] * 0.5;
