@@ -11,7 +11,7 @@ import netCDF4
 import numpy as np
 import pytest
 import xarray
-from harness import ROOT, refused, run, run_json
+from harness import ROOT, refused, run, run_json, sweep
 
 FOLDER = ROOT / "tests" / "fixtures" / "format-1"
 BANK, CALIBRATION, RESULT = (FOLDER / name for name in ("bank.nc", "bank.cal.nc", "result.nc"))
@@ -55,7 +55,22 @@ def test_the_calibration_serves_every_estimator_that_it_did():
 
 def test_the_journal_shows_how_far_its_sweep_came(tmp_path):
     shutil.copy(FOLDER / "unfinished.nc.journal", tmp_path)
-    assert "274 of 2,000 tasks" in run("report", tmp_path / "unfinished.nc").stdout
+    assert "808 of 2,000 tasks" in run("report", tmp_path / "unfinished.nc").stdout
+
+
+def test_the_journal_is_resumed_whole(tmp_path):
+    shutil.copy(FOLDER / "unfinished.nc.journal", tmp_path)
+    job = ["--bank", BANK, "--ways", 3, "--shots", "2:5", "--episodes", 500]
+    job += ["--estimators", "paper,loo"]
+    saved = [*job, "--draws", "1e6", "--output", tmp_path / "unfinished.nc"]
+    stopped = run("sweep", *saved, "--time-limit", 0.000001, status=75)
+    assert "808 of 2,000 tasks saved" in stopped.stderr
+    run("sweep", *saved)
+    resumed, fresh = xarray.load_dataset(saved[-1]), sweep(tmp_path / "fresh.nc", *job)
+    np.testing.assert_array_equal(resumed.episode_classes, fresh.episode_classes)
+    np.testing.assert_array_equal(resumed.true_accuracy, fresh.true_accuracy)
+    # Five deviations of the fresh sweep's 3 x 10,000 draws.
+    np.testing.assert_allclose(resumed.predicted_accuracy, fresh.predicted_accuracy, atol=0.015)
 
 
 @pytest.mark.parametrize(
