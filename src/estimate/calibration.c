@@ -118,8 +118,10 @@ static size_t bracket(const fewcast_list *axis, double at, double *upper_weight)
     return lower;
 }
 
-fewcast_blend fewcast_calibration_blend(const fewcast_calibration *calibration, size_t ways,
-                                        double shots) {
+fewcast_blend fewcast_calibration_blend(const fewcast_task *task) {
+    const fewcast_calibration *calibration = task->calibration;
+    size_t ways = task->episode->ways;
+    double shots = fewcast_harmonic_shots(fewcast_task_shots(task), ways);
     double more_ways = 0;
     double more_shots = 0;
     size_t row = bracket(&calibration->ways, (double)ways, &more_ways);
@@ -149,9 +151,7 @@ fewcast_status fewcast_calibration_at(const fewcast_task *task, const char *name
     fewcast_status status =
         fewcast_calibration_get(task->calibration, name, FEWCAST_PER_CELL, length, &values, err);
     if (status != FEWCAST_OK) return status;
-    size_t ways = task->episode->ways;
-    fewcast_blend blend = fewcast_calibration_blend(
-        task->calibration, ways, fewcast_harmonic_shots(fewcast_task_shots(task), ways));
+    fewcast_blend blend = fewcast_calibration_blend(task);
     for (size_t i = 0; i < length; i++) {
         double sum = 0;
         double weight = 0;
@@ -198,25 +198,26 @@ fewcast_status fewcast_calibration_check(const fewcast_calibration *calibration,
     return FEWCAST_OK;
 }
 
+static void warn_of_edge(const char *side, unsigned edge, double asked, const char *unit,
+                         fewcast_warnings *warnings) {
+    asked = round(asked * 100) / 100;
+    fewcast_warn(warnings, "the calibration %s at %u %s%s; its values there are used for %.6g %s%s",
+                 side, edge, unit, edge == 1 ? "" : "s", asked, unit, asked == 1 ? "" : "s");
+}
+
 static void warn_outside(const fewcast_list *axis, const char *unit, double least, double most,
                          fewcast_warnings *warnings) {
     unsigned first = axis->values[0];
     unsigned last = axis->values[axis->count - 1];
-    if (least < first * (1 - SAME_SHOTS))
-        fewcast_warn(warnings,
-                     "the calibration starts at %u %s; its values there are used for %.6g %s",
-                     first, unit, round(least * 100) / 100, unit);
-    if (most > last * (1 + SAME_SHOTS))
-        fewcast_warn(warnings,
-                     "the calibration ends at %u %s; its values there are used for %.6g %s", last,
-                     unit, round(most * 100) / 100, unit);
+    if (least < first * (1 - SAME_SHOTS)) warn_of_edge("starts", first, least, unit, warnings);
+    if (most > last * (1 + SAME_SHOTS)) warn_of_edge("ends", last, most, unit, warnings);
 }
 
 void fewcast_calibration_warn_outside(const fewcast_calibration *calibration, size_t ways,
                                       double fewest_shots, double most_shots,
                                       fewcast_warnings *warnings) {
-    warn_outside(&calibration->ways, "ways", (double)ways, (double)ways, warnings);
-    warn_outside(&calibration->shots, "shots", fewest_shots, most_shots, warnings);
+    warn_outside(&calibration->ways, "way", (double)ways, (double)ways, warnings);
+    warn_outside(&calibration->shots, "shot", fewest_shots, most_shots, warnings);
 }
 
 void fewcast_calibration_warn_mds(const fewcast_calibration *calibration,

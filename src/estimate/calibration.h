@@ -53,8 +53,7 @@ typedef struct fewcast_blend {
     double weights[4];
 } fewcast_blend;
 
-fewcast_blend fewcast_calibration_blend(const fewcast_calibration *calibration, size_t ways,
-                                        double shots);
+fewcast_blend fewcast_calibration_blend(const fewcast_task *task);
 double fewcast_harmonic_shots(const uint32_t *shots, size_t ways);
 /* Writes the `length` values of a per-cell array of task->calibration, interpolated at the task.
  * Cells with NaN are passed over; the result is NaN when all around the task have it. */

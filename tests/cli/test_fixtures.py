@@ -63,7 +63,7 @@ def test_the_journal_is_resumed_whole(tmp_path):
     job = ["--bank", BANK, "--ways", 3, "--shots", "2:5", "--episodes", 500]
     job += ["--estimators", "paper,loo"]
     saved = [*job, "--draws", "1e6", "--output", tmp_path / "unfinished.nc"]
-    stopped = run("sweep", *saved, "--time-limit", 0.000001, status=75)
+    stopped = run("sweep", *saved, "--time-limit", "0.000001", status=75)
     assert "808 of 2,000 tasks saved" in stopped.stderr
     run("sweep", *saved)
     resumed, fresh = xarray.load_dataset(saved[-1]), sweep(tmp_path / "fresh.nc", *job)

@@ -208,9 +208,7 @@ fewcast_status fewcast_regression_apply(const fewcast_task *task, const float *m
     fewcast_status status =
         fewcast_calibration_get(task->calibration, FITS, FEWCAST_PER_CELL, FIT_LENGTH, &fits, err);
     if (status != FEWCAST_OK) return status;
-    size_t ways = task->episode->ways;
-    fewcast_blend blend = fewcast_calibration_blend(
-        task->calibration, ways, fewcast_harmonic_shots(fewcast_task_shots(task), ways));
+    fewcast_blend blend = fewcast_calibration_blend(task);
     double weight = 0, angle = 0, below = 0, above = 0;
     for (size_t b = 0; b < blend.count; b++) {
         fewcast_regression fit;
@@ -225,7 +223,8 @@ fewcast_status fewcast_regression_apply(const fewcast_task *task, const float *m
     }
     if (weight == 0) return FEWCAST_OK;
     /* No classifier is expected to do worse than chance. */
-    *accuracy = fewcast_at_least(fewcast_accuracy_at(angle / weight), 1 / (double)ways);
+    *accuracy =
+        fewcast_at_least(fewcast_accuracy_at(angle / weight), 1 / (double)task->episode->ways);
     *reach = (fewcast_reach){below / weight, above / weight};
     return FEWCAST_OK;
 }
