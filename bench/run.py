@@ -13,6 +13,7 @@ import json
 import os
 import re
 import shlex
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -149,11 +150,17 @@ def scaling(bench: Bench) -> None:
     )
     growth = two.peak_bytes / bench.sweep(ranks=2).peak_bytes
     show("The same for the larger of two ranks", f"{growth:.2f} x", "target 1.2")
-    show(
-        "Two ranks over one, at ten times the episodes",
-        f"{one.seconds / two.seconds:.2f} x",
-        "target 1.8",
+
+
+def two_ranks(bench: Bench) -> None:
+    """In pairs, so that a machine whose speed wanders slows both sides alike."""
+    longer = f"--episodes {30 * EPISODES}"
+    gains = sorted(
+        bench.sweep(longer).seconds / bench.sweep(longer, ranks=2).seconds
+        for _ in range(bench.repeats)
     )
+    figure = f"{statistics.median(gains):.2f} x ({gains[0]:.2f} to {gains[-1]:.2f})"
+    show("Two ranks over one, at thirty times the episodes", figure, "target 1.8")
 
 
 def ceiling(bench: Bench) -> None:
@@ -185,7 +192,7 @@ def ceiling(bench: Bench) -> None:
 
 
 def large_bank(bench: Bench) -> None:
-    timing = bench.sweep("--queries 550", bank=bench.synth(160, 1300, 512))
+    timing = bench.sweep("--queries 550", bank=bench.synth(160, 1300, 512), runs=bench.repeats)
     show(
         "A task on 160 x 1,300 rows, without a Gram matrix",
         f"{timing.in_units(STEPS * EPISODES):.2f} G",
@@ -242,21 +249,21 @@ def wide(bench: Bench) -> None:
     subprocess.run([sys.executable, HERE / "wide.py", bench.program], check=True)
 
 
-QUICK = [workload, peer, estimator, scaling, ceiling, large_bank, shapes, dispatch, loading]
+QUICK = [workload, peer, estimator, scaling, two_ranks, ceiling, large_bank, shapes, dispatch]
 PARTS: dict[str, Callable[[Bench], None]] = {
-    part.__name__.replace("_", "-"): part for part in [*QUICK, ten_million, wide]
+    part.__name__.replace("_", "-"): part for part in [*QUICK, loading, ten_million, wide]
 }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "parts", nargs="*", help=f"of {', '.join(PARTS)}; default: all but the last two"
+        "parts", nargs="*", help=f"of {', '.join(PARTS)}; default: all but the last three"
     )
     parser.add_argument("--fewcast", default="build/fewcast", help="the program")
     parser.add_argument("--bank", help="an .npz of 20 x 600 x 512 (default: a synthetic one)")
     parser.add_argument("--mpirun", default="mpirun", help="the launcher, with its options")
-    parser.add_argument("--repeats", type=int, default=3, help="runs of the short timings")
+    parser.add_argument("--repeats", type=int, default=3, help="runs of the repeated timings")
     options = parser.parse_args()
     for name in set(options.parts) - set(PARTS):
         parser.error(f"there is no part '{name}'")

@@ -12,7 +12,7 @@
 
 /* A tail is one long chain of operations, so several go abreast, a link at a time. */
 enum { ABREAST = 4 };
-#define EACH_ABREAST(v) _Pragma("GCC unroll 4") for (size_t v = 0; v < ABREAST; v++)
+#define EACH_ABREAST(v) _Pragma("GCC unroll 4") for (size_t v = 0; (v) < ABREAST; (v)++)
 
 __attribute__((always_inline)) static inline void upper_tails(vector x[ABREAST]) {
     vector size[ABREAST];

@@ -124,8 +124,9 @@ void fewcast_slab_take_record(fewcast_slab *slab, const fewcast_block *block) {
     }
     /* Row by row, since the record is in the cache and the slab is not. */
     const float *values = fewcast_episode_values(plan, block, slab->record);
-    size_t stride = fewcast_block_bytes(plan, block) / block->episodes / sizeof *values;
-    for (size_t v = 0; v < block->steps * plan->columns.count; v++) {
+    size_t count = block->steps * plan->columns.count;
+    size_t stride = (size_t)(values - (const float *)slab->record) + count;
+    for (size_t v = 0; v < count; v++) {
         float *row =
             slab->values + rows[v] * slab->episodes + (block->first_episode - slab->first_episode);
         for (size_t i = 0; i < block->episodes; i++)

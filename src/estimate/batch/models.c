@@ -109,7 +109,7 @@ static const fewcast_lanes *product_of(const fewcast_matrices *products, size_t 
  * in which noise reaches every boundary. Spare boundaries repeat the first. */
 static unsigned aim_cell(const layout *placed, size_t c, const fewcast_matrices *products,
                          fewcast_lines *out) {
-    size_t rivals[FEW];
+    size_t rivals[FEW] = {0};
     fewcast_cells cells;
     fewcast_lanes floor = {0}; /* a variance below it may be rounding alone */
     for (size_t i = 0; i < FEW; i++) {
