@@ -154,13 +154,13 @@ def scaling(bench: Bench) -> None:
 
 def two_ranks(bench: Bench) -> None:
     """In pairs, so that a machine whose speed wanders slows both sides alike."""
-    longer = f"--episodes {30 * EPISODES}"
+    longer = f"--episodes {100 * EPISODES}"
     gains = sorted(
         bench.sweep(longer).seconds / bench.sweep(longer, ranks=2).seconds
         for _ in range(bench.repeats)
     )
     figure = f"{statistics.median(gains):.2f} x ({gains[0]:.2f} to {gains[-1]:.2f})"
-    show("Two ranks over one, at thirty times the episodes", figure, "target 1.8")
+    show("Two ranks over one, at 100 times the episodes", figure, "target 1.8")
 
 
 def ceiling(bench: Bench) -> None:
@@ -249,16 +249,17 @@ def wide(bench: Bench) -> None:
     subprocess.run([sys.executable, HERE / "wide.py", bench.program], check=True)
 
 
-QUICK = [workload, peer, estimator, scaling, two_ranks, ceiling, large_bank, shapes, dispatch]
+QUICK = [workload, peer, estimator, scaling, large_bank, shapes, dispatch]
 PARTS: dict[str, Callable[[Bench], None]] = {
-    part.__name__.replace("_", "-"): part for part in [*QUICK, loading, ten_million, wide]
+    part.__name__.replace("_", "-"): part
+    for part in [*QUICK, two_ranks, ceiling, loading, ten_million, wide]
 }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "parts", nargs="*", help=f"of {', '.join(PARTS)}; default: all but the last three"
+        "parts", nargs="*", help=f"of {', '.join(PARTS)}; default: the first {len(QUICK)}"
     )
     parser.add_argument("--fewcast", default="build/fewcast", help="the program")
     parser.add_argument("--bank", help="an .npz of 20 x 600 x 512 (default: a synthetic one)")
