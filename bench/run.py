@@ -13,15 +13,15 @@ import json
 import os
 import re
 import shlex
-import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from multiprocessing import get_context
 from pathlib import Path
+
+from turns import Entrant, run_in_turns
 
 HERE = Path(__file__).resolve().parent
 JOB = HERE.parent / "jobs" / "benchmark.ini"
@@ -90,14 +90,19 @@ class Bench:
             sys.exit(f"{shlex.join(command)} ended with status {process.returncode}")
         return Timing(seconds, usage.ru_maxrss * 1024, min(unit, self.measure_unit()))
 
+    def command(
+        self, flags: str, output: Path, bank: Path | None = None, ranks: int = 1
+    ) -> list[str]:
+        command = [*self.launcher, "-n", str(ranks)] if ranks > 1 else []
+        command += [self.program, "sweep", str(JOB), "--bank", str(bank or self.bank), "--quiet"]
+        return [*command, *flags.split(), "--output", str(output)]
+
     def sweep(
         self, flags: str = "", bank: Path | None = None, ranks: int = 1, runs: int = 1
     ) -> Timing:
         """The whole process, from its start to its result file; the best of `runs`."""
         output = self.folder / "result.nc"
-        command = [*self.launcher, "-n", str(ranks)] if ranks > 1 else []
-        command += [self.program, "sweep", str(JOB), "--bank", str(bank or self.bank), "--quiet"]
-        command += [*flags.split(), "--output", str(output)]
+        command = self.command(flags, output, bank, ranks)
         timings = []
         for _ in range(runs):
             timings.append(self.time_once(command))
@@ -153,42 +158,19 @@ def scaling(bench: Bench) -> None:
 
 
 def two_ranks(bench: Bench) -> None:
-    """In pairs, so that a machine whose speed wanders slows both sides alike."""
-    longer = f"--episodes {100 * EPISODES}"
-    gains = sorted(
-        bench.sweep(longer).seconds / bench.sweep(longer, ranks=2).seconds
-        for _ in range(bench.repeats)
-    )
-    figure = f"{statistics.median(gains):.2f} x ({gains[0]:.2f} to {gains[-1]:.2f})"
-    show("Two ranks over one, at 100 times the episodes", figure, "target 1.8")
+    """Beside them, what the machine gives two sweeps that share nothing."""
+    episodes = 60 * EPISODES
 
+    def words(name: str, episodes: int, ranks: int = 1) -> list[str]:
+        return bench.command(f"--episodes {episodes}", bench.folder / name, ranks=ranks)
 
-def ceiling(bench: Bench) -> None:
-    """What the machine gives two processes that share nothing, which ranks cannot beat."""
-
-    def products() -> None:
-        for _ in range(10):
-            bench.measure_unit()
-
-    def sweep() -> None:
-        command = [bench.program, "sweep", str(JOB), "--bank", bench.bank, "--episodes", "3000"]
-        output = bench.folder / f"{os.getpid()}.nc"
-        subprocess.run([*command, "-q", "-o", output], check=True, stdout=subprocess.DEVNULL)
-
-    def seconds(work: Callable[[], None], processes: int) -> float:
-        workers = [get_context("fork").Process(target=work) for _ in range(processes)]
-        start = time.perf_counter()
-        for worker in workers:
-            worker.start()
-        for worker in workers:
-            worker.join()
-            if worker.exitcode != 0:
-                sys.exit("a process of the benchmark failed")
-        return time.perf_counter() - start
-
-    for name, work in (("sweeps", sweep), ("loops of sgemm", products)):
-        gain = 2 * seconds(work, 1) / seconds(work, 2)
-        show(f"Two independent {name} over one", f"{gain:.2f} x")
+    one = Entrant([words("one.nc", episodes)], turn=2)
+    two = Entrant([words("two.nc", episodes, ranks=2)], turn=1)
+    halves = Entrant([words(f"half{i}.nc", episodes // 2) for i in range(2)], turn=1)
+    run_in_turns([one, two, halves])
+    gain = f"{one.seconds / two.seconds:.2f} x"
+    show("Two ranks over one, at 60 times the episodes", gain, "target 1.8")
+    show("Two independent halves over one", f"{one.seconds / halves.seconds:.2f} x")
 
 
 def large_bank(bench: Bench) -> None:
@@ -252,7 +234,7 @@ def wide(bench: Bench) -> None:
 QUICK = [workload, peer, estimator, scaling, large_bank, shapes, dispatch]
 PARTS: dict[str, Callable[[Bench], None]] = {
     part.__name__.replace("_", "-"): part
-    for part in [*QUICK, two_ranks, ceiling, loading, ten_million, wide]
+    for part in [*QUICK, two_ranks, loading, ten_million, wide]
 }
 
 
@@ -264,7 +246,7 @@ def main() -> None:
     parser.add_argument("--fewcast", default="build/fewcast", help="the program")
     parser.add_argument("--bank", help="an .npz of 20 x 600 x 512 (default: a synthetic one)")
     parser.add_argument("--mpirun", default="mpirun", help="the launcher, with its options")
-    parser.add_argument("--repeats", type=int, default=3, help="runs of the repeated timings")
+    parser.add_argument("--repeats", type=int, default=3, help="runs of the short timings")
     options = parser.parse_args()
     for name in set(options.parts) - set(PARTS):
         parser.error(f"there is no part '{name}'")
