@@ -62,13 +62,14 @@ function(fewcast_sources variable)
   set(${variable} ${sources} PARENT_SCOPE)
 endfunction()
 
-fewcast_sources(core_sources base kernels data read estimate sweep study store report load predict api)
+fewcast_sources(core_sources base kernels numerics data classify estimate study job io result sweep
+                predict report api)
 add_library(fewcast_core STATIC ${core_sources})
 target_link_libraries(fewcast_core PUBLIC fewcast_options fewcast_dependencies)
 
 if(FEWCAST_MPI)
-  fewcast_sources(cluster_sources cluster)
-  add_library(fewcast_mpi STATIC ${cluster_sources})
+  fewcast_sources(mpi_sources mpi)
+  add_library(fewcast_mpi STATIC ${mpi_sources})
   target_link_libraries(fewcast_mpi PUBLIC fewcast_core fewcast_mpi_dependencies)
 
   fewcast_sources(cli_sources cli)

@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "cluster/dispatch.h"
-#include "store/packing.h"
+#include "mpi/dispatch.h"
+#include "result/packing.h"
 
 static void *first_packed;
 static size_t first_bytes, first_episodes;

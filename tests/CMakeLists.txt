@@ -20,17 +20,17 @@ if(NOT FEWCAST_MPI)
   return()
 endif()
 
-add_executable(test_joint_eigen cluster/test_joint_eigen.c)
+add_executable(test_joint_eigen mpi/test_joint_eigen.c)
 target_link_libraries(test_joint_eigen PRIVATE test_helpers fewcast_mpi)
 set(mpi_environment OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
     OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_hwloc_base_binding_policy=none
     OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader
     OPENBLAS_NUM_THREADS=1 ASAN_OPTIONS=detect_leaks=0)
 foreach(ranks 1 2 4 6)
-  add_test(NAME cluster.joint_eigen.${ranks}
+  add_test(NAME mpi.joint_eigen.${ranks}
            COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks}
                    $<TARGET_FILE:test_joint_eigen>)
-  set_tests_properties(cluster.joint_eigen.${ranks} PROPERTIES ENVIRONMENT "${mpi_environment}"
+  set_tests_properties(mpi.joint_eigen.${ranks} PROPERTIES ENVIRONMENT "${mpi_environment}"
                        TIMEOUT 600)
 endforeach()
 

@@ -4,7 +4,7 @@
 #include "api/guard.h"
 #include "api/handles.h"
 #include "base/memory.h"
-#include "load/values.h"
+#include "job/values.h"
 
 static const struct {
     const char *name;

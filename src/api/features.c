@@ -4,7 +4,7 @@
 #include "api/guard.h"
 #include "api/handles.h"
 #include "base/memory.h"
-#include "read/read.h"
+#include "io/read.h"
 
 void fewcast_features_free(fewcast_features *features) {
     if (!features) return;

@@ -5,7 +5,7 @@
 #include "api/guard.h"
 #include "api/handles.h"
 #include "base/memory.h"
-#include "predict/render.h"
+#include "report/prediction/render.h"
 
 void fewcast_prediction_free(fewcast_prediction *prediction) {
     if (!prediction) return;

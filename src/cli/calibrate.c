@@ -7,12 +7,12 @@
 #include "cli/command.h"
 #include "cli/console.h"
 #include "cli/run_job.h"
-#include "cluster/session.h"
 #include "estimate/calibrated.h"
+#include "io/atomic_file.h"
+#include "io/calibration_file.h"
+#include "mpi/session.h"
 #include "report/draw/table.h"
-#include "store/atomic_file.h"
-#include "store/calibration_file.h"
-#include "store/calibration_fit.h"
+#include "result/calibration_fit.h"
 #include "sweep/calibration_sweep.h"
 
 typedef struct calibrating {

@@ -8,7 +8,7 @@
 #include "cli/command.h"
 #include "cli/console.h"
 #include "cli/job_files.h"
-#include "store/atomic_file.h"
+#include "io/atomic_file.h"
 
 static fewcast_status check_one_shape(const fewcast_plan *plan, fewcast_error *err) {
     if (plan->ways.count > 1)

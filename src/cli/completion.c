@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "cli/help.h"
-#include "cli/option_table.h"
+#include "job/option_table.h"
 
 static void print_choices(const char *choices) {
     for (; *choices && *choices != ' '; choices++)

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "cluster/session.h"
+#include "mpi/session.h"
 
 /* The bytes of the control character at `text`, or 0. */
 static size_t control_length(const char *text) {

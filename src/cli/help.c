@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "cli/option_table.h"
+#include "job/option_table.h"
 
 enum { HELP_COLUMN = 26, LINE_WIDTH = 80 };
 

@@ -8,8 +8,8 @@
 #include "cli/command.h"
 #include "cli/console.h"
 #include "data/survey.h"
-#include "load/load.h"
-#include "read/text/encoding.h"
+#include "io/load.h"
+#include "io/text/encoding.h"
 
 enum { TOPIC_WIDTH = 17, MOST_LISTED = 20, WIDEST_NAME = 40 };
 

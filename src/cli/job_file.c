@@ -7,7 +7,7 @@
 #include <strings.h>
 
 #include "cli/settings.h"
-#include "read/read.h"
+#include "io/read.h"
 
 enum {
     LONGEST_KEY = 64,

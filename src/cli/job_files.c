@@ -1,7 +1,7 @@
 #include "cli/job_files.h"
 
 #include "cli/console.h"
-#include "read/read.h"
+#include "io/read.h"
 
 fewcast_status fewcast_job_read_inputs(fewcast_inputs *inputs, const fewcast_run_hooks *hooks,
                                        fewcast_error *err) {

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "store/fingerprint.h"
+#include "result/fingerprint.h"
 
 static void add_text(fewcast_text *out, const char *key, const char *value) {
     if (!value) return;

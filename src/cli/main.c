@@ -8,10 +8,10 @@
 #include "cli/console.h"
 #include "cli/help.h"
 #include "cli/settings.h"
-#include "cluster/launcher.h"
-#include "cluster/session.h"
-#include "cluster/signals.h"
 #include "kernels/linalg.h"
+#include "mpi/launcher.h"
+#include "mpi/session.h"
+#include "mpi/signals.h"
 
 enum { EXIT_FAILED = 1, EXIT_BAD_INPUT = 2, EXIT_STOPPED = 75, MOST_COMMANDS = 32 };
 

@@ -1,5 +1,5 @@
 #include "cli/help.h"
-#include "cli/option_table.h"
+#include "job/option_table.h"
 
 /* No line that we write starts with a dot or a quote, so only dashes and backslashes matter. */
 static void print_roff(const char *text) {

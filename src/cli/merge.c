@@ -1,9 +1,9 @@
 /* fewcast merge */
-#include "store/merge.h"
+#include "result/merge.h"
 #include "cli/command.h"
 #include "cli/console.h"
 #include "cli/run_job.h"
-#include "store/result_file.h"
+#include "result/result_file.h"
 
 fewcast_status fewcast_command_merge(fewcast_options *options, fewcast_error *err) {
     fewcast_result_files_prepare();

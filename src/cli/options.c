@@ -4,8 +4,8 @@
 
 #include "base/memory.h"
 #include "cli/settings.h"
-#include "load/names.h"
-#include "store/atomic_file.h"
+#include "io/atomic_file.h"
+#include "job/bank_names.h"
 
 typedef struct {
     fewcast_settings flags, keys;

@@ -3,8 +3,8 @@
 #define FEWCAST_CLI_OPTIONS_H
 
 #include "data/synth.h"
-#include "load/values.h"
-#include "sweep/job.h"
+#include "job/job.h"
+#include "job/values.h"
 
 #define FEWCAST_SWEEP_ESTIMATORS "fewcast,paper,projected-isotropic,loo"
 

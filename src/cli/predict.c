@@ -7,11 +7,11 @@
 #include "base/memory.h"
 #include "cli/command.h"
 #include "cli/console.h"
-#include "cluster/launcher.h"
-#include "cluster/session.h"
 #include "fewcast/fewcast_mpi.h"
+#include "io/atomic_file.h"
+#include "mpi/launcher.h"
+#include "mpi/session.h"
 #include "report/draw/html.h"
-#include "store/atomic_file.h"
 #include "sweep/paths.h"
 
 static fewcast_status check_list(const char *flag, const fewcast_strings *files, size_t wanted,

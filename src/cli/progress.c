@@ -11,7 +11,7 @@
 #include "base/clock.h"
 #include "cli/amounts.h"
 #include "cli/console.h"
-#include "cluster/launcher.h"
+#include "mpi/launcher.h"
 #include "sweep/blocks.h"
 
 enum { WIDEST_BAR = 40, NARROWEST_BAR = 8, LINE = 160 };
@@ -137,8 +137,8 @@ fewcast_status fewcast_describe_unfinished(const char *output, fewcast_text *tex
             text, " is unfinished: %s of %s tasks are done (%.0f %%), after %s in %u run%s.",
             fewcast_amount_count(last->tasks_done).text, fewcast_amount_count(last->tasks).text,
             percent(last->tasks_done, last->tasks),
-            fewcast_amount_time(last->effort.wall_seconds).text, last->effort.runs,
-            last->effort.runs == 1 ? "" : "s");
+            fewcast_amount_time(last->usage.wall_seconds).text, last->usage.runs,
+            last->usage.runs == 1 ? "" : "s");
     fewcast_text_printf(text, state.running ? " It is running now."
                                             : " It is not running; the same command resumes it.");
     return text->failed ? fewcast_out_of_memory(err) : FEWCAST_OK;

@@ -2,7 +2,7 @@
 #ifndef FEWCAST_CLI_PROGRESS_H
 #define FEWCAST_CLI_PROGRESS_H
 
-#include "store/checkpoint.h"
+#include "result/checkpoint.h"
 
 /* {0} shows nothing. */
 typedef struct fewcast_progress {

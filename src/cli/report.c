@@ -9,8 +9,8 @@
 #include "cli/command.h"
 #include "cli/console.h"
 #include "cli/progress.h"
+#include "io/atomic_file.h"
 #include "report/report.h"
-#include "store/atomic_file.h"
 
 /* The first bytes of each kind of file, which every report writes alike. */
 enum { PAGE_MARK = 100, CSV_MARK = sizeof "bank,ways,shots," - 1, FIGURE_MARK = 47 };

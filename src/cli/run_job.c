@@ -12,13 +12,13 @@
 #include "cli/job_text.h"
 #include "cli/progress.h"
 #include "cli/sizing.h"
-#include "cluster/dispatch.h"
-#include "cluster/session.h"
-#include "cluster/signals.h"
+#include "mpi/dispatch.h"
+#include "mpi/session.h"
+#include "mpi/signals.h"
 #include "report/mape_table.h"
-#include "store/fingerprint.h"
-#include "store/result_file.h"
-#include "store/result_writer.h"
+#include "result/fingerprint.h"
+#include "result/result_file.h"
+#include "result/result_writer.h"
 
 typedef struct run {
     const fewcast_options *options;

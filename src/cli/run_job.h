@@ -3,7 +3,7 @@
 #define FEWCAST_CLI_RUN_JOB_H
 
 #include "cli/options.h"
-#include "load/load.h"
+#include "io/load.h"
 #include "sweep/plan.h"
 
 /* Both run on rank 0 alone, and either may be NULL. */

@@ -3,7 +3,7 @@
 #define FEWCAST_CLI_SETTINGS_H
 
 #include "cli/command.h"
-#include "cli/option_table.h"
+#include "job/option_table.h"
 
 typedef struct fewcast_setting {
     const fewcast_option *option;

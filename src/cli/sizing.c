@@ -5,7 +5,7 @@
 #include <sys/statvfs.h>
 
 #include "cli/amounts.h"
-#include "store/result_writer.h"
+#include "result/result_writer.h"
 #include "sweep/blocks.h"
 
 /* The program, its libraries and their buffers, before any work. */

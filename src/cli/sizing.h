@@ -2,7 +2,7 @@
 #ifndef FEWCAST_CLI_SIZING_H
 #define FEWCAST_CLI_SIZING_H
 
-#include "store/checkpoint.h"
+#include "result/checkpoint.h"
 
 /* Prints the tasks, memory, disk and core-hours on standard output. */
 void fewcast_print_sizing(const fewcast_plan *plan);

@@ -1,7 +1,7 @@
 /* fewcast study: one of the paper's other experiments, run as a sweep. */
 #include "cli/command.h"
 #include "cli/run_job.h"
-#include "cluster/session.h"
+#include "mpi/session.h"
 #include "study/studies.h"
 
 static fewcast_status choose_study(const char *name, fewcast_job *job, fewcast_error *err) {

@@ -6,11 +6,11 @@
 
 #include "cli/command.h"
 #include "cli/console.h"
-#include "load/load.h"
-#include "read/bounds.h"
-#include "read/names.h"
-#include "store/atomic_file.h"
-#include "store/bank_file.h"
+#include "io/atomic_file.h"
+#include "io/bank_file.h"
+#include "io/bounds.h"
+#include "io/load.h"
+#include "io/names.h"
 
 /* Before any long work. */
 static fewcast_status check_output(const fewcast_options *options, fewcast_error *err) {

@@ -17,7 +17,7 @@ static reweighting without_a_shot(uint32_t shots) {
 /* A close verdict in single precision is taken again in double, so the counts are exact. */
 typedef struct {
     double rounding;
-    fewcast_referee *referee; /* NULL when the support is in double already */
+    fewcast_exact_ncm *exact; /* NULL when the support is in double already */
     size_t step;
 } judge;
 
@@ -30,10 +30,10 @@ static bool wins(const judge *verdicts, lead by) {
     return (by.over_earlier > verdicts->rounding) & (by.over_later >= -verdicts->rounding);
 }
 
-static bool needs_referee(const judge *verdicts, lead by) {
+static bool needs_exact(const judge *verdicts, lead by) {
     double least = by.over_earlier < by.over_later ? by.over_earlier : by.over_later;
-    if (fabs(least) > verdicts->rounding || !verdicts->referee) return false;
-    fewcast_referee_advance(verdicts->referee, verdicts->step);
+    if (fabs(least) > verdicts->rounding || !verdicts->exact) return false;
+    fewcast_exact_ncm_advance(verdicts->exact, verdicts->step);
     return true;
 }
 
@@ -136,8 +136,8 @@ static size_t count_folds(const fold_run *run, size_t own, const judge *verdicts
     for (size_t f = 0; f < count; f++) {
         double score = best[OWN * count + f];
         lead by = {score - best[EARLIER * count + f], score - best[LATER * count + f]};
-        right += needs_referee(verdicts, by)
-                     ? fewcast_referee_wins_fold(verdicts->referee, own, run->first + f)
+        right += needs_exact(verdicts, by)
+                     ? fewcast_exact_ncm_wins_fold(verdicts->exact, own, run->first + f)
                      : wins(verdicts, by);
     }
     return right;
@@ -188,8 +188,8 @@ static fewcast_status count_singly(const fewcast_support *support, const judge *
             scores[own] *= stretch * stretch;
             lead by = lead_of(scores, ways, own);
             shares[own] +=
-                needs_referee(verdicts, by)
-                    ? fewcast_referee_wins_alone(verdicts->referee, own, shot - support->first[own])
+                needs_exact(verdicts, by)
+                    ? fewcast_exact_ncm_wins_alone(verdicts->exact, own, shot - support->first[own])
                     : wins(verdicts, by);
         }
         shares[own] /= support->shots[own];
@@ -217,7 +217,7 @@ static fewcast_status count_exactly(count_fn *count, fewcast_task *task, const d
     if (support->gram) {
         verdicts.rounding = support->largest_norm *
                             fewcast_held_out_rounding(support->dimensions, support->fewest_shots);
-        verdicts.referee = &task->nested->referee;
+        verdicts.exact = &task->nested->exact;
     }
     if (support->most_shots > 1) status = count(support, &verdicts, shares, task->arena, err);
     fewcast_arena_rewind(task->arena, mark);

@@ -1,8 +1,8 @@
 #include <math.h>
 
 #include "base/memory.h"
+#include "classify/ncm/means.h"
 #include "estimate/baselines.h"
-#include "estimate/ncm.h"
 #include "kernels/linalg.h"
 
 /* Above this, a support's products of every mean with every shot are too dear to make for it. */

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "estimate/mds.h"
 #include "estimate/subspace.h"
+#include "numerics/mds.h"
 
 fewcast_covariance fewcast_gaussian_covariance(const fewcast_estimator *estimator,
                                                const fewcast_task *task) {

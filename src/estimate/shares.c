@@ -4,10 +4,10 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "estimate/mds.h"
-#include "estimate/orthant_rules.h"
 #include "estimate/subspace.h"
 #include "kernels/linalg.h"
+#include "numerics/mds.h"
+#include "numerics/orthant_rules.h"
 
 fewcast_layout fewcast_layout_of(size_t ways, size_t dimensions, const double *points) {
     double largest = 0;

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "estimate/mds.h"
 #include "kernels/linalg.h"
+#include "numerics/mds.h"
 
 /* With the means at the rows of a triangular L, about the first, the axes are L^-1 times their
  * differences from it. */

@@ -167,7 +167,7 @@ fewcast_status fewcast_nested_support_init(fewcast_nested_support *nested, const
         .summed = fewcast_arena_take_zeroed(arena, ways, sizeof(uint32_t)),
     };
     bool allocated = nested->sums && nested->summed &&
-                     fewcast_referee_init(&nested->referee, pool, episode, arena);
+                     fewcast_exact_ncm_init(&nested->exact, pool, episode, arena);
     return allocated ? FEWCAST_OK : fewcast_out_of_memory(err);
 }
 

@@ -3,7 +3,7 @@
 #ifndef FEWCAST_ESTIMATE_SUPPORT_H
 #define FEWCAST_ESTIMATE_SUPPORT_H
 
-#include "estimate/referee.h"
+#include "classify/ncm/exact.h"
 
 /* The rounding of a product in double precision, over the largest squared norm. */
 #define FEWCAST_DOUBLE_ROUNDING 1e-13
@@ -64,7 +64,7 @@ typedef struct fewcast_nested_support {
     const float *gram; /* in the order of episode->support */
     double *sums;      /* ways x support rows */
     uint32_t *summed;  /* shots of each class in `sums` */
-    fewcast_referee referee;
+    fewcast_exact_ncm exact;
 } fewcast_nested_support;
 
 fewcast_status fewcast_nested_support_init(fewcast_nested_support *nested, const fewcast_pool *pool,

@@ -2,8 +2,8 @@
 #ifndef FEWCAST_ESTIMATE_TASK_H
 #define FEWCAST_ESTIMATE_TASK_H
 
-#include "estimate/orthant.h"
 #include "estimate/support.h"
+#include "numerics/orthant.h"
 
 typedef enum { FEWCAST_MDS_SMACOF, FEWCAST_MDS_CLASSICAL } fewcast_mds;
 

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <xxhash.h>
 
-#include "estimate/ncm.h"
+#include "classify/ncm/means.h"
 #include "predict/prediction.h"
 
 typedef struct {

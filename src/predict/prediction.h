@@ -4,7 +4,7 @@
 
 #include "estimate/fewcast/forecast.h"
 #include "fewcast/fewcast.h"
-#include "load/load.h"
+#include "io/load.h"
 
 /* What the user asked for. Strings and the estimators' items are owned. */
 struct fewcast_config {

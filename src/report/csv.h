@@ -4,7 +4,7 @@
 #define FEWCAST_REPORT_CSV_H
 
 #include "report/summary.h"
-#include "store/study_summary.h"
+#include "result/study_summary.h"
 
 enum { FEWCAST_MOST_STUDY_KINDS = 8 };
 

@@ -5,10 +5,10 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "report/chart_data.h"
 #include "report/draw/html.h"
 #include "report/draw/scale.h"
 #include "report/scores.h"
-#include "report/sketch.h"
 
 enum { BINS = 50, MOST_BANDS = 12, USUAL_WAYS = 5, USUAL_SHOTS = 5 };
 
@@ -113,21 +113,21 @@ static fewcast_text draw_bands(const closeup *c) {
                                            fewcast_view_bank(&c->view, c->bank));
     fewcast_label label =
         fewcast_label_of("True accuracy (%%), in bands of %g points", c->band_width);
-    fewcast_sketch sketch = fewcast_sketch_of(c->view.estimator_count, MOST_BANDS);
-    sketch.chart.title = title.text;
-    sketch.chart.x.label = label.text;
-    sketch.chart.y = (fewcast_axis){.label = "MAPE (%)", .with_zero = true};
+    fewcast_chart_data plot = fewcast_chart_data_of(c->view.estimator_count, MOST_BANDS);
+    plot.chart.title = title.text;
+    plot.chart.x.label = label.text;
+    plot.chart.y = (fewcast_axis){.label = "MAPE (%)", .with_zero = true};
     for (size_t e = 0; e < c->view.estimator_count; e++) {
-        fewcast_sketch_series(&sketch, fewcast_view_estimator(&c->view, e), e);
+        fewcast_chart_data_series(&plot, fewcast_view_estimator(&c->view, e), e);
         for (size_t band = 0; band < MOST_BANDS; band++) {
             const fewcast_tally *tally = &c->counts[e].bands[band];
             if (tally->error.count < fewest_in_band(c)) continue;
             /* Student's t, as the outer bands hold few episodes. */
             fewcast_score score = fewcast_tally_score(tally, true);
-            fewcast_sketch_point(&sketch, tally->truth.mean, score.mape, score.mape_ci95);
+            fewcast_chart_data_point(&plot, tally->truth.mean, score.mape, score.mape_ci95);
         }
     }
-    return fewcast_sketch_finish(&sketch);
+    return fewcast_chart_data_finish(&plot);
 }
 
 static void narrow(closeup *c, const fewcast_summary *summary) {

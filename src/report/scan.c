@@ -10,7 +10,7 @@ typedef struct scan {
     const fewcast_view *view;
     fewcast_scan_depth depth;
     fewcast_tasks tasks;
-    fewcast_cell cell;
+    fewcast_result_index cell;
     uint64_t first;
     size_t length;      /* of the run in the file */
     size_t *kept;       /* the places in the run of the selected tasks */
@@ -19,7 +19,7 @@ typedef struct scan {
 
 static fewcast_status read_run(const scan *s, const char *variable, size_t estimator, double *out,
                                fewcast_error *err) {
-    fewcast_cell cell = s->cell;
+    fewcast_result_index cell = s->cell;
     cell.estimator = estimator;
     return fewcast_result_read(s->view->result, variable, cell, s->first, s->length, out, err);
 }

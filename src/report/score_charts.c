@@ -4,9 +4,9 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "report/chart_data.h"
 #include "report/draw/html.h"
 #include "report/scores.h"
-#include "report/sketch.h"
 
 enum { MOST_PANELS = 3, PAPER_WAYS = 5 };
 
@@ -62,26 +62,26 @@ static fewcast_text draw_lines(const panel *p, const char *title) {
     const fewcast_levels *levels = x_levels(p->summary);
     bool mixed = fewcast_shapes_differ(p->summary->view->result);
     const char *shots = mixed ? "Mean shots per class" : "Shots per class, k";
-    fewcast_sketch sketch = fewcast_sketch_of(line_count(p), levels->count);
-    sketch.chart.title = title;
-    sketch.chart.x = (fewcast_axis){
+    fewcast_chart_data plot = fewcast_chart_data_of(line_count(p), levels->count);
+    plot.chart.title = title;
+    plot.chart.x = (fewcast_axis){
         .label = runs_over_ways(p->summary) ? "Ways, n" : shots,
         .log = levels->items[levels->count - 1].mean >= 8 * levels->items[0].mean,
         .whole = true,
     };
-    sketch.chart.y = (fewcast_axis){.label = p->metric->label, .with_zero = p->metric->with_zero};
-    sketch.chart.rules = p->metric->rule;
-    sketch.chart.rule_count = p->metric->rule != NULL;
+    plot.chart.y = (fewcast_axis){.label = p->metric->label, .with_zero = p->metric->with_zero};
+    plot.chart.rules = p->metric->rule;
+    plot.chart.rule_count = p->metric->rule != NULL;
     for (size_t line = 0; line < line_count(p); line++) {
         if (!has_line(p, line)) continue;
-        fewcast_sketch_series(&sketch, line_name(p, line), line);
+        fewcast_chart_data_series(&plot, line_name(p, line), line);
         for (size_t x = 0; x < levels->count; x++) {
             fewcast_mean mean = value_at(p, line, x);
             if (group_at(p, line, x)->episodes > 0)
-                fewcast_sketch_point(&sketch, levels->items[x].mean, mean.value, mean.ci95);
+                fewcast_chart_data_point(&plot, levels->items[x].mean, mean.value, mean.ci95);
         }
     }
-    return fewcast_sketch_finish(&sketch);
+    return fewcast_chart_data_finish(&plot);
 }
 
 static fewcast_text draw_bars(const panel *p, const char *title) {

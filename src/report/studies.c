@@ -3,9 +3,9 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "report/chart_data.h"
 #include "report/draw/html.h"
 #include "report/scores.h"
-#include "report/sketch.h"
 
 enum { MOST_LINES = 5 };
 
@@ -28,7 +28,8 @@ typedef struct presentation {
     column columns[MOST_LINES];
     size_t column_count;
     bool standard_errors; /* in the table, rather than 95 % intervals */
-    fewcast_text (*draw)(const struct presentation *how, const subject *s, fewcast_sketch *sketch);
+    fewcast_text (*draw)(const struct presentation *how, const subject *s,
+                         fewcast_chart_data *plot);
     void (*conclude)(fewcast_document *document, const subject *s);
 } presentation;
 
@@ -38,17 +39,17 @@ static bool shows_step(const subject *s, size_t step) {
 }
 
 /* A mean of the few finite values among infinite ones would mislead, so it is not drawn. */
-static void add_points(fewcast_sketch *sketch, const subject *s, size_t measure, bool banded) {
+static void add_points(fewcast_chart_data *plot, const subject *s, size_t measure, bool banded) {
     for (size_t step = 0; step < s->curves.shots->count; step++) {
         const fewcast_average *average = fewcast_curves_at(&s->curves, step, measure);
         if (shows_step(s, step))
-            fewcast_sketch_point(sketch, s->curves.shots->values[step],
-                                 average->finite > average->infinite ? average->mean : NAN,
-                                 banded ? average->ci95 : NAN);
+            fewcast_chart_data_point(plot, s->curves.shots->values[step],
+                                     average->finite > average->infinite ? average->mean : NAN,
+                                     banded ? average->ci95 : NAN);
     }
 }
 
-static fewcast_text draw_kl(const presentation *how, const subject *s, fewcast_sketch *sketch) {
+static fewcast_text draw_kl(const presentation *how, const subject *s, fewcast_chart_data *plot) {
     double overtakes = s->findings[FEWCAST_KL_OVERTAKES];
     double rule = s->findings[FEWCAST_KL_RULE];
     double most_shots = s->curves.shots->values[s->curves.shots->count - 1];
@@ -56,14 +57,14 @@ static fewcast_text draw_kl(const presentation *how, const subject *s, fewcast_s
     fewcast_label paper = fewcast_label_of("(n − 1)² = %g", rule);
     const fewcast_rule rules[] = {{true, rule <= 2 * most_shots ? rule : NAN, paper.text},
                                   {true, overtakes, found.text}};
-    sketch->chart.rules = rules;
-    sketch->chart.rule_count = 2;
-    sketch->chart.y.log = true;
+    plot->chart.rules = rules;
+    plot->chart.rule_count = 2;
+    plot->chart.y.log = true;
     for (size_t c = 0; c < how->column_count; c++) {
-        fewcast_sketch_series(sketch, how->columns[c].name, c);
-        add_points(sketch, s, how->columns[c].measure, true);
+        fewcast_chart_data_series(plot, how->columns[c].name, c);
+        add_points(plot, s, how->columns[c].measure, true);
     }
-    return fewcast_sketch_finish(sketch);
+    return fewcast_chart_data_finish(plot);
 }
 
 static void conclude_kl(fewcast_document *document, const subject *s) {
@@ -81,20 +82,20 @@ static void conclude_kl(fewcast_document *document, const subject *s) {
                              found.text, s->findings[FEWCAST_KL_RULE]);
 }
 
-static fewcast_text draw_bias(const presentation *how, const subject *s, fewcast_sketch *sketch) {
+static fewcast_text draw_bias(const presentation *how, const subject *s, fewcast_chart_data *plot) {
     (void)how;
     static const fewcast_rule unbiased = {.at = 0};
-    sketch->chart.rules = &unbiased;
-    sketch->chart.rule_count = 1;
-    fewcast_sketch_series(sketch, "measured", 0);
-    add_points(sketch, s, FEWCAST_BIAS_MEASURED, true);
-    fewcast_sketch_theory(sketch, "Lemma 1");
-    add_points(sketch, s, FEWCAST_BIAS_LEMMA, false);
-    fewcast_sketch_series(sketch, "corrected", 1);
-    add_points(sketch, s, FEWCAST_BIAS_RESIDUAL, true);
-    fewcast_sketch_series(sketch, "corrected and clipped at 0", 2);
-    add_points(sketch, s, FEWCAST_BIAS_CLIPPED, true);
-    return fewcast_sketch_finish(sketch);
+    plot->chart.rules = &unbiased;
+    plot->chart.rule_count = 1;
+    fewcast_chart_data_series(plot, "measured", 0);
+    add_points(plot, s, FEWCAST_BIAS_MEASURED, true);
+    fewcast_chart_data_theory(plot, "Lemma 1");
+    add_points(plot, s, FEWCAST_BIAS_LEMMA, false);
+    fewcast_chart_data_series(plot, "corrected", 1);
+    add_points(plot, s, FEWCAST_BIAS_RESIDUAL, true);
+    fewcast_chart_data_series(plot, "corrected and clipped at 0", 2);
+    add_points(plot, s, FEWCAST_BIAS_CLIPPED, true);
+    return fewcast_chart_data_finish(plot);
 }
 
 static void conclude_bias(fewcast_document *document, const subject *s) {
@@ -106,31 +107,32 @@ static void conclude_bias(fewcast_document *document, const subject *s) {
 }
 
 /* A line of slope -1/2 through the geometric mean of the errors along the true axis. */
-static void add_root_law(fewcast_sketch *sketch, const subject *s) {
+static void add_root_law(fewcast_chart_data *plot, const subject *s) {
     const fewcast_list *shots = s->curves.shots;
     fewcast_moments level = {0};
     for (size_t step = 0; step < shots->count; step++) {
         double error = fewcast_curves_at(&s->curves, step, FEWCAST_BOUND_TRUE_AXIS)->mean;
         if (error > 0) fewcast_moments_add(&level, log(error * sqrt(shots->values[step])));
     }
-    fewcast_sketch_theory(sketch, "1/√k");
+    fewcast_chart_data_theory(plot, "1/√k");
     for (size_t step = 0; step < shots->count && level.count > 0; step++)
         if (shows_step(s, step))
-            fewcast_sketch_point(sketch, shots->values[step],
-                                 exp(level.mean) / sqrt(shots->values[step]), NAN);
+            fewcast_chart_data_point(plot, shots->values[step],
+                                     exp(level.mean) / sqrt(shots->values[step]), NAN);
 }
 
-static fewcast_text draw_bound(const presentation *how, const subject *s, fewcast_sketch *sketch) {
+static fewcast_text draw_bound(const presentation *how, const subject *s,
+                               fewcast_chart_data *plot) {
     fewcast_label names[FEWCAST_FINDINGS];
-    sketch->chart.y.log = true;
+    plot->chart.y.log = true;
     for (size_t m = 0; m < FEWCAST_FINDINGS; m++) {
         names[m] = fewcast_label_of("%s, slope %.2f", how->columns[m].name, s->findings[m]);
-        fewcast_sketch_series(sketch, isnan(s->findings[m]) ? how->columns[m].name : names[m].text,
-                              m);
-        add_points(sketch, s, m, true);
+        fewcast_chart_data_series(plot,
+                                  isnan(s->findings[m]) ? how->columns[m].name : names[m].text, m);
+        add_points(plot, s, m, true);
     }
-    add_root_law(sketch, s);
-    return fewcast_sketch_finish(sketch);
+    add_root_law(plot, s);
+    return fewcast_chart_data_finish(plot);
 }
 
 static void conclude_bound(fewcast_document *document, const subject *s) {
@@ -259,11 +261,11 @@ static void write_subject(fewcast_document *document, const presentation *how, c
 
 static void draw_subject(fewcast_document *document, const presentation *how, const subject *s) {
     fewcast_label title = fewcast_label_of("%s, %s: %s", how->title, ways_label(s).text, s->bank);
-    fewcast_sketch sketch = fewcast_sketch_of(MOST_LINES, s->curves.shots->count);
-    sketch.chart.title = title.text;
-    sketch.chart.x = (fewcast_axis){.label = "Shots per class, k", .log = true, .whole = true};
-    sketch.chart.y.label = how->y_label;
-    fewcast_text svg = how->draw(how, s, &sketch);
+    fewcast_chart_data plot = fewcast_chart_data_of(MOST_LINES, s->curves.shots->count);
+    plot.chart.title = title.text;
+    plot.chart.x = (fewcast_axis){.label = "Shots per class, k", .log = true, .whole = true};
+    plot.chart.y.label = how->y_label;
+    fewcast_text svg = how->draw(how, s, &plot);
     fewcast_document_figure(document, &svg, "study-%s-%s-%s", how->study->study.name, s->bank,
                             ways_label(s).text);
 }

@@ -4,7 +4,7 @@
 
 #include "report/document.h"
 #include "report/scan.h"
-#include "store/study_summary.h"
+#include "result/study_summary.h"
 
 /* The figures when `drawn`, then each bank's table and findings. The findings rest on all of the
  * result's shots, whichever the view shows. */

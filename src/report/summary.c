@@ -96,7 +96,7 @@ static void add_tasks(const fewcast_tasks *tasks, void *context) {
     if (mixed) add_run(p, tasks, 0, tasks->count, &summary->groups[total]);
 }
 
-static fewcast_status read_mape(const fewcast_result *result, fewcast_cell cell,
+static fewcast_status read_mape(const fewcast_result *result, fewcast_result_index cell,
                                 fewcast_tally *tally, fewcast_error *err) {
     const char *const names[] = {"episodes_used", "mape", "mape_ci95"};
     double stored[3] = {0};
@@ -118,8 +118,8 @@ static fewcast_status read_mapes(const pass *p, fewcast_error *err) {
     const fewcast_result *result = view->result;
     fewcast_status status = FEWCAST_OK;
     for (size_t i = 0; i < result->ways.count * result->shots.count; i++) {
-        fewcast_cell cell = {view->banks[p->bank], i / result->shots.count, i % result->shots.count,
-                             0};
+        fewcast_result_index cell = {view->banks[p->bank], i / result->shots.count,
+                                     i % result->shots.count, 0};
         double ways = result->ways.values[cell.ways];
         double shots = result->shots.values[cell.shots];
         if (!fewcast_list_selects(&view->ways, ways) || !fewcast_list_selects(&view->shots, shots))

@@ -2,8 +2,8 @@
 #ifndef FEWCAST_REPORT_SUMMARY_H
 #define FEWCAST_REPORT_SUMMARY_H
 
+#include "numerics/score.h"
 #include "report/levels.h"
-#include "sweep/score.h"
 
 /* One estimator on one group of episodes. */
 typedef struct fewcast_outcome {

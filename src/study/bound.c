@@ -2,9 +2,9 @@
  * 1 / sqrt(k). Each measure is a mean over the pairs of an episode's classes. */
 #include <math.h>
 
+#include "numerics/score.h"
 #include "study/population.h"
 #include "study/studies.h"
-#include "sweep/score.h"
 
 typedef struct truth {
     const float **products; /* a class: its rows x ways, each row times each true mean */

@@ -3,7 +3,7 @@
 #ifndef FEWCAST_STUDY_STUDIES_H
 #define FEWCAST_STUDY_STUDIES_H
 
-#include "sweep/job.h"
+#include "study/study.h"
 
 /* One measure over the episodes of one (bank, ways, shots). NaN where there are too few. */
 typedef struct fewcast_average {

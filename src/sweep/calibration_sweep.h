@@ -3,7 +3,7 @@
 #define FEWCAST_SWEEP_CALIBRATION_SWEEP_H
 
 #include "estimate/calibration.h"
-#include "sweep/job.h"
+#include "job/job.h"
 
 /* Starts as {0}. */
 typedef struct fewcast_calibration_sweep {

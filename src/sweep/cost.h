@@ -3,7 +3,7 @@
 #ifndef FEWCAST_SWEEP_COST_H
 #define FEWCAST_SWEEP_COST_H
 
-#include "sweep/job.h"
+#include "job/job.h"
 
 /* A typical episode. */
 typedef struct fewcast_shape {

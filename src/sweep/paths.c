@@ -2,8 +2,8 @@
 
 #include <math.h>
 
+#include "classify/gram.h"
 #include "sweep/cost.h"
-#include "sweep/gram.h"
 
 /* Long enough to hide the hand-out from a thousand ranks, short enough to lose little. */
 static const double BLOCK_SECONDS = 0.1;

@@ -199,14 +199,14 @@ static fewcast_status count_episodes(fewcast_plan *plan, const fewcast_sampling 
     return FEWCAST_OK;
 }
 
-static fewcast_columns lay_out_columns(const fewcast_job *job) {
+static fewcast_record_columns lay_out_columns(const fewcast_job *job) {
     const fewcast_estimators *estimators = &job->estimators;
-    fewcast_columns columns = {.count = 2,
-                               .true_accuracy = 0,
-                               .support_size = 1,
-                               .davies_bouldin = SIZE_MAX,
-                               .interval_low = SIZE_MAX,
-                               .interval_high = SIZE_MAX};
+    fewcast_record_columns columns = {.count = 2,
+                                      .true_accuracy = 0,
+                                      .support_size = 1,
+                                      .davies_bouldin = SIZE_MAX,
+                                      .interval_low = SIZE_MAX,
+                                      .interval_high = SIZE_MAX};
     if (fewcast_estimators_find(estimators, "db") < estimators->count)
         columns.davies_bouldin = columns.count++;
     columns.predicted = columns.count;

@@ -4,7 +4,7 @@
 #ifndef FEWCAST_SWEEP_PLAN_H
 #define FEWCAST_SWEEP_PLAN_H
 
-#include "sweep/job.h"
+#include "job/job.h"
 
 /* What was loaded for one of the job's banks. Borrowed for the life of the plan. */
 typedef struct fewcast_source {
@@ -30,14 +30,14 @@ typedef struct fewcast_plan_group {
 } fewcast_plan_group;
 
 /* Where each of a task's floats lies. NaN is missing. */
-typedef struct fewcast_columns {
+typedef struct fewcast_record_columns {
     size_t count;
     size_t true_accuracy, support_size;
     size_t davies_bouldin;              /* SIZE_MAX when not recorded */
     size_t predicted;                   /* the first of one an estimator */
     size_t interval_low, interval_high; /* likewise; SIZE_MAX when no estimator has one */
     size_t measures;                    /* the first of the study's */
-} fewcast_columns;
+} fewcast_record_columns;
 
 typedef struct fewcast_plan {
     const fewcast_job *job;
@@ -48,7 +48,7 @@ typedef struct fewcast_plan {
     uint64_t first_episode, episodes; /* of this shard: a contiguous range, perhaps empty */
     fewcast_plan_group *groups;       /* banks x ways */
     uint64_t block_count, task_count;
-    fewcast_columns columns;
+    fewcast_record_columns columns;
 } fewcast_plan;
 
 typedef struct fewcast_block {

@@ -5,11 +5,11 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "classify/ncm/count.h"
 #include "estimate/baselines.h"
 #include "estimate/batch/batch.h"
 #include "kernels/linalg.h"
 #include "sweep/cost.h"
-#include "sweep/truth.h"
 
 typedef struct {
     fewcast_gram gram; /* open when the plan keeps one */
@@ -115,7 +115,7 @@ static bool keeps_record(const episode_run *run) {
 }
 
 static void record_truth(const episode_run *run, const double *right) {
-    const fewcast_columns *columns = &run->worker->plan->columns;
+    const fewcast_record_columns *columns = &run->worker->plan->columns;
     const fewcast_episode *episode = &run->episode;
     for (size_t step = 0; step < run->block->steps; step++) {
         const uint32_t *shots = episode->shots + (run->block->first_step + step) * episode->ways;
@@ -200,7 +200,7 @@ static fewcast_status prepare_estimates(episode_run *run, fewcast_error *err) {
 static fewcast_status record_estimates(const episode_run *run, fewcast_task *task, float *values,
                                        fewcast_error *err) {
     const fewcast_job *job = run->worker->plan->job;
-    const fewcast_columns *columns = &run->worker->plan->columns;
+    const fewcast_record_columns *columns = &run->worker->plan->columns;
     fewcast_estimate *estimates = run->worker->estimates;
     fewcast_status status = fewcast_estimators_run(&job->estimators, task, estimates, err);
     for (size_t e = 0; e < job->estimators.count && status == FEWCAST_OK; e++) {

@@ -2,7 +2,7 @@
 #ifndef FEWCAST_SWEEP_WORKER_H
 #define FEWCAST_SWEEP_WORKER_H
 
-#include "sweep/gram.h"
+#include "classify/gram.h"
 #include "sweep/plan.h"
 
 typedef struct fewcast_worker fewcast_worker;

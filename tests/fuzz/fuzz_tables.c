@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "harness.h"
-#include "read/text/decimal.h"
+#include "io/text/decimal.h"
 
 static void compare_with_strtod(const uint8_t *data, size_t size) {
     char text[64] = "";

@@ -8,8 +8,8 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "read/input.h"
-#include "read/text/encoding.h"
+#include "io/input.h"
+#include "io/text/encoding.h"
 
 void fuzz_require(bool holds, const char *promise) {
     if (holds) return;

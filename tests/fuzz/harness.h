@@ -2,7 +2,7 @@
 #ifndef FEWCAST_TESTS_FUZZ_HARNESS_H
 #define FEWCAST_TESTS_FUZZ_HARNESS_H
 
-#include "read/read.h"
+#include "io/read.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -7,7 +7,7 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "helpers/check.h"
-#include "sweep/score.h"
+#include "numerics/score.h"
 
 static void lists_are_sorted_and_written_back(void **state) {
     (void)state;

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "estimate/calibrated.h"
-#include "store/calibration_file.h"
+#include "io/calibration_file.h"
 
 static fewcast_error err;
 

@@ -7,7 +7,7 @@
 #include "estimate/gaussian.h"
 #include "helpers/check.h"
 #include "helpers/pools.h"
-#include "sweep/score.h"
+#include "numerics/score.h"
 
 enum { DRAWS = 1000000 };
 

@@ -4,9 +4,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "estimate/orthant.h"
 #include "helpers/check.h"
-#include "sweep/score.h"
+#include "numerics/orthant.h"
+#include "numerics/score.h"
 
 enum { MOST = 100, SEEDS = 200, DRAWS = 10000 };
 

@@ -4,7 +4,7 @@
 
 #include "base/random.h"
 #include "helpers/check.h"
-#include "store/packing.h"
+#include "result/packing.h"
 
 /* The buffers have their exact sizes, so that the sanitizer sees a stray access. */
 static size_t round_trip(const uint32_t *record, size_t episodes, size_t words, size_t step_words) {

@@ -5,8 +5,8 @@
 
 #include "base/random.h"
 #include "helpers/check.h"
-#include "read/read.h"
-#include "read/text/decimal.h"
+#include "io/read.h"
+#include "io/text/decimal.h"
 
 static void decimals_round_as_strtod_does(void **state) {
     (void)state;

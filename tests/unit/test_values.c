@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "helpers/check.h"
-#include "load/values.h"
+#include "job/values.h"
 
 typedef struct {
     const char *text;

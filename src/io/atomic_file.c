@@ -1,0 +1,155 @@
+#include "io/atomic_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+
+fewcast_status fewcast_cannot_write(const char *path, int cause, fewcast_error *err) {
+    bool failing = cause == ENOSPC || cause == EDQUOT || cause == EIO || cause == ENOMEM;
+    return fewcast_fail(err, failing ? FEWCAST_IO_ERROR : FEWCAST_BAD_INPUT, "cannot write %s: %s",
+                        path, strerror(cause));
+}
+
+static fewcast_status resolve_existing(const char *path, const struct stat *found,
+                                       fewcast_text *resolved, fewcast_error *err) {
+    if (!S_ISREG(found->st_mode))
+        return fewcast_fail(err, FEWCAST_BAD_INPUT, "cannot write %s: it is %s", path,
+                            S_ISDIR(found->st_mode) ? "a directory" : "not a regular file");
+    char *real = realpath(path, NULL);
+    if (!real) return fewcast_cannot_write(path, errno, err);
+    fewcast_text_printf(resolved, "%s", real);
+    free(real);
+    return FEWCAST_OK;
+}
+
+static fewcast_status resolve_new(const char *path, fewcast_text *resolved, fewcast_error *err) {
+    const char *slash = strrchr(path, '/');
+    const char *name = slash ? slash + 1 : path;
+    if (!*name) return fewcast_cannot_write(path, ENOENT, err);
+    char *folder = fewcast_strdup(slash ? path : ".");
+    if (!folder) return fewcast_out_of_memory(err);
+    if (slash) folder[name - path] = '\0';
+    char *real = realpath(folder, NULL);
+    int cause = errno;
+    free(folder);
+    if (!real) return fewcast_cannot_write(path, cause, err);
+    fewcast_text_printf(resolved, "%s/%s", real[1] ? real : "", name);
+    free(real);
+    return FEWCAST_OK;
+}
+
+fewcast_status fewcast_output_path(const char *path, const char *suffix, char **out,
+                                   fewcast_error *err) {
+    *out = NULL;
+    fewcast_text resolved = {0};
+    struct stat found;
+    bool exists = stat(path, &found) == 0;
+    if (!exists && errno != ENOENT) return fewcast_cannot_write(path, errno, err);
+    fewcast_status status =
+        exists ? resolve_existing(path, &found, &resolved, err) : resolve_new(path, &resolved, err);
+    if (status != FEWCAST_OK) return status;
+    fewcast_text_printf(&resolved, "%s", suffix);
+    if (resolved.failed) {
+        fewcast_text_free(&resolved);
+        return fewcast_out_of_memory(err);
+    }
+    *out = resolved.data;
+    return FEWCAST_OK;
+}
+
+static fewcast_status create_temporary(const char *path, const fewcast_atomic_file *file,
+                                       fewcast_error *err) {
+    /* A rename would go through, but the owner has marked the file as one to keep. */
+    if (access(file->path, W_OK) != 0 && errno != ENOENT)
+        return fewcast_cannot_write(path, errno, err);
+    (void)unlink(file->temporary);
+    int descriptor = open(file->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (descriptor < 0) return fewcast_cannot_write(path, errno, err);
+    (void)close(descriptor);
+    return FEWCAST_OK;
+}
+
+fewcast_status fewcast_atomic_begin(const char *path, bool locked, fewcast_atomic_file *file,
+                                    fewcast_error *err) {
+    *file = (fewcast_atomic_file){0};
+    char suffix[40] = ".fewcast-partial";
+    if (!locked) (void)snprintf(suffix, sizeof suffix, ".%ld.fewcast-partial", (long)getpid());
+    fewcast_status status = fewcast_output_path(path, "", &file->path, err);
+    if (status == FEWCAST_OK) status = fewcast_output_path(path, suffix, &file->temporary, err);
+    if (status == FEWCAST_OK) status = create_temporary(path, file, err);
+    if (status != FEWCAST_OK) fewcast_atomic_clear(file);
+    return status;
+}
+
+/* Returns 0 or an errno. Some file systems cannot sync at all, which is no failure. */
+static int sync_path(const char *path) {
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) return errno;
+    int cause = fsync(descriptor) == 0 || errno == EINVAL || errno == ENOTSUP ? 0 : errno;
+    (void)close(descriptor);
+    return cause;
+}
+
+void fewcast_atomic_start_sync(const fewcast_atomic_file *file) {
+#ifdef SYNC_FILE_RANGE_WRITE
+    int descriptor = open(file->temporary, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) return;
+    (void)sync_file_range(descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
+    (void)close(descriptor);
+#else
+    (void)file;
+#endif
+}
+
+fewcast_status fewcast_atomic_commit(fewcast_atomic_file *file, fewcast_error *err) {
+    int cause = sync_path(file->temporary);
+    struct stat old;
+    if (cause == 0 && stat(file->path, &old) == 0) (void)chmod(file->temporary, old.st_mode & 0777);
+    if (cause == 0 && rename(file->temporary, file->path) != 0) cause = errno;
+    if (cause != 0)
+        return fewcast_fail(err, FEWCAST_IO_ERROR, "cannot write %s: %s", file->path,
+                            strerror(cause));
+    /* The new file is in place whatever the folder answers, and not every folder can be read. */
+    strrchr(file->temporary, '/')[1] = '\0';
+    (void)sync_path(file->temporary);
+    free(file->temporary);
+    file->temporary = NULL;
+    return FEWCAST_OK;
+}
+
+void fewcast_atomic_clear(fewcast_atomic_file *file) {
+    if (file->temporary) (void)unlink(file->temporary);
+    free(file->temporary);
+    free(file->path);
+    *file = (fewcast_atomic_file){0};
+}
+
+fewcast_status fewcast_atomic_write(const char *path, const void *bytes, size_t length,
+                                    fewcast_error *err) {
+    fewcast_atomic_file atomic = {0};
+    fewcast_status status = fewcast_atomic_begin(path, false, &atomic, err);
+    if (status != FEWCAST_OK) return status;
+    FILE *file = fopen(atomic.temporary, "wb");
+    bool written = file && fwrite(bytes, 1, length, file) == length;
+    if (file && fclose(file) != 0) written = false;
+    if (written)
+        status = fewcast_atomic_commit(&atomic, err);
+    else
+        status = fewcast_fail(err, FEWCAST_IO_ERROR, "cannot write %s: %s", path, strerror(errno));
+    fewcast_atomic_clear(&atomic);
+    return status;
+}
+
+bool fewcast_same_file(const char *a, const char *b) {
+    struct stat first;
+    struct stat second;
+    return a && b && stat(a, &first) == 0 && stat(b, &second) == 0 &&
+           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}

@@ -1,0 +1,119 @@
+#include "io/formats/formats.h"
+
+#include <string.h>
+
+#include "io/text/encoding.h"
+
+typedef struct {
+    const char *name;
+    size_t offset;
+    const char *magic;
+    size_t size;
+    bool (*confirm)(const fewcast_input *input); /* may be NULL */
+    fewcast_status (*parse)(fewcast_reader *reader, fewcast_node *root);
+    const char *advice; /* for a format that is recognised but not read */
+} format;
+
+static bool is_binary(const fewcast_input *input) {
+    size_t mark = 0;
+    if (fewcast_wide_encoding(input->head, input->head_size, &mark) || mark > 0) return false;
+    size_t controls = 0;
+    for (size_t i = 0; i < input->head_size; i++)
+        controls += input->head[i] < '\t' || (input->head[i] > '\r' && input->head[i] < '\x1a');
+    return controls > 1 + input->head_size / 64;
+}
+
+static bool is_pickle(const fewcast_input *input) {
+    return input->head[0] == 0x80 && input->head[1] >= 2 && input->head[1] <= 5;
+}
+
+static bool is_safetensors(const fewcast_input *input) {
+    return fewcast_little_endian(input->head + 4, 4) == 0;
+}
+
+static bool is_netcdf(const fewcast_input *input) {
+    return input->head[3] == 1 || input->head[3] == 2 || input->head[3] == 5;
+}
+
+static const char PARQUET[] = "convert it with: python -m fewcast.parquet IN OUT.npz";
+static const char UNPACK[] = "unpack it first, or pipe it in as '-'";
+static const char OLD_PICKLE[] = "save it again with protocol 2 or later";
+static const char HDF5[] = "\x89HDF\r\n\x1a\n";
+static const char TORCH[] = "\x8a\x0a\x6c\xfc\x9c\x46\xf9\x20\x6a\xa8\x50\x19";
+
+#define MAGIC(offset, text) (offset), (text), sizeof(text) - 1
+
+static const format FORMATS[] = {
+    {"NumPy array", MAGIC(0, "\x93NUMPY"), NULL, fewcast_parse_npy, NULL},
+    {"ZIP", MAGIC(0, "PK\3\4"), NULL, fewcast_parse_zip, NULL},
+    {"ZIP", MAGIC(0, "PK\5\6"), NULL, fewcast_parse_zip, NULL},
+    {"safetensors", MAGIC(8, "{"), is_safetensors, fewcast_parse_safetensors, NULL},
+    {"PyTorch", MAGIC(2, TORCH), is_pickle, fewcast_parse_older_torch, NULL},
+    {"PyTorch", MAGIC(11, TORCH), is_pickle, fewcast_parse_older_torch, NULL}, /* in a frame */
+    {"pickle", MAGIC(0, "\x80"), is_pickle, fewcast_parse_pickle, NULL},
+    {"HDF5", MAGIC(0, HDF5), NULL, fewcast_parse_hdf5, NULL},
+    {"HDF5", MAGIC(512, HDF5), NULL, fewcast_parse_hdf5, NULL}, /* MATLAB 7.3 */
+    {"NetCDF", MAGIC(0, "CDF"), is_netcdf, fewcast_parse_netcdf, NULL},
+    {"Parquet", MAGIC(0, "PAR1"), is_binary, NULL, PARQUET},
+    {"Arrow", MAGIC(0, "ARROW1\0"), NULL, NULL, "save it as Parquet, CSV or .npz"},
+    {"MATLAB", MAGIC(0, "MATLAB 5.0"), NULL, NULL, "save it with -v7.3"},
+    {"Excel", MAGIC(0, "\xD0\xCF\x11\xE0"), NULL, NULL, "save the sheet as CSV"},
+    {"bzip2", MAGIC(4, "1AY&SY"), NULL, NULL, UNPACK},
+    {"xz", MAGIC(0, "\xFD\x37zXZ"), NULL, NULL, UNPACK},
+    {"Zstandard", MAGIC(0, "\x28\xB5\x2F\xFD"), NULL, NULL, UNPACK},
+    {"doubly gzipped", MAGIC(0, "\x1F\x8B\x08"), NULL, NULL, UNPACK},
+    {"tar", MAGIC(257, "ustar"), is_binary, NULL, "unpack it and name the file inside"},
+    {"protocol 0 pickle", MAGIC(0, "(dp"), NULL, NULL, OLD_PICKLE},
+    {"protocol 0 pickle", MAGIC(0, "(lp"), NULL, NULL, OLD_PICKLE},
+    {"protocol 0 pickle", MAGIC(0, "ccollections\n"), NULL, NULL, OLD_PICKLE},
+    {"Git LFS pointer", MAGIC(0, "version https://git-lfs"), NULL, NULL,
+     "fetch the data with: git lfs pull"},
+    {"web page", MAGIC(0, "<!DOCTYPE html"), NULL, NULL, "the download probably failed"},
+};
+
+static const format *recognise(const fewcast_input *input) {
+    for (const format *row = FORMATS; row < FORMATS + sizeof FORMATS / sizeof *FORMATS; row++)
+        if (row->offset + row->size <= input->head_size &&
+            memcmp(input->head + row->offset, row->magic, row->size) == 0 &&
+            (!row->confirm || row->confirm(input)))
+            return row;
+    return NULL;
+}
+
+fewcast_status fewcast_require_text(const fewcast_input *input, fewcast_error *err) {
+    const format *found = recognise(input);
+    if (found) return fewcast_refuse(err, "expected text, and found the %s format", found->name);
+    return is_binary(input) ? fewcast_refuse(err, "expected text, and found binary data")
+                            : FEWCAST_OK;
+}
+
+static fewcast_status refuse_format(const fewcast_reader *reader, const format *found) {
+    const char *path = reader->input.path;
+    /* The command can be pasted as it is, unless the path would need quoting. */
+    static const char PLAIN[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_./-";
+    if (found->advice == PARQUET && path[0] != '-' && path[strspn(path, PLAIN)] == '\0')
+        return fewcast_refuse(reader->err,
+                              "this is a Parquet file; convert it with: python -m fewcast.parquet "
+                              "%s OUT.npz",
+                              path);
+    return fewcast_refuse(reader->err, "this is %s %s file; %s",
+                          strchr("AEx", found->name[0]) ? "an" : "a", found->name, found->advice);
+}
+
+fewcast_status fewcast_read_any_format(fewcast_reader *reader) {
+    fewcast_input *input = &reader->input;
+    if (input->head_size == 0) return fewcast_refuse(reader->err, "the file is empty");
+    if (input->content.coding == FEWCAST_GZIPPED) fewcast_reader_note(reader, "compression: gzip");
+    const format *found = recognise(input);
+    if (!found && is_binary(input))
+        return fewcast_refuse(reader->err, "the format is none of NumPy, PyTorch, pickle, HDF5, "
+                                           "NetCDF, safetensors, CSV and JSON");
+    if (!found)
+        return fewcast_is_json(reader) ? fewcast_read_json(reader) : fewcast_read_csv(reader);
+    if (!found->parse) return refuse_format(reader, found);
+    fewcast_node root = {0};
+    fewcast_status status = fewcast_input_unpack(input, reader->err);
+    if (status == FEWCAST_OK) status = found->parse(reader, &root);
+    return status == FEWCAST_OK ? fewcast_read_tree(reader, &root) : status;
+}

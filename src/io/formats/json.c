@@ -1,0 +1,232 @@
+/* JSON Lines, read a line at a time, and whole JSON documents. */
+#include <cJSON.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "io/formats/formats.h"
+#include "io/text/encoding.h"
+#include "io/text/lines.h"
+
+/* cJSON takes about this much memory for each byte of a text of numbers. */
+enum { TREE_BYTES = 8 };
+static const char SPACE[] = " \t\r\n";
+
+static bool is_comment(const char *line) {
+    return strncmp(line, "//", 2) == 0 || strncmp(line, "```", 3) == 0 || line[0] == '#';
+}
+
+bool fewcast_is_json(const fewcast_reader *reader) {
+    const fewcast_input *input = &reader->input;
+    char head[FEWCAST_HEAD_SIZE + 1] = "";
+    size_t at = 0;
+    (void)fewcast_wide_encoding(input->head, input->head_size, &at);
+    for (size_t length = 0; at < input->head_size; at++) /* enough of UTF-16 for this purpose */
+        if (input->head[at]) head[length++] = (char)input->head[at];
+    const char *first = head + strspn(head, SPACE);
+    while (is_comment(first)) {
+        first += strcspn(first, "\r\n");
+        first += strspn(first, SPACE);
+    }
+    if (*first != '{' && *first != '[') return false;
+    const char *second = first + 1 + strspn(first + 1, SPACE);
+    if (*first == '{') return *second == '"' || *second == '\'';
+    /* "[0.1, 0.2],cat" starts a table. */
+    return strchr("[{\"", *second) || (reader->wants_labels_only && strchr("-0123456789", *second));
+}
+
+static bool is_vector(const cJSON *list, size_t *count) {
+    *count = 0;
+    for (const cJSON *item = list->child; item; item = item->next, ++*count)
+        if (!cJSON_IsNumber(item)) return false;
+    return *count > 0;
+}
+
+static fewcast_status convert_vector(fewcast_reader *reader, const cJSON *list, size_t count,
+                                     fewcast_node *out) {
+    double *values = fewcast_arena_take(&reader->arena, count, sizeof *values);
+    if (!values) return fewcast_out_of_memory(reader->err);
+    size_t i = 0;
+    for (const cJSON *item = list->child; item; item = item->next)
+        values[i++] = item->valuedouble;
+    fewcast_array array = {.type = {FEWCAST_FLOAT, sizeof *values, FEWCAST_HOST_BIG_ENDIAN},
+                           .rank = 1,
+                           .shape = {count},
+                           .strides = {1}};
+    fewcast_blob blob = fewcast_blob_of(fewcast_bytes_of(values, count * sizeof *values));
+    return fewcast_node_set_array(&reader->arena, out, &array, &blob, reader->err);
+}
+
+static fewcast_node *convert_scalar(fewcast_arena *arena, const cJSON *value) {
+    const char *text =
+        cJSON_IsBool(value) ? cJSON_IsTrue(value) ? "true" : "false" : value->valuestring;
+    if (text) return fewcast_node_of_text(arena, text, strlen(text));
+    fewcast_node *node =
+        fewcast_node_new(arena, cJSON_IsNumber(value) ? FEWCAST_NODE_REAL : FEWCAST_NODE_NONE);
+    if (node) node->real = value->valuedouble;
+    return node;
+}
+
+static fewcast_status convert(fewcast_reader *reader, const cJSON *value, int depth,
+                              fewcast_node **out) {
+    fewcast_arena *arena = &reader->arena;
+    bool object = cJSON_IsObject(value);
+    bool scalar = !object && !cJSON_IsArray(value);
+    *out = scalar ? convert_scalar(arena, value)
+                  : fewcast_node_new(arena, object ? FEWCAST_NODE_DICT : FEWCAST_NODE_LIST);
+    if (!*out) return fewcast_out_of_memory(reader->err);
+    if (scalar) return FEWCAST_OK;
+    if (depth > FEWCAST_DEEPEST_NESTING)
+        return fewcast_refuse(reader->err, "the JSON is nested more than %d deep",
+                              FEWCAST_DEEPEST_NESTING);
+    size_t count = 0;
+    if (!object && is_vector(value, &count)) return convert_vector(reader, value, count, *out);
+    for (const cJSON *item = value->child; item; item = item->next) {
+        fewcast_node *node = NULL;
+        fewcast_status status = convert(reader, item, depth + 1, &node);
+        if (status != FEWCAST_OK) return status;
+        if (object ? !fewcast_node_put(arena, *out, item->string, node)
+                   : !fewcast_node_append(arena, *out, node))
+            return fewcast_out_of_memory(reader->err);
+    }
+    return FEWCAST_OK;
+}
+
+/* `text` starts on line `line`. Python writes NaN and Infinity, which JSON does not have. */
+static fewcast_status refuse_syntax(const fewcast_reader *reader, const char *text,
+                                    const char *fault, uint64_t line, bool one_row) {
+    size_t column = 0;
+    for (const char *at = text; at < fault; at++) {
+        line += *at == '\n';
+        column = *at == '[' ? 0 : column + (*at == ',');
+    }
+    bool infinite = strncmp(fault + (*fault == '-'), "Infinity", 8) == 0;
+    const char *near = fault;
+    while (near > text && near[-1] != '\n' && fault - near < 16)
+        near--;
+    if (!infinite && strncmp(fault, "NaN", 3) != 0)
+        return fewcast_refuse(reader->err, "line %" PRIu64 " is cut short or not JSON, near '%.*s'",
+                              line, (int)fewcast_min(strcspn(near, "\n"), 32), near);
+    fewcast_error_set(reader->err, "column %zu (counting from 0) is %s", column,
+                      infinite ? "infinite" : "NaN");
+    if (one_row)
+        fewcast_error_set(reader->err, "the value at row %zu, %s", reader->matrix.rows,
+                          reader->err ? reader->err->message : "");
+    fewcast_error_prefix(reader->err, "line %" PRIu64, line);
+    return FEWCAST_BAD_INPUT;
+}
+
+/* `*text` is NULL at the end. */
+static fewcast_status next_line(fewcast_line_reader *lines, char **text, fewcast_error *err) {
+    for (;;) {
+        size_t length = 0;
+        fewcast_status status = fewcast_lines_next(lines, text, &length, err);
+        if (status != FEWCAST_OK || !*text) return status;
+        if (strlen(*text) < length)
+            return fewcast_refuse(err, "line %" PRIu64 " holds a NUL character", lines->number);
+        *text += strspn(*text, SPACE);
+        if (**text && !is_comment(*text)) return FEWCAST_OK;
+    }
+}
+
+/* Reads the rest of the file as one value, or as several in a row, which form a list. */
+static fewcast_status read_document(fewcast_reader *reader, fewcast_line_reader *lines,
+                                    fewcast_text *text, uint64_t line) {
+    fewcast_status status = FEWCAST_OK;
+    for (uint64_t last = line; status == FEWCAST_OK;) {
+        char *next = NULL;
+        status = next_line(lines, &next, reader->err);
+        if (status != FEWCAST_OK || !next) break;
+        for (; last < lines->number; last++)
+            fewcast_text_append(text, "\n", 1);
+        status = fewcast_append_checked(text, next, strlen(next), reader->err);
+    }
+    if (status == FEWCAST_OK)
+        status = fewcast_check_memory(TREE_BYTES * (double)text->length,
+                                      "a JSON document, unlike JSON Lines,", reader->err);
+    fewcast_node values = {.kind = FEWCAST_NODE_LIST};
+    for (const char *at = text->data; status == FEWCAST_OK && *at; at += strspn(at, ", \t\n")) {
+        size_t left = text->length + 1 - (size_t)(at - text->data);
+        cJSON *value = cJSON_ParseWithLengthOpts(at, left, &at, false);
+        fewcast_node *node = NULL;
+        status = value ? convert(reader, value, 0, &node)
+                       : refuse_syntax(reader, text->data, at, line, false);
+        if (status == FEWCAST_OK && !fewcast_node_append(&reader->arena, &values, node))
+            status = fewcast_out_of_memory(reader->err);
+        cJSON_Delete(value);
+    }
+    if (status != FEWCAST_OK) return status;
+    fewcast_reader_note(reader, "format: JSON");
+    return fewcast_read_tree(reader, values.count == 1 ? values.items[0] : &values);
+}
+
+static fewcast_status read_record(fewcast_reader *reader, const char *text, uint64_t line,
+                                  fewcast_fields *fields) {
+    const char *end = text;
+    cJSON *value = cJSON_ParseWithOpts(text, &end, false);
+    fewcast_status status = FEWCAST_OK;
+    if (!value || end[strspn(end, ", \t")] != '\0') {
+        status = refuse_syntax(reader, text, end, line, true);
+    } else {
+        fewcast_arena_mark mark = fewcast_arena_here(&reader->arena);
+        fewcast_node *record = NULL;
+        status = convert(reader, value, 0, &record);
+        if (status == FEWCAST_OK) status = fewcast_gather_record(reader, record, fields);
+        if (status != FEWCAST_OK) fewcast_error_prefix(reader->err, "line %" PRIu64, line);
+        fewcast_arena_rewind(&reader->arena, mark);
+    }
+    cJSON_Delete(value);
+    return status;
+}
+
+static bool is_whole_object(const char *line) {
+    size_t length = strlen(line);
+    while (length > 0 && strchr(", \t", line[length - 1]))
+        length--;
+    size_t open = 0;
+    bool quoted = false;
+    for (size_t i = 0; i < length; i++) {
+        if (quoted && line[i] == '\\')
+            i++;
+        else if (line[i] == '"')
+            quoted = !quoted;
+        else if (!quoted)
+            open += (size_t)((line[i] == '{') - (line[i] == '}'));
+    }
+    return line[0] == '{' && open == 0;
+}
+
+/* Two lines or more, of which the first is a whole object, are JSON Lines. */
+static fewcast_status read_lines(fewcast_reader *reader, fewcast_line_reader *lines,
+                                 fewcast_text *first) {
+    char *text = NULL;
+    fewcast_status status = next_line(lines, &text, reader->err);
+    if (status != FEWCAST_OK) return status;
+    if (!text) return fewcast_refuse(reader->err, "the file is empty");
+    uint64_t line = lines->number;
+    status = fewcast_append_checked(first, text, strlen(text), reader->err);
+    if (status != FEWCAST_OK) return status;
+    if (!is_whole_object(text)) return read_document(reader, lines, first, line);
+    status = next_line(lines, &text, reader->err);
+    if (status != FEWCAST_OK) return status;
+    if (!text) return read_document(reader, lines, first, line);
+
+    fewcast_reader_note(reader, "format: JSON Lines");
+    fewcast_fields fields = {0};
+    status = read_record(reader, first->data, line, &fields);
+    while (status == FEWCAST_OK && text) {
+        status = read_record(reader, text, lines->number, &fields);
+        if (status == FEWCAST_OK) status = next_line(lines, &text, reader->err);
+    }
+    return status;
+}
+
+fewcast_status fewcast_read_json(fewcast_reader *reader) {
+    fewcast_line_reader lines;
+    fewcast_text first = {0};
+    fewcast_status status = fewcast_lines_open(&lines, &reader->input, reader->err);
+    if (status == FEWCAST_OK) status = read_lines(reader, &lines, &first);
+    fewcast_text_free(&first);
+    fewcast_lines_close(&lines);
+    return status;
+}

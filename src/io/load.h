@@ -1,0 +1,41 @@
+/* From what the user said about a bank to what episodes need. */
+#ifndef FEWCAST_IO_LOAD_H
+#define FEWCAST_IO_LOAD_H
+
+#include "job/job.h"
+
+/* Starts as {0}. */
+typedef struct fewcast_loaded {
+    fewcast_pool *pool;
+    fewcast_preprocess preprocess;           /* fitted: what was applied to the pool */
+    struct fewcast_calibration *calibration; /* NULL unless the spec names one */
+} fewcast_loaded;
+
+/* Reads the file and its labels, joins, keeps the classes asked for and checks for duplicates.
+ * No preprocessing. The caller frees `*out` with fewcast_bank_free. */
+fewcast_status fewcast_load_bank(const fewcast_bank_spec *spec, fewcast_warnings *warnings,
+                                 fewcast_bank **out, fewcast_error *err);
+/* The same; `notes` gains a "topic: text" line for each thing that was understood. */
+fewcast_status fewcast_load_noted(const fewcast_bank_spec *spec, fewcast_text *notes,
+                                  fewcast_warnings *warnings, fewcast_bank **out,
+                                  fewcast_error *err);
+
+/* The last two of those steps, for a bank from elsewhere. `spec->path` may be NULL, here and in
+ * fewcast_load_prepare. */
+fewcast_status fewcast_load_select(const fewcast_bank_spec *spec, fewcast_bank *bank,
+                                   fewcast_warnings *warnings, fewcast_error *err);
+
+/* Preprocesses `bank`, which it consumes, on failure too, and reads the calibration. Where the
+ * spec has no preprocessing the calibration's is applied; a different one, or another dimension,
+ * is refused. On failure `*out` is {0}. */
+fewcast_status fewcast_load_prepare(const fewcast_bank_spec *spec, fewcast_bank *bank,
+                                    fewcast_warnings *warnings, fewcast_loaded *out,
+                                    fewcast_error *err);
+
+/* fewcast_load_bank, then fewcast_load_prepare. */
+fewcast_status fewcast_load(const fewcast_bank_spec *spec, fewcast_warnings *warnings,
+                            fewcast_loaded *out, fewcast_error *err);
+
+void fewcast_loaded_clear(fewcast_loaded *loaded);
+
+#endif

@@ -1,0 +1,196 @@
+#include "job/option_table.h"
+
+#include <string.h>
+
+#include "cli/options.h"
+
+enum {
+    PREDICT = FEWCAST_FOR_PREDICT,
+    SWEEP = FEWCAST_FOR_SWEEP,
+    CALIBRATE = FEWCAST_FOR_CALIBRATE,
+    REPORT = FEWCAST_FOR_REPORT,
+    STUDY = FEWCAST_FOR_STUDY,
+    CATALOGUE = FEWCAST_FOR_CATALOGUE,
+    MERGE = FEWCAST_FOR_MERGE,
+    INSPECT = FEWCAST_FOR_INSPECT,
+    CONVERT = FEWCAST_FOR_CONVERT,
+    SYNTH = FEWCAST_FOR_SYNTH,
+    RUNS = SWEEP | CALIBRATE | STUDY,
+    JOBS = RUNS | CATALOGUE,
+    READS = JOBS | PREDICT | INSPECT | CONVERT,
+    ESTIMATES = SWEEP | CALIBRATE | PREDICT,
+    ALL = READS | REPORT | MERGE | SYNTH
+};
+
+#define BANK(field) offsetof(fewcast_bank_spec, field)
+#define FIELD(field) offsetof(fewcast_options, field)
+
+static const fewcast_option OPTIONS[] = {
+    {"bank", "FILE", FEWCAST_GROUP_BANK, JOBS, fewcast_value_text, BANK(path),
+     "labelled feature vectors, in any supported format; may repeat"},
+    {"name", "NAME", FEWCAST_GROUP_BANK, JOBS | PREDICT, fewcast_value_text, BANK(name),
+     "the bank's name in the output (default: the file's)"},
+    {"labels", "FILE", FEWCAST_GROUP_BANK, READS, fewcast_value_text, BANK(labels),
+     "the labels, when they are kept apart from the features"},
+    {"features-key", "KEY", FEWCAST_GROUP_BANK, READS, fewcast_value_text, BANK(features_key),
+     "the array, field or columns that hold the features"},
+    {"labels-key", "KEY", FEWCAST_GROUP_BANK, READS, fewcast_value_text, BANK(labels_key),
+     "the array or field that holds the labels"},
+    {"label-column", "COLUMN", FEWCAST_GROUP_BANK, READS, fewcast_value_text, BANK(label_column),
+     "the column that holds the labels: its name, or its position from 0"},
+    {"join", "FILE", FEWCAST_GROUP_BANK, READS, fewcast_value_join, 0,
+     "append this file's features to each row; may repeat"},
+    {"classes", "LIST", FEWCAST_GROUP_BANK, READS, fewcast_value_text, BANK(classes),
+     "keep these classes: positions from 0, as in 80:99, or names"},
+    {"drop-duplicates", NULL, FEWCAST_GROUP_BANK, READS, fewcast_value_switch,
+     BANK(drop_duplicates), "drop rows that repeat an earlier row of their class"},
+    {"preprocess", "STEPS", FEWCAST_GROUP_BANK, RUNS | PREDICT, fewcast_value_preprocess,
+     BANK(preprocess), "steps in order, from center, l2 and power=B, as in center,l2"},
+    {"base", "FILE", FEWCAST_GROUP_BANK, RUNS | PREDICT, fewcast_value_text, BANK(base),
+     "center on this bank's mean instead of the bank's own"},
+    {"base-classes", "LIST", FEWCAST_GROUP_BANK, RUNS | PREDICT, fewcast_value_text,
+     BANK(base_classes), "center on these classes of --base, or of the bank's own file"},
+    {"calibration", "FILE", FEWCAST_GROUP_BANK, SWEEP | PREDICT, fewcast_value_text,
+     BANK(calibration), "a file from calibrate, for db, constant and the +cal estimators"},
+
+    {"ways", "LIST", FEWCAST_GROUP_EPISODES, JOBS, fewcast_value_list, FIELD(job.ways),
+     "classes in an episode, as in 2,5,10 (default 5)"},
+    {"shots", "LIST", FEWCAST_GROUP_EPISODES, JOBS & ~CALIBRATE, fewcast_value_list,
+     FIELD(job.shots), "labelled rows of each class, as in 2:50 or 10:50:10 (default 2,3,5,10,20)"},
+    {"shots", "LIST", FEWCAST_GROUP_EPISODES, CALIBRATE, fewcast_value_list, FIELD(job.shots),
+     "labelled rows of each class, as in 1:20 (default 1,2,3,5,10,20)"},
+    {"ways", "LIST", FEWCAST_GROUP_EPISODES, REPORT, fewcast_value_list, FIELD(job.ways),
+     "show only these numbers of ways"},
+    {"shots", "LIST", FEWCAST_GROUP_EPISODES, REPORT, fewcast_value_list, FIELD(job.shots),
+     "show only these numbers of shots"},
+    {"only", "NAME", FEWCAST_GROUP_EPISODES, REPORT, fewcast_value_strings, FIELD(only),
+     "show only the bank of this name; may repeat"},
+    {"episodes", "N", FEWCAST_GROUP_EPISODES, JOBS, fewcast_value_positive64, FIELD(job.episodes),
+     "episodes for each number of ways (default 1000, or all of a catalogue)"},
+    {"sampler", "uniform|uneven|meta-dataset|disjoint", FEWCAST_GROUP_EPISODES, JOBS,
+     fewcast_value_sampler, FIELD(job.sampler), "how episodes are drawn (default uniform)"},
+    {"catalogue", "FILE", FEWCAST_GROUP_EPISODES, SWEEP | STUDY | CATALOGUE, fewcast_value_text,
+     FIELD(job.catalogue), "replay the episodes that this CSV file lists"},
+    {"queries", "N|all", FEWCAST_GROUP_EPISODES, JOBS, fewcast_value_queries, FIELD(job.queries),
+     "rows of each class that measure true accuracy (default all)"},
+    {"reserve", "K", FEWCAST_GROUP_EPISODES, JOBS, fewcast_value_positive32, FIELD(job.reserve),
+     "rows of each class kept from the queries (default: the most shots)"},
+    {"min-queries", "N", FEWCAST_GROUP_EPISODES, JOBS, fewcast_value_positive32,
+     FIELD(job.min_queries), "leave out classes with fewer rows past the reserve (default 10)"},
+    {"seed", "N", FEWCAST_GROUP_EPISODES, JOBS, fewcast_value_count64, FIELD(job.seed),
+     "decides the episodes and the draws (default 0)"},
+
+    {"target", "ACCURACY", FEWCAST_GROUP_ESTIMATES, PREDICT, fewcast_value_share, FIELD(target),
+     "say how many shots reach this accuracy, as in 0.9 or 90%"},
+    {"priors", "LIST", FEWCAST_GROUP_ESTIMATES, PREDICT, fewcast_value_text, FIELD(priors),
+     "how common each class is, as in cat=3,dog=1; or numbers in class order; or 'shots'"},
+    {"test", "FILE", FEWCAST_GROUP_ESTIMATES, PREDICT, fewcast_value_strings, FIELD(tests),
+     "more labelled rows, to measure the accuracy on; one for each support file"},
+    {"test-labels", "FILE", FEWCAST_GROUP_ESTIMATES, PREDICT, fewcast_value_strings,
+     FIELD(test_labels), "the labels of --test, when they are kept apart"},
+    {"estimators", "LIST", FEWCAST_GROUP_ESTIMATES, SWEEP, fewcast_value_estimators,
+     FIELD(job.estimators), "the estimators to judge (default " FEWCAST_SWEEP_ESTIMATORS ")"},
+    {"estimators", "LIST", FEWCAST_GROUP_ESTIMATES, CALIBRATE, fewcast_value_estimators,
+     FIELD(job.estimators), "the estimators to calibrate besides db and constant (default all)"},
+    {"estimators", "LIST", FEWCAST_GROUP_ESTIMATES, PREDICT, fewcast_value_estimators,
+     FIELD(job.estimators), "the estimators to run (default: all that apply and are quick)"},
+    {"estimators", "LIST", FEWCAST_GROUP_ESTIMATES, REPORT, fewcast_value_estimators,
+     FIELD(job.estimators),
+     "show only these, in this order; the others are compared with the first"},
+    {"draws", "N", FEWCAST_GROUP_ESTIMATES, ESTIMATES, fewcast_value_positive64, FIELD(job.draws),
+     "Monte Carlo precision, as plain draws a class (default 10000)"},
+    {"mds", "smacof|classical", FEWCAST_GROUP_ESTIMATES, ESTIMATES, fewcast_value_mds,
+     FIELD(job.mds), "how corrected distances become points (default smacof)"},
+    {"solver", "auto|local|scalapack", FEWCAST_GROUP_ESTIMATES, ESTIMATES, fewcast_value_solver,
+     FIELD(job.solver), "whether ranks solve each episode together (default: by its size)"},
+    {"seed", "N", FEWCAST_GROUP_ESTIMATES, PREDICT, fewcast_value_count64, FIELD(job.seed),
+     "decides the draws (default 0)"},
+
+    {"classes", "N", FEWCAST_GROUP_SYNTH, SYNTH, fewcast_value_positive32, FIELD(synth.classes),
+     "classes (default 20)"},
+    {"rows", "N", FEWCAST_GROUP_SYNTH, SYNTH, fewcast_value_positive32, FIELD(synth.rows),
+     "rows of each class (default 600)"},
+    {"dimensions", "N", FEWCAST_GROUP_SYNTH, SYNTH, fewcast_value_positive32,
+     FIELD(synth.dimensions), "dimensions (default 512)"},
+    {"separation", "R", FEWCAST_GROUP_SYNTH, SYNTH, fewcast_value_real, FIELD(synth.separation),
+     "typical distance between class means, in standard deviations (default 4)"},
+    {"spread", "R", FEWCAST_GROUP_SYNTH, SYNTH, fewcast_value_real, FIELD(synth.spread),
+     "how much the classes' widths differ, as the deviation of their logarithm (default 0)"},
+    {"decay", "R", FEWCAST_GROUP_SYNTH, SYNTH, fewcast_value_real, FIELD(synth.decay),
+     "dimension j has a variance in step with j to the power of minus R (default 0)"},
+    {"seed", "N", FEWCAST_GROUP_SYNTH, SYNTH, fewcast_value_count64, FIELD(job.seed),
+     "decides the bank (default 0)"},
+
+    {"output", "FILE", FEWCAST_GROUP_OUTPUT, RUNS | MERGE | CONVERT | SYNTH, fewcast_value_text,
+     FIELD(output), "the file to write (required)"},
+    {"output", "FILE", FEWCAST_GROUP_OUTPUT, CATALOGUE, fewcast_value_text, FIELD(output),
+     "the CSV file to write (default: standard output)"},
+    {"json", NULL, FEWCAST_GROUP_OUTPUT, PREDICT | INSPECT, fewcast_value_switch, FIELD(json),
+     "print JSON instead of words"},
+    {"html", "FILE", FEWCAST_GROUP_OUTPUT, PREDICT | REPORT, fewcast_value_text, FIELD(html),
+     "write a self-contained page with figures"},
+    {"csv", "FILE", FEWCAST_GROUP_OUTPUT, REPORT, fewcast_value_text, FIELD(csv),
+     "write the table as tidy CSV; - is standard output"},
+    {"figures", "DIR", FEWCAST_GROUP_OUTPUT, REPORT, fewcast_value_text, FIELD(figures),
+     "write each figure as SVG"},
+    {"force", NULL, FEWCAST_GROUP_OUTPUT, ALL & ~INSPECT, fewcast_value_switch, FIELD(force),
+     "replace what is at the output, even another job's result"},
+    {"quiet", NULL, FEWCAST_GROUP_OUTPUT, ALL, fewcast_value_switch, FIELD(quiet),
+     "show no progress"},
+
+    {"dry-run", NULL, FEWCAST_GROUP_RUNNING, RUNS, fewcast_value_switch, FIELD(dry_run),
+     "print the tasks, memory, output size and core-hours, and stop"},
+    {"time-limit", "TIME", FEWCAST_GROUP_RUNNING, RUNS, fewcast_value_duration, FIELD(time_limit),
+     "save the work and stop after this long, as in 90 (seconds), 30m or 1:30:00"},
+    {"shard", "I/N", FEWCAST_GROUP_RUNNING, SWEEP | STUDY, fewcast_value_shard, FIELD(job),
+     "run part I (from 0) of N; merge joins the parts"},
+    {"gram-memory", "SIZE", FEWCAST_GROUP_RUNNING, RUNS, fewcast_value_bytes,
+     FIELD(job.gram_memory), "memory a node for cached inner products, as in 512M (default 2G)"},
+};
+
+enum { OPTION_COUNT = sizeof OPTIONS / sizeof *OPTIONS };
+_Static_assert(OPTION_COUNT <= 8 * sizeof((fewcast_options *)0)->given, "too few bits in `given`");
+
+const fewcast_option *fewcast_option_table(size_t *count) {
+    *count = OPTION_COUNT;
+    return OPTIONS;
+}
+
+const char *fewcast_option_group_title(fewcast_option_group group) {
+    static const char *const titles[FEWCAST_GROUPS] = {"Features", "Episodes", "Estimates",
+                                                       "The bank", "Output",   "Running"};
+    return titles[group];
+}
+
+const fewcast_option *fewcast_option_find(const char *name, unsigned commands) {
+    for (size_t i = 0; i < OPTION_COUNT; i++)
+        if ((OPTIONS[i].commands & commands) && strcmp(OPTIONS[i].name, name) == 0)
+            return &OPTIONS[i];
+    return NULL;
+}
+
+const char *fewcast_option_suggest(const char *word, unsigned commands) {
+    const char *names[OPTION_COUNT];
+    size_t count = 0;
+    for (size_t i = 0; i < OPTION_COUNT; i++)
+        if (OPTIONS[i].commands & commands) names[count++] = OPTIONS[i].name;
+    for (size_t i = 0; i < count; i++)
+        if (strlen(word) >= 3 && strncmp(names[i], word, strlen(word)) == 0) return names[i];
+    size_t nearest = fewcast_nearest_name(word, names, count);
+    return nearest < count ? names[nearest] : NULL;
+}
+
+bool fewcast_option_is_path(const fewcast_option *option) {
+    return option->value && (!strcmp(option->value, "FILE") || !strcmp(option->value, "DIR"));
+}
+
+bool fewcast_option_repeats(const fewcast_option *option) {
+    return option->parse == fewcast_value_strings || option->parse == fewcast_value_join;
+}
+
+bool fewcast_option_given(const fewcast_options *options, const char *name) {
+    for (size_t i = 0; i < OPTION_COUNT; i++)
+        if ((options->given[i / 64] >> (i % 64) & 1U) && strcmp(OPTIONS[i].name, name) == 0)
+            return true;
+    return false;
+}

@@ -1,0 +1,246 @@
+#include "job/values.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/memory.h"
+#include "job/job.h"
+
+static fewcast_status expected(const char *what, const char *text, fewcast_error *err) {
+    return fewcast_fail(err, FEWCAST_BAD_INPUT, "expected %s, found '%s'", what, text);
+}
+
+/* The index of `text` among `words`, which end with NULL, in any letter case; else -1. */
+static int word_index(const char *text, const char *const *words) {
+    for (int i = 0; words[i]; i++)
+        if (strcasecmp(text, words[i]) == 0) return i;
+    return -1;
+}
+
+/* Reads digits with a decimal point or comma, and returns what follows them; NULL without any. */
+static const char *scan_decimal(const char *text, double *value) {
+    char digits[64];
+    size_t length = strspn(text, "0123456789.,");
+    if (length == 0 || length >= sizeof digits) return NULL;
+    memcpy(digits, text, length);
+    digits[length] = '\0';
+    char *comma = strchr(digits, ',');
+    /* "1,000" could be either. */
+    if (comma && digits[0] != '0' && strlen(comma + 1) == 3) return NULL;
+    if (comma) *comma = '.';
+    char *end = NULL;
+    *value = strtod(digits, &end);
+    return *end ? NULL : text + length + strspn(text + length, " ");
+}
+
+fewcast_status fewcast_value_switch(const char *text, void *field, fewcast_error *err) {
+    static const char *const words[] = {"no", "yes", "false", "true", "off", "on", "0", "1", NULL};
+    int index = word_index(text, words);
+    if (index < 0) return expected("yes or no", text, err);
+    *(bool *)field = index % 2 == 1;
+    return FEWCAST_OK;
+}
+
+fewcast_status fewcast_value_text(const char *text, void *field, fewcast_error *err) {
+    char **string = field;
+    char *copy = fewcast_strdup(text);
+    if (!copy) return fewcast_out_of_memory(err);
+    free(*string);
+    *string = copy;
+    return FEWCAST_OK;
+}
+
+fewcast_status fewcast_value_preprocess(const char *text, void *field, fewcast_error *err) {
+    fewcast_preprocess steps = {0};
+    fewcast_status status = fewcast_preprocess_parse(text, &steps, err);
+    fewcast_preprocess_clear(&steps);
+    return status == FEWCAST_OK ? fewcast_value_text(text, field, err) : status;
+}
+
+static fewcast_status append_string(const char *text, char ***items, size_t *count,
+                                    fewcast_error *err) {
+    char **grown = fewcast_realloc(*items, *count + 1, sizeof *grown);
+    if (!grown) return fewcast_out_of_memory(err);
+    *items = grown;
+    grown[*count] = fewcast_strdup(text);
+    if (!grown[*count]) return fewcast_out_of_memory(err);
+    ++*count;
+    return FEWCAST_OK;
+}
+
+fewcast_status fewcast_value_strings(const char *text, void *field, fewcast_error *err) {
+    fewcast_strings *strings = field;
+    return append_string(text, &strings->items, &strings->count, err);
+}
+
+fewcast_status fewcast_value_join(const char *text, void *field, fewcast_error *err) {
+    fewcast_bank_spec *spec = field;
+    return append_string(text, &spec->joins, &spec->join_count, err);
+}
+
+fewcast_status fewcast_value_count64(const char *text, void *field, fewcast_error *err) {
+    return fewcast_parse_count(text, field, err);
+}
+
+fewcast_status fewcast_value_positive64(const char *text, void *field, fewcast_error *err) {
+    uint64_t value = 0;
+    if (fewcast_parse_count(text, &value, NULL) != FEWCAST_OK || value == 0)
+        return expected("a whole number above 0", text, err);
+    *(uint64_t *)field = value;
+    return FEWCAST_OK;
+}
+
+fewcast_status fewcast_value_positive32(const char *text, void *field, fewcast_error *err) {
+    uint64_t value = 0;
+    fewcast_status status = fewcast_value_positive64(text, &value, err);
+    if (status != FEWCAST_OK) return status;
+    if (value > INT32_MAX) return expected("at most 2147483647", text, err);
+    *(uint32_t *)field = (uint32_t)value;
+    return FEWCAST_OK;
+}
+
+fewcast_status fewcast_value_queries(const char *text, void *field, fewcast_error *err) {
+    if (strcasecmp(text, "all") == 0)
+        *(uint32_t *)field = 0;
+    else if (fewcast_value_positive32(text, field, NULL) != FEWCAST_OK)
+        return expected("a whole number above 0, or 'all'", text, err);
+    return FEWCAST_OK;
+}
+
+fewcast_status fewcast_value_bytes(const char *text, void *field, fewcast_error *err) {
+    static const char *const units[] = {"",    "b", "bytes", "k",   "kb", "kib", "m",   "mb",
+                                        "mib", "g", "gb",    "gib", "t",  "tb",  "tib", NULL};
+    if (fewcast_parse_count(text, field, NULL) == FEWCAST_OK) return FEWCAST_OK;
+    double value = 0;
+    const char *unit = scan_decimal(text, &value);
+    int index = unit ? word_index(unit, units) : -1;
+    value = ldexp(value, index / 3 * 10);
+    if (index < 0 || value >= 0x1p63) return expected("a size such as 512M or 2G", text, err);
+    *(uint64_t *)field = (uint64_t)value;
+    return FEWCAST_OK;
+}
+
+fewcast_status fewcast_value_real(const char *text, void *field, fewcast_error *err) {
+    char *end = NULL;
+    double value = strtod(text, &end);
+    const char *rest = *end ? scan_decimal(text, &value) : end;
+    if (!rest || *rest || !isfinite(value) || value < 0)
+        return expected("a number, 0 or more", text, err);
+    *(double *)field = value;
+    return FEWCAST_OK;
+}
+
+fewcast_status fewcast_value_share(const char *text, void *field, fewcast_error *err) {
+    double value = 0;
+    const char *rest = scan_decimal(text, &value);
+    if (rest && *rest == '%') {
+        value /= 100;
+        rest++;
+    }
+    if (!rest || *rest || !(value > 0 && value <= 1))
+        return expected("a share above 0 and at most 1, such as 0.9 or 90%", text, err);
+    *(double *)field = value;
+    return FEWCAST_OK;
+}
+
+/* Slurm's forms: M:S, H:M:S, D-H, D-H:M and D-H:M:S. NaN for anything else. */
+static double clock_seconds(const char *text) {
+    double days = 0;
+    bool has_days = strchr(text, '-') != NULL;
+    if (has_days) {
+        text = scan_decimal(text, &days);
+        if (!text || *text++ != '-') return NAN;
+    }
+    double seconds = 0;
+    int fields = 0;
+    do {
+        double field = 0;
+        text = scan_decimal(text + (fields > 0), &field);
+        if (!text || ++fields > 3) return NAN;
+        seconds = 60 * seconds + field;
+    } while (*text == ':');
+    if (has_days) seconds *= pow(60, 3 - fields);
+    return *text ? NAN : 86400 * days + seconds;
+}
+
+/* "90", "30m", "1h30m". NaN for anything else. */
+static double unit_seconds(const char *text) {
+    static const char *const units[] = {"seconds", "minutes", "hours", "days"};
+    static const double lengths[] = {1, 60, 3600, 86400};
+    double seconds = 0;
+    while (*text) {
+        double value = 0;
+        text = scan_decimal(text, &value);
+        if (!text) return NAN;
+        size_t letters = 0;
+        while (isalpha((unsigned char)text[letters]))
+            letters++;
+        size_t unit = 0;
+        while (unit < 4 && strncasecmp(text, units[unit], letters) != 0)
+            unit++;
+        if (unit == 4 || (letters == 0 && (*text || seconds > 0))) return NAN;
+        seconds += value * lengths[unit];
+        text += letters + strspn(text + letters, " ");
+    }
+    return seconds;
+}
+
+fewcast_status fewcast_value_duration(const char *text, void *field, fewcast_error *err) {
+    double seconds = strpbrk(text, ":-") ? clock_seconds(text) : unit_seconds(text);
+    if (!(seconds > 0))
+        return expected("a time above 0, such as 90 (seconds), 30m, 2h or 1:30:00", text, err);
+    *(double *)field = seconds;
+    return FEWCAST_OK;
+}
+
+fewcast_status fewcast_value_list(const char *text, void *field, fewcast_error *err) {
+    return fewcast_parse_list(text, field, err);
+}
+
+fewcast_status fewcast_value_shard(const char *text, void *field, fewcast_error *err) {
+    char first[32];
+    size_t length = strcspn(text, "/");
+    (void)snprintf(first, sizeof first, "%.*s", (int)length, text);
+    uint64_t index = 0;
+    uint32_t count = 0;
+    if (!text[length] || length >= sizeof first ||
+        fewcast_parse_count(first, &index, NULL) != FEWCAST_OK ||
+        fewcast_value_positive32(text + length + 1, &count, NULL) != FEWCAST_OK || index >= count)
+        return expected("I/N with I from 0 to N - 1, such as 0/4", text, err);
+    fewcast_job *job = field;
+    job->shard = (uint32_t)index;
+    job->shard_count = count;
+    return FEWCAST_OK;
+}
+
+fewcast_status fewcast_value_sampler(const char *text, void *field, fewcast_error *err) {
+    return fewcast_sampler_parse(text, field, err);
+}
+
+fewcast_status fewcast_value_estimators(const char *text, void *field, fewcast_error *err) {
+    return fewcast_estimators_parse(text, field, err);
+}
+
+fewcast_status fewcast_value_mds(const char *text, void *field, fewcast_error *err) {
+    static const char *const words[] = {
+        [FEWCAST_MDS_SMACOF] = "smacof", [FEWCAST_MDS_CLASSICAL] = "classical", NULL};
+    int index = word_index(text, words);
+    if (index < 0) return expected("smacof or classical", text, err);
+    *(fewcast_mds *)field = (fewcast_mds)index;
+    return FEWCAST_OK;
+}
+
+fewcast_status fewcast_value_solver(const char *text, void *field, fewcast_error *err) {
+    static const char *const words[] = {[FEWCAST_SOLVER_AUTO] = "auto",
+                                        [FEWCAST_SOLVER_LOCAL] = "local",
+                                        [FEWCAST_SOLVER_SCALAPACK] = "scalapack",
+                                        NULL};
+    int index = word_index(text, words);
+    if (index < 0) return expected("auto, local or scalapack", text, err);
+    *(fewcast_solver *)field = (fewcast_solver)index;
+    return FEWCAST_OK;
+}

@@ -1,0 +1,206 @@
+/* Rank 0's side: it hands out blocks, saves the replies, and computes in between. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "mpi/protocol.h"
+#include "mpi/session.h"
+#include "mpi/wait.h"
+
+/* Replies in flight at once. Others wait at their senders, which go on with their next block. */
+enum { MOST_SLOTS = 32 };
+
+typedef struct coordinator {
+    fewcast_dispatch *dispatch;
+    int ranks, slots;
+    uint64_t next;       /* no block before it is left to hand out */
+    uint64_t unassigned; /* blocks */
+    uint64_t awaited;    /* replies */
+    unsigned char *held; /* blocks, by rank */
+    size_t room;
+    char *replies; /* one a slot */
+    void *record;  /* of rank 0's own block */
+    MPI_Request receives[MOST_SLOTS];
+    double polled;
+    bool dismissed;
+    fewcast_status status;
+    fewcast_error *err;
+} coordinator;
+
+static bool is_wanted(const fewcast_dispatch *dispatch, uint64_t index) {
+    if (fewcast_checkpoint_has(dispatch->checkpoint, index)) return false;
+    fewcast_block block = fewcast_plan_block(dispatch->plan, index);
+    return !fewcast_block_group(dispatch->plan, &block)->joint;
+}
+
+static uint64_t count_wanted(const fewcast_dispatch *dispatch) {
+    const fewcast_plan *plan = dispatch->plan;
+    uint64_t count = 0;
+    for (size_t g = 0; g < fewcast_plan_group_count(plan); g++) {
+        const fewcast_plan_group *group = &plan->groups[g];
+        for (uint64_t b = 0; b < group->block_count && !group->joint; b++)
+            count += !fewcast_checkpoint_has(dispatch->checkpoint, group->first_block + b);
+    }
+    return count;
+}
+
+static bool take_block(coordinator *c, uint64_t *index) {
+    if (c->unassigned == 0 || c->dismissed) return false;
+    while (!is_wanted(c->dispatch, c->next))
+        c->next++;
+    *index = c->next++;
+    c->unassigned--;
+    return true;
+}
+
+static void dismiss(coordinator *c) {
+    const uint64_t dismissal = FEWCAST_DISMISSAL;
+    for (int rank = 1; rank < c->ranks && !c->dismissed; rank++)
+        MPI_Send(&dismissal, 1, MPI_UINT64_T, rank, FEWCAST_TAG_BLOCK, MPI_COMM_WORLD);
+    c->dismissed = true;
+}
+
+/* Keeps the first failure; a real one takes the place of a stop. */
+static void note_outcome(coordinator *c, fewcast_status status, const fewcast_error *err) {
+    if (status == FEWCAST_OK) return;
+    if (c->status == FEWCAST_OK || c->status == FEWCAST_STOPPED) {
+        c->status = status;
+        if (c->err && err) *c->err = *err;
+    }
+    dismiss(c);
+}
+
+/* Near the end nobody gets a block in advance, which an idle rank could be running. */
+static void hand_out(coordinator *c, int rank, int most) {
+    uint64_t index = 0;
+    while (c->held[rank] < most && (c->held[rank] == 0 || c->unassigned >= (uint64_t)c->ranks) &&
+           take_block(c, &index)) {
+        MPI_Send(&index, 1, MPI_UINT64_T, rank, FEWCAST_TAG_BLOCK, MPI_COMM_WORLD);
+        c->held[rank]++;
+        c->awaited++;
+    }
+}
+
+/* After a failure the journal is left as it stands. */
+static bool may_save(const coordinator *c) {
+    return c->status == FEWCAST_OK || c->status == FEWCAST_STOPPED;
+}
+
+static void *slot_memory(const coordinator *c, int slot) {
+    return c->replies + (size_t)slot * c->room;
+}
+
+static void take_reply(coordinator *c, int slot, int rank) {
+    const fewcast_reply *reply = slot_memory(c, slot);
+    c->held[rank]--;
+    c->awaited--;
+    fewcast_status status = (fewcast_status)reply->status;
+    fewcast_error err = {{0}};
+    if (status == FEWCAST_OK) {
+        hand_out(c, rank, FEWCAST_BLOCKS_HELD);
+        if (may_save(c))
+            status = fewcast_checkpoint_save_packed(c->dispatch->checkpoint, reply->block,
+                                                    reply->body, reply->bytes, &err);
+        c->dispatch->gathered_blocks++;
+    } else {
+        memcpy(&err, reply->body, sizeof err);
+    }
+    note_outcome(c, status, &err);
+    MPI_Start(&c->receives[slot]);
+}
+
+/* Returns whether any reply had come. */
+static bool gather(coordinator *c) {
+    if (c->awaited == 0) return false;
+    int count = 0;
+    int slots[MOST_SLOTS];
+    MPI_Status senders[MOST_SLOTS];
+    double start = fewcast_seconds();
+    /* A test that finds nothing is the one that moves the messages; the second then sees them. */
+    for (int test = 0; test < 2 && count == 0; test++)
+        MPI_Testsome(c->slots, c->receives, &count, slots, senders);
+    for (int i = 0; i < count; i++)
+        take_reply(c, slots[i], senders[i].MPI_SOURCE);
+    if (count > 0) c->dispatch->gather_seconds += fewcast_seconds() - start;
+    return count > 0;
+}
+
+static bool attend(void *context) {
+    coordinator *c = context;
+    double now = fewcast_seconds();
+    if (now - c->polled >= FEWCAST_POLL_SECONDS) {
+        c->polled = now;
+        gather(c);
+        if (!c->dismissed && c->dispatch->poll(c->dispatch->context))
+            note_outcome(c, FEWCAST_STOPPED, NULL);
+    }
+    return c->dismissed;
+}
+
+static void compute(coordinator *c, uint64_t index) {
+    const fewcast_dispatch *dispatch = c->dispatch;
+    fewcast_block block = fewcast_plan_block(dispatch->plan, index);
+    fewcast_error err = {{0}};
+    fewcast_status status =
+        fewcast_worker_run(dispatch->worker, &block, NULL, attend, c, c->record, &err);
+    if (status == FEWCAST_OK && may_save(c))
+        status = fewcast_checkpoint_save(dispatch->checkpoint, index, c->record, &err);
+    note_outcome(c, status, &err);
+}
+
+static void run_all(coordinator *c) {
+    uint64_t own = 0;
+    attend(c);
+    bool computing = c->dispatch->root_computes && take_block(c, &own);
+    for (int most = 1; most <= FEWCAST_BLOCKS_HELD; most++)
+        for (int rank = 1; rank < c->ranks; rank++)
+            hand_out(c, rank, most);
+    for (; computing; computing = take_block(c, &own))
+        compute(c, own);
+    for (double since = fewcast_seconds(); c->awaited > 0; attend(c)) {
+        if (gather(c))
+            since = fewcast_seconds();
+        else
+            fewcast_wait(since);
+    }
+    dismiss(c);
+}
+
+static void start_receiving(coordinator *c) {
+    for (int slot = 0; slot < c->slots; slot++) {
+        MPI_Recv_init(slot_memory(c, slot), (int)c->room, MPI_BYTE, MPI_ANY_SOURCE,
+                      FEWCAST_TAG_REPLY, MPI_COMM_WORLD, &c->receives[slot]);
+        MPI_Start(&c->receives[slot]);
+    }
+}
+
+static void stop_receiving(coordinator *c) {
+    for (int slot = 0; slot < c->slots; slot++) {
+        MPI_Cancel(&c->receives[slot]);
+        for (int done = 0; !done;)
+            MPI_Test(&c->receives[slot], &done, MPI_STATUS_IGNORE);
+        MPI_Request_free(&c->receives[slot]);
+    }
+}
+
+fewcast_status fewcast_coordinate(fewcast_dispatch *dispatch, fewcast_error *err) {
+    coordinator c = {.dispatch = dispatch,
+                     .ranks = fewcast_mpi_size(),
+                     .unassigned = count_wanted(dispatch),
+                     .room = fewcast_reply_room(dispatch->plan),
+                     .err = err};
+    c.slots = c.ranks - 1 < MOST_SLOTS ? c.ranks - 1 : MOST_SLOTS;
+    c.held = fewcast_alloc((size_t)c.ranks, 1);
+    c.replies = fewcast_alloc((size_t)c.slots, c.room);
+    c.record = fewcast_alloc(1, c.room);
+    bool ready = c.held && c.replies && c.record;
+    c.status = fewcast_mpi_agree(ready ? FEWCAST_OK : fewcast_out_of_memory(err), err);
+    if (ready && c.status == FEWCAST_OK) {
+        start_receiving(&c);
+        run_all(&c);
+        stop_receiving(&c);
+    }
+    free(c.held);
+    free(c.replies);
+    free(c.record);
+    return c.status;
+}

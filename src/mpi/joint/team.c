@@ -1,0 +1,58 @@
+#include "mpi/joint/team.h"
+
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "mpi/joint/solve.h"
+#include "mpi/session.h"
+
+typedef struct grid_team {
+    fewcast_team team;
+    fewcast_grid grid;
+} grid_team;
+
+static fewcast_status agree(void *context, fewcast_status status, fewcast_error *err) {
+    const fewcast_grid *grid = context;
+    return fewcast_mpi_agree_among(grid->ranks, status, err);
+}
+
+static void sum(void *grid, double *values, size_t count) {
+    fewcast_grid_sum(grid, values, count);
+}
+
+static fewcast_status solve(void *grid, fewcast_task *task, fewcast_error *err) {
+    return fewcast_joint_solve(grid, task, err);
+}
+
+fewcast_status fewcast_team_create(MPI_Comm ranks, fewcast_team **out, fewcast_error *err) {
+    *out = NULL;
+    fewcast_grid grid = fewcast_grid_open(ranks);
+    grid_team *made = fewcast_alloc(1, sizeof *made);
+    fewcast_status status = fewcast_grid_allocated(&grid, made != NULL, err);
+    if (status != FEWCAST_OK) {
+        free(made);
+        fewcast_grid_close(&grid);
+        return status;
+    }
+    made->grid = grid;
+    made->team = (fewcast_team){.part = grid.rank,
+                                .parts = grid.size,
+                                .context = &made->grid,
+                                .agree = agree,
+                                .sum = sum,
+                                .solve = solve};
+    *out = &made->team;
+    return FEWCAST_OK;
+}
+
+void fewcast_team_free(fewcast_team *team) {
+    if (!team) return;
+    fewcast_grid_close(team->context);
+    free(team);
+}
+
+void fewcast_team_set_poll(fewcast_team *team, fewcast_poll_fn *poll, void *context) {
+    fewcast_grid *grid = team->context;
+    grid->poll = poll;
+    grid->poll_context = context;
+}

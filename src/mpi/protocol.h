@@ -1,0 +1,36 @@
+/* The messages between rank 0 and the other ranks.
+ *
+ * Rank 0 sends block numbers and, exactly once, a dismissal. Each block gets exactly one reply,
+ * even when it is dropped because of the dismissal, so no message is left when the ranks part. */
+#ifndef FEWCAST_MPI_PROTOCOL_H
+#define FEWCAST_MPI_PROTOCOL_H
+
+#include "base/memory.h"
+#include "mpi/dispatch.h"
+#include "sweep/blocks.h"
+
+#define FEWCAST_DISMISSAL UINT64_MAX
+/* A rank that computes looks at its messages this often. */
+#define FEWCAST_POLL_SECONDS 0.5e-3
+
+enum { FEWCAST_TAG_BLOCK = 1, FEWCAST_TAG_REPLY = 2, FEWCAST_BLOCKS_HELD = 2 };
+
+typedef struct fewcast_reply {
+    uint64_t block;
+    uint64_t status;
+    uint64_t bytes; /* of the body */
+    char body[];    /* the packed record, or a fewcast_error */
+} fewcast_reply;
+
+/* Room for any reply of the plan. */
+static inline size_t fewcast_reply_room(const fewcast_plan *plan) {
+    size_t body = fewcast_max(fewcast_plan_most_bytes(plan), sizeof(fewcast_error));
+    return fewcast_round_up(sizeof(fewcast_reply) + body, FEWCAST_ALIGNMENT);
+}
+
+/* The two sides, for the blocks that are not joint. They start together, but only rank 0 learns
+ * how it ended. */
+fewcast_status fewcast_coordinate(fewcast_dispatch *dispatch, fewcast_error *err);
+fewcast_status fewcast_serve(const fewcast_dispatch *dispatch, fewcast_error *err);
+
+#endif

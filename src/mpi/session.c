@@ -1,0 +1,68 @@
+#include "mpi/session.h"
+
+#include <limits.h>
+#include <stdbool.h>
+#include <stdlib.h>
+
+#include "mpi/launcher.h"
+#include "mpi/wait.h"
+
+static bool running(void) {
+    int started = 0;
+    int ended = 0;
+    MPI_Initialized(&started);
+    MPI_Finalized(&ended);
+    return started && !ended;
+}
+
+void fewcast_mpi_start(void) {
+    if (running()) return;
+    if (!fewcast_under_launcher()) {
+        /* Alone, Open MPI would look for ssh and probe every network: slow, and it can fail. */
+        setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
+        setenv("OMPI_MCA_pml", "ob1", 0);
+        setenv("OMPI_MCA_btl", "self", 0);
+    }
+    MPI_Init(NULL, NULL);
+}
+
+void fewcast_mpi_finish(void) {
+    if (!running()) return;
+    MPI_Barrier(MPI_COMM_WORLD);
+    MPI_Finalize();
+}
+
+int fewcast_mpi_rank(void) {
+    int rank = 0;
+    if (running()) MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    return rank;
+}
+
+int fewcast_mpi_size(void) {
+    int size = 1;
+    if (running()) MPI_Comm_size(MPI_COMM_WORLD, &size);
+    return size;
+}
+
+fewcast_status fewcast_mpi_agree(fewcast_status status, fewcast_error *err) {
+    return running() ? fewcast_mpi_agree_among(MPI_COMM_WORLD, status, err) : status;
+}
+
+fewcast_status fewcast_mpi_agree_among(MPI_Comm ranks, fewcast_status status, fewcast_error *err) {
+    int mine = INT_MAX;
+    if (status != FEWCAST_OK) MPI_Comm_rank(ranks, &mine);
+    int first = INT_MAX;
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Iallreduce(&mine, &first, 1, MPI_INT, MPI_MIN, ranks, &request);
+    fewcast_wait_until(request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    if (first == INT_MAX) return FEWCAST_OK;
+
+    int code = (int)status;
+    fewcast_error shared = {{0}};
+    if (err && mine == first) shared = *err;
+    MPI_Bcast(&code, 1, MPI_INT, first, ranks);
+    MPI_Bcast(shared.message, sizeof shared.message, MPI_CHAR, first, ranks);
+    if (err) *err = shared;
+    return (fewcast_status)code;
+}

@@ -1,0 +1,22 @@
+/* The start and end of MPI in this process. */
+#ifndef FEWCAST_MPI_SESSION_H
+#define FEWCAST_MPI_SESSION_H
+
+#include <mpi.h>
+
+#include "base/error.h"
+
+/* Starts MPI unless it is running. Works without a launcher too. */
+void fewcast_mpi_start(void);
+/* Collective once MPI is started: waits for every rank, then ends MPI. Call it after the last
+ * output, because a launcher kills all ranks as soon as one exits with a failure. */
+void fewcast_mpi_finish(void);
+/* The rank in MPI_COMM_WORLD; 0 while MPI is not running. */
+int fewcast_mpi_rank(void);
+/* The number of ranks; 1 while MPI is not running. */
+int fewcast_mpi_size(void);
+/* Collective once MPI is started. Gives every rank the first failure, with its message. */
+fewcast_status fewcast_mpi_agree(fewcast_status status, fewcast_error *err);
+fewcast_status fewcast_mpi_agree_among(MPI_Comm ranks, fewcast_status status, fewcast_error *err);
+
+#endif

@@ -1,0 +1,54 @@
+/* A sweep's saved work: which blocks of a plan are in the journal of its output, and where. */
+#ifndef FEWCAST_RESULT_CHECKPOINT_H
+#define FEWCAST_RESULT_CHECKPOINT_H
+
+#include "result/journal.h"
+
+/* Starts as {0}. Read-only for its users. */
+typedef struct fewcast_checkpoint {
+    const char *output;
+    fewcast_journal *journal;
+    const fewcast_plan *plan;
+    uint64_t *offsets; /* of each block's entry; 0 until it is saved */
+    void *packed;      /* room for any record */
+    uint64_t blocks_done, tasks_done;
+    double seconds_done;  /* by the plan's model */
+    fewcast_usage before; /* of earlier runs */
+    uint32_t ranks;
+    double started, synced;
+    bool finished; /* the output already is the result of the whole plan */
+    bool ours;     /* the journal is this job's, and has nothing beyond the plan */
+} fewcast_checkpoint;
+
+/* Makes sure that `output` can be written and locks it, before the job's files are read. Borrows
+ * `output`. The caller closes the checkpoint, on failure too. */
+fewcast_status fewcast_checkpoint_open(fewcast_checkpoint *checkpoint, const char *output,
+                                       uint32_t ranks, fewcast_warnings *warnings,
+                                       fewcast_error *err);
+
+/* Takes over the work in the journal, and that of a result with fewer episodes. Another job's
+ * journal or result is bad input. With `force` it is replaced instead, and this job's own result
+ * is computed again; this job's journal is always resumed. Borrows `plan`. */
+fewcast_status fewcast_checkpoint_resume(fewcast_checkpoint *checkpoint, const fewcast_plan *plan,
+                                         const char *fingerprint, bool force,
+                                         fewcast_warnings *warnings, fewcast_error *err);
+
+static inline bool fewcast_checkpoint_has(const fewcast_checkpoint *checkpoint, uint64_t block) {
+    return checkpoint->offsets[block] != 0;
+}
+
+fewcast_status fewcast_checkpoint_save(fewcast_checkpoint *checkpoint, uint64_t block,
+                                       const void *record, fewcast_error *err);
+/* The same for what fewcast_pack_record made of the record. */
+fewcast_status fewcast_checkpoint_save_packed(fewcast_checkpoint *checkpoint, uint64_t block,
+                                              const void *packed, size_t bytes, fewcast_error *err);
+fewcast_status fewcast_checkpoint_load(const fewcast_checkpoint *checkpoint, uint64_t block,
+                                       void *record, fewcast_error *err);
+/* Of all runs, this one so far included. */
+fewcast_usage fewcast_checkpoint_usage(const fewcast_checkpoint *checkpoint);
+
+/* `outcome` is the run's. The journal stays unless the result has taken its place, or the run
+ * failed with nothing in it. */
+void fewcast_checkpoint_close(fewcast_checkpoint *checkpoint, fewcast_status outcome);
+
+#endif

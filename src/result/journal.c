@@ -1,0 +1,350 @@
+#include "result/journal.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "io/atomic_file.h"
+#include "result/syncer.h"
+
+enum { FORMAT_VERSION = 1 };
+
+/* The ranks of a killed mpirun live on for a second or two, so a quick restart waits for them. */
+static const double LOCK_PATIENCE = 3.0;
+static const char MAGIC[16] = "fewcast journal";
+
+/* Numbers are in the machine's byte order. The fingerprint follows. */
+typedef struct file_head {
+    char magic[sizeof MAGIC];
+    uint32_t format_version, fingerprint_bytes;
+    uint64_t fingerprint_checksum;
+} file_head;
+
+/* The record follows. */
+typedef struct entry_head {
+    uint32_t bank, ways_index, first_step, steps;
+    uint64_t first_episode, episodes, bytes, tasks_done, tasks;
+    fewcast_usage usage;
+    uint64_t record_checksum, head_checksum;
+} entry_head;
+
+_Static_assert(sizeof(file_head) == 32 && sizeof(entry_head) == 96, "the format has no padding");
+
+struct fewcast_journal {
+    char *path;
+    int descriptor;
+    uint64_t size; /* of the file */
+    uint64_t end;  /* of its sound part */
+    fewcast_syncer syncer;
+};
+
+static fewcast_status io_failure(const fewcast_journal *journal, const char *action,
+                                 fewcast_error *err) {
+    return fewcast_fail(err, FEWCAST_IO_ERROR, "cannot %s %s: %s", action, journal->path,
+                        strerror(errno));
+}
+
+static bool read_at(const fewcast_journal *journal, void *bytes, size_t count, uint64_t offset) {
+    for (size_t done = 0; done < count;) {
+        ssize_t got =
+            pread(journal->descriptor, (char *)bytes + done, count - done, (off_t)(offset + done));
+        if (got == 0) errno = ENODATA;
+        if (got <= 0 && errno != EINTR) return false;
+        if (got > 0) done += (size_t)got;
+    }
+    return true;
+}
+
+static bool write_at(fewcast_journal *journal, const void *bytes, size_t count, uint64_t offset) {
+    for (size_t done = 0; done < count;) {
+        ssize_t put = pwrite(journal->descriptor, (const char *)bytes + done, count - done,
+                             (off_t)(offset + done));
+        if (put < 0 && errno != EINTR) return false;
+        if (put > 0) done += (size_t)put;
+        if (offset + done > journal->size) journal->size = offset + done;
+    }
+    return true;
+}
+
+static bool drop_tail(fewcast_journal *journal) {
+    if (journal->size > journal->end && ftruncate(journal->descriptor, (off_t)journal->end) != 0)
+        return false;
+    journal->size = journal->end;
+    return true;
+}
+
+static struct flock whole_file(void) {
+    return (struct flock){.l_type = F_WRLCK, .l_whence = SEEK_SET};
+}
+
+/* Leaves the descriptor at -1 when another run holds the file, or has just removed it. */
+static fewcast_status try_lock(fewcast_journal *journal, fewcast_warnings *warnings,
+                               fewcast_error *err) {
+    int descriptor = open(journal->path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    if (descriptor < 0) return fewcast_cannot_write(journal->path, errno, err);
+    struct flock lock = whole_file();
+    bool locked = fcntl(descriptor, F_SETLK, &lock) == 0;
+    bool taken = !locked && (errno == EACCES || errno == EAGAIN);
+    if (!locked && !taken)
+        fewcast_warn(warnings, "%s cannot be locked (%s): do not start a second run on this output",
+                     journal->path, strerror(errno));
+    struct stat opened;
+    struct stat named;
+    if (taken || fstat(descriptor, &opened) != 0 || stat(journal->path, &named) != 0 ||
+        opened.st_ino != named.st_ino) {
+        (void)close(descriptor);
+        return FEWCAST_OK;
+    }
+    journal->descriptor = descriptor;
+    journal->size = (uint64_t)opened.st_size;
+    return FEWCAST_OK;
+}
+
+fewcast_status fewcast_journal_open(const char *output, fewcast_journal **out,
+                                    fewcast_warnings *warnings, fewcast_error *err) {
+    *out = NULL;
+    fewcast_journal *journal = fewcast_alloc(1, sizeof *journal);
+    if (!journal) return fewcast_out_of_memory(err);
+    journal->descriptor = -1;
+    fewcast_status status =
+        fewcast_output_path(output, FEWCAST_JOURNAL_SUFFIX, &journal->path, err);
+    double deadline = fewcast_seconds() + LOCK_PATIENCE;
+    while (status == FEWCAST_OK) {
+        status = try_lock(journal, warnings, err);
+        if (status != FEWCAST_OK || journal->descriptor >= 0) break;
+        if (fewcast_seconds() > deadline)
+            status =
+                fewcast_fail(err, FEWCAST_BAD_INPUT, "another run is writing %s: it has locked %s",
+                             output, journal->path);
+        fewcast_sleep(0.02);
+    }
+    if (status == FEWCAST_OK)
+        *out = journal;
+    else
+        fewcast_journal_close(journal, false);
+    return status;
+}
+
+void fewcast_journal_close(fewcast_journal *journal, bool discard) {
+    if (!journal) return;
+    if (journal->descriptor >= 0) {
+        (void)fewcast_syncer_wait(&journal->syncer);
+        if (discard || journal->size == 0) (void)unlink(journal->path);
+        (void)close(journal->descriptor);
+    }
+    free(journal->path);
+    free(journal);
+}
+
+const char *fewcast_journal_path(const fewcast_journal *journal) {
+    return journal->path;
+}
+
+static fewcast_status read_fingerprint(fewcast_journal *journal, const file_head *head, char **out,
+                                       fewcast_error *err) {
+    char *text = fewcast_alloc((size_t)head->fingerprint_bytes + 1, 1);
+    if (!text) return fewcast_out_of_memory(err);
+    fewcast_status status = FEWCAST_OK;
+    if (!read_at(journal, text, head->fingerprint_bytes, sizeof *head))
+        status = io_failure(journal, "read", err);
+    else if (XXH3_64bits(text, head->fingerprint_bytes) != head->fingerprint_checksum)
+        status = fewcast_fail(err, FEWCAST_BAD_INPUT, "the header of %s is damaged", journal->path);
+    if (status != FEWCAST_OK) {
+        free(text);
+        return status;
+    }
+    journal->end = sizeof *head + head->fingerprint_bytes;
+    *out = text;
+    return FEWCAST_OK;
+}
+
+fewcast_status fewcast_journal_fingerprint(fewcast_journal *journal, char **out,
+                                           fewcast_error *err) {
+    *out = NULL;
+    file_head head = {0};
+    size_t present = fewcast_min(journal->size, sizeof head);
+    if (!read_at(journal, &head, present, 0)) return io_failure(journal, "read", err);
+    if (memcmp(head.magic, MAGIC, fewcast_min(present, sizeof MAGIC)) != 0)
+        return fewcast_fail(err, FEWCAST_BAD_INPUT, "%s is not a fewcast journal", journal->path);
+    if (present < sizeof head) return FEWCAST_OK;
+    if (head.format_version != FORMAT_VERSION)
+        return fewcast_fail(err, FEWCAST_BAD_INPUT,
+                            "%s has format version %u, and this fewcast reads version %d",
+                            journal->path, head.format_version, FORMAT_VERSION);
+    if (head.fingerprint_bytes > journal->size - sizeof head) return FEWCAST_OK;
+    return read_fingerprint(journal, &head, out, err);
+}
+
+static uint64_t head_checksum(const entry_head *head) {
+    return XXH3_64bits(head, offsetof(entry_head, head_checksum));
+}
+
+static fewcast_journal_entry entry_of(const entry_head *head) {
+    return (fewcast_journal_entry){.block = {head->bank, head->ways_index, head->first_step,
+                                             head->steps, head->first_episode,
+                                             (uint32_t)head->episodes},
+                                   .bytes = head->bytes,
+                                   .tasks_done = head->tasks_done,
+                                   .tasks = head->tasks,
+                                   .usage = head->usage};
+}
+
+/* Whether a whole entry with a sound head starts at `offset`. */
+static fewcast_status read_head(const fewcast_journal *journal, uint64_t offset, entry_head *head,
+                                bool *whole, fewcast_error *err) {
+    *whole = false;
+    if (journal->size - offset < sizeof *head) return FEWCAST_OK;
+    if (!read_at(journal, head, sizeof *head, offset)) return io_failure(journal, "read", err);
+    *whole = head->head_checksum == head_checksum(head) &&
+             head->bytes <= journal->size - offset - sizeof *head;
+    return FEWCAST_OK;
+}
+
+static fewcast_status check_record(const fewcast_journal *journal, uint64_t offset,
+                                   const entry_head *head, bool *sound, fewcast_error *err) {
+    void *record = fewcast_alloc_aligned(head->bytes, 1);
+    if (!record) return fewcast_out_of_memory(err);
+    fewcast_status status = FEWCAST_OK;
+    if (read_at(journal, record, head->bytes, offset + sizeof *head))
+        *sound = XXH3_64bits(record, head->bytes) == head->record_checksum;
+    else
+        status = io_failure(journal, "read", err);
+    free(record);
+    return status;
+}
+
+fewcast_status fewcast_journal_scan(fewcast_journal *journal, fewcast_entry_fn *visit,
+                                    void *context, fewcast_warnings *warnings, fewcast_error *err) {
+    uint64_t kept = journal->end;
+    for (uint64_t offset = journal->end;;) {
+        entry_head head;
+        bool sound = false;
+        fewcast_status status = read_head(journal, offset, &head, &sound, err);
+        if (status != FEWCAST_OK) return status;
+        if (!sound) break;
+        status = check_record(journal, offset, &head, &sound, err);
+        if (status != FEWCAST_OK) return status;
+        uint64_t next = offset + sizeof head + head.bytes;
+        if (sound) {
+            fewcast_journal_entry entry = entry_of(&head);
+            visit(&entry, offset, context);
+            kept += next - offset;
+            journal->end = next;
+        }
+        offset = next;
+    }
+    if (kept < journal->size)
+        fewcast_warn(warnings, "%s has %llu torn or damaged bytes; their work is done again",
+                     journal->path, (unsigned long long)(journal->size - kept));
+    return FEWCAST_OK;
+}
+
+/* Writes a head and its body after the sound part, or leaves the file as it was. */
+static fewcast_status append(fewcast_journal *journal, const void *head, size_t head_bytes,
+                             const void *body, size_t body_bytes, fewcast_error *err) {
+    if (drop_tail(journal) && write_at(journal, head, head_bytes, journal->end) &&
+        write_at(journal, body, body_bytes, journal->end + head_bytes)) {
+        journal->end += head_bytes + body_bytes;
+        return FEWCAST_OK;
+    }
+    fewcast_status status = io_failure(journal, "write", err);
+    (void)drop_tail(journal);
+    return status;
+}
+
+fewcast_status fewcast_journal_restart(fewcast_journal *journal, const char *fingerprint,
+                                       fewcast_error *err) {
+    size_t length = strlen(fingerprint);
+    file_head head = {.format_version = FORMAT_VERSION,
+                      .fingerprint_bytes = (uint32_t)length,
+                      .fingerprint_checksum = XXH3_64bits(fingerprint, length)};
+    memcpy(head.magic, MAGIC, sizeof MAGIC);
+    journal->end = 0;
+    return append(journal, &head, sizeof head, fingerprint, length, err);
+}
+
+fewcast_status fewcast_journal_append(fewcast_journal *journal, const fewcast_journal_entry *entry,
+                                      const void *record, uint64_t *offset, fewcast_error *err) {
+    const fewcast_block *block = &entry->block;
+    entry_head head = {.bank = block->bank,
+                       .ways_index = block->ways_index,
+                       .first_step = block->first_step,
+                       .steps = block->steps,
+                       .first_episode = block->first_episode,
+                       .episodes = block->episodes,
+                       .bytes = entry->bytes,
+                       .tasks_done = entry->tasks_done,
+                       .tasks = entry->tasks,
+                       .usage = entry->usage,
+                       .record_checksum = XXH3_64bits(record, entry->bytes)};
+    head.head_checksum = head_checksum(&head);
+    *offset = journal->end;
+    return append(journal, &head, sizeof head, record, entry->bytes, err);
+}
+
+fewcast_status fewcast_journal_sync(fewcast_journal *journal, bool wait, fewcast_error *err) {
+    /* A sync that is under way may have missed the last entries. */
+    if (wait) (void)fewcast_syncer_wait(&journal->syncer);
+    int cause = fewcast_syncer_start(&journal->syncer, journal->descriptor);
+    if (wait) cause = fewcast_syncer_wait(&journal->syncer);
+    errno = cause;
+    return cause == 0 ? FEWCAST_OK : io_failure(journal, "write", err);
+}
+
+fewcast_status fewcast_journal_read(const fewcast_journal *journal, uint64_t offset, void *record,
+                                    size_t *bytes, fewcast_error *err) {
+    entry_head head;
+    if (!read_at(journal, &head, sizeof head, offset)) return io_failure(journal, "read", err);
+    if (head.head_checksum == head_checksum(&head) && head.bytes <= *bytes) {
+        *bytes = head.bytes;
+        if (!read_at(journal, record, *bytes, offset + sizeof head))
+            return io_failure(journal, "read", err);
+        if (XXH3_64bits(record, *bytes) == head.record_checksum) return FEWCAST_OK;
+    }
+    return fewcast_fail(err, FEWCAST_IO_ERROR,
+                        "%s was damaged during the run; the same command repairs it",
+                        journal->path);
+}
+
+static fewcast_status find_last_entry(fewcast_journal *journal, fewcast_journal_entry *last,
+                                      fewcast_error *err) {
+    char *fingerprint = NULL;
+    fewcast_status status = fewcast_journal_fingerprint(journal, &fingerprint, err);
+    bool whole = fingerprint != NULL;
+    free(fingerprint);
+    for (uint64_t offset = journal->end; status == FEWCAST_OK && whole;) {
+        entry_head head;
+        status = read_head(journal, offset, &head, &whole, err);
+        if (!whole) break;
+        *last = entry_of(&head);
+        offset += sizeof head + head.bytes;
+    }
+    return status;
+}
+
+fewcast_status fewcast_journal_peek(const char *output, fewcast_journal_state *state,
+                                    fewcast_error *err) {
+    *state = (fewcast_journal_state){0};
+    fewcast_journal journal = {0};
+    fewcast_status status = fewcast_output_path(output, FEWCAST_JOURNAL_SUFFIX, &journal.path, err);
+    /* What could not be an output has no journal. */
+    if (status != FEWCAST_OK) return status == FEWCAST_BAD_INPUT ? FEWCAST_OK : status;
+    journal.descriptor = open(journal.path, O_RDONLY | O_CLOEXEC);
+    struct stat opened;
+    if (journal.descriptor >= 0 && fstat(journal.descriptor, &opened) == 0) {
+        struct flock lock = whole_file();
+        state->exists = true;
+        state->running = fcntl(journal.descriptor, F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+        journal.size = (uint64_t)opened.st_size;
+        status = find_last_entry(&journal, &state->last, err);
+    }
+    if (journal.descriptor >= 0) (void)close(journal.descriptor);
+    free(journal.path);
+    return status;
+}

@@ -1,0 +1,30 @@
+#include "result/syncer.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+static void *sync_file(void *context) {
+    fewcast_syncer *syncer = context;
+    /* Some file systems cannot sync at all, which is no failure. */
+    if (fdatasync(syncer->descriptor) != 0 && errno != EINVAL && errno != ENOTSUP)
+        syncer->cause = errno;
+    atomic_store(&syncer->done, true);
+    return NULL;
+}
+
+int fewcast_syncer_start(fewcast_syncer *syncer, int descriptor) {
+    if (syncer->started && !atomic_load(&syncer->done)) return 0;
+    if (fewcast_syncer_wait(syncer) != 0) return syncer->cause;
+    syncer->descriptor = descriptor;
+    atomic_store(&syncer->done, false);
+    syncer->started = pthread_create(&syncer->thread, NULL, sync_file, syncer) == 0;
+    if (syncer->started) return 0;
+    sync_file(syncer);
+    return syncer->cause;
+}
+
+int fewcast_syncer_wait(fewcast_syncer *syncer) {
+    if (syncer->started) (void)pthread_join(syncer->thread, NULL);
+    syncer->started = false;
+    return syncer->cause;
+}
