@@ -1,6 +1,7 @@
 """Files of format version 1, which every later version must open. They are never remade.
 
-The bank came from `synth`, and the others from sweeps of it; each records its own job.
+The bank came from `synth`, and the others from sweeps of it; each records its own job. The jobs of
+the shards and of the journals with gaps are in stored.py.
 """
 
 import csv
@@ -10,6 +11,7 @@ import shutil
 import netCDF4
 import numpy as np
 import pytest
+import stored as jobs
 import xarray
 from harness import ROOT, refused, run, run_json, sweep
 
@@ -71,6 +73,104 @@ def test_the_journal_is_resumed_whole(tmp_path):
     np.testing.assert_array_equal(resumed.true_accuracy, fresh.true_accuracy)
     # Five deviations of the fresh sweep's 3 x 10,000 draws.
     np.testing.assert_allclose(resumed.predicted_accuracy, fresh.predicted_accuracy, atol=0.015)
+
+
+def assert_same_result(found, expected):
+    """Equal but for rounding, since the fixtures may come from another processor."""
+    for name, variable in expected.variables.items():
+        assert (found[name].dims, found[name].dtype) == (variable.dims, variable.dtype), name
+        if variable.dtype.kind != "f" or name == "true_accuracy":
+            np.testing.assert_array_equal(found[name], variable, err_msg=name)
+        else:
+            tolerance = 1e-3 if name.startswith("mape") else 1e-5
+            np.testing.assert_allclose(found[name], variable, 0, tolerance, err_msg=name)
+
+
+def merged(folder, *shards):
+    run("merge", *shards, "--output", folder / "merged.nc")
+    return xarray.load_dataset(folder / "merged.nc")
+
+
+@pytest.mark.parametrize("remade", [None, 0, 1])
+def test_shards_merge_with_each_other_and_with_new_ones(tmp_path, remade):
+    shards = [FOLDER / "shard-0.nc", FOLDER / "shard-1.nc"]
+    if remade is not None:
+        shards[remade] = tmp_path / "new.nc"
+        sweep(shards[remade], *jobs.SHARDED, "--shard", f"{remade}/2")
+    assert_same_result(merged(tmp_path, *shards), xarray.load_dataset(FOLDER / "whole.nc"))
+
+
+def test_a_shard_of_another_job_is_refused(tmp_path):
+    sweep(tmp_path / "new.nc", *jobs.SHARDED, "--shard", "1/2", "--seed", 1)
+    shards = [FOLDER / "shard-0.nc", tmp_path / "new.nc"]
+    assert "seed" in refused("merge", *shards, "--output", tmp_path / "merged.nc")
+
+
+@pytest.mark.parametrize("ranks", [None, 2])
+@pytest.mark.parametrize("name", jobs.JOURNALS)
+def test_a_journal_with_gaps_resumes(tmp_path, name, ranks):
+    shutil.copy(jobs.journal_path(name), tmp_path / "out.nc.journal")
+    resumed = sweep(tmp_path / "out.nc", *jobs.JOURNALS[name], ranks=ranks)
+    assert resumed.attrs["runs"] == 2
+    assert_same_result(resumed, sweep(tmp_path / "fresh.nc", *jobs.JOURNALS[name]))
+    if name == "shard":
+        whole = merged(tmp_path, FOLDER / "shard-0.nc", tmp_path / "out.nc")
+        assert_same_result(whole, xarray.load_dataset(FOLDER / "whole.nc"))
+
+
+@pytest.mark.parametrize("name", jobs.JOURNALS)
+def test_no_saved_task_is_computed_again(tmp_path, name):
+    """The journal gets the entries of another seed, so each value shows where it is from."""
+    job = jobs.JOURNALS[name]
+    header, _ = jobs.split_journal(jobs.journal_path(name).read_bytes())
+    _, entries = jobs.split_journal(jobs.journal_path(name, seed=1).read_bytes())
+    (tmp_path / "out.nc.journal").write_bytes(header + b"".join(entry.data for entry in entries))
+    resumed = sweep(tmp_path / "out.nc", *job)
+    fresh, other = (sweep(tmp_path / f"{seed}.nc", *job, "--seed", seed) for seed in (0, 1))
+    saved = xarray.zeros_like(fresh.true_accuracy, dtype=bool)
+    for entry in entries:
+        saved.values[entry.tasks] |= np.isin(fresh.episode, entry.episodes)
+    assert 0.3 < saved.mean() < 0.8
+    for variable in ("true_accuracy", "predicted_accuracy", "interval_low", "interval_high"):
+        expected = other[variable].where(saved, fresh[variable])
+        np.testing.assert_allclose(resumed[variable], expected, 0, 1e-5, err_msg=variable)
+
+
+@pytest.mark.parametrize("name", jobs.JOURNALS)
+def test_a_journal_of_another_job_is_refused_and_kept(tmp_path, name):
+    journal = shutil.copy(jobs.journal_path(name, seed=1), tmp_path / "out.nc.journal")
+    assert "seed" in refused("sweep", *jobs.JOURNALS[name], "--output", tmp_path / "out.nc")
+    assert journal.read_bytes() == jobs.journal_path(name, seed=1).read_bytes()
+
+
+def test_a_finished_result_is_left_alone(tmp_path):
+    output = shutil.copy(FOLDER / "whole.nc", tmp_path / "out.nc")
+    sweep(output, *jobs.SHARDED)
+    assert output.read_bytes() == (FOLDER / "whole.nc").read_bytes()
+
+
+def test_a_result_gains_episodes_and_keeps_its_values(tmp_path):
+    output = shutil.copy(FOLDER / "whole.nc", tmp_path / "out.nc")
+    marked = (0, 0, 1, 2, 7)
+    with netCDF4.Dataset(output, "a") as file:
+        file["predicted_accuracy"][marked] = 0.125
+    longer = [*jobs.SHARDED, "--episodes", 45]
+    extended, expected = sweep(output, *longer), sweep(tmp_path / "fresh.nc", *longer)
+    expected.predicted_accuracy[marked] = 0.125
+    of_episodes = [name for name in expected.data_vars if "episode" in expected[name].dims]
+    assert_same_result(extended, expected[of_episodes])
+
+
+def test_a_result_with_a_calibration_gains_episodes(tmp_path):
+    stored = xarray.load_dataset(RESULT)
+    (tmp_path / "job.ini").write_text(stored.attrs["job"])
+    job = [tmp_path / "job.ini", "--bank", BANK, "--calibration", CALIBRATION]
+    job += ["--episodes", 2 * stored.episode.size]
+    extended = sweep(shutil.copy(RESULT, tmp_path / "out.nc"), *job)
+    assert extended.attrs["runs"] == stored.attrs["runs"] + 1
+    np.testing.assert_array_equal(
+        extended.true_accuracy, sweep(tmp_path / "fresh.nc", *job).true_accuracy
+    )
 
 
 @pytest.mark.parametrize(
