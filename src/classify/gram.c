@@ -1,5 +1,6 @@
 #include "classify/gram.h"
 
+#include <math.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -100,5 +101,16 @@ void fewcast_gram_fill(const fewcast_gram *gram, const fewcast_episode *episode)
                 filled = fill_pair(gram, episode->classes[a], episode->classes[b]) && filled;
         if (filled) return;
         nanosleep(&pause, NULL);
+    }
+}
+
+void fewcast_row_lengths(const fewcast_pool *pool, float *lengths) {
+    for (size_t row = 0; row < pool->rows; row++) {
+        const float *values = fewcast_pool_row(pool, row);
+        double norm = 0;
+#pragma omp simd reduction(+ : norm)
+        for (size_t j = 0; j < pool->dimensions; j++)
+            norm += (double)values[j] * values[j];
+        lengths[row] = (float)sqrt(norm);
     }
 }

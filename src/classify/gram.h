@@ -30,4 +30,7 @@ static inline size_t fewcast_gram_stride(const fewcast_gram *gram, size_t column
 /* A row for each row of `row_class`, with a column for each row of `column_class`. */
 const float *fewcast_gram_block(const fewcast_gram *gram, size_t row_class, size_t column_class);
 
+/* Writes each row's Euclidean length, which bounds the rounding of its products. */
+void fewcast_row_lengths(const fewcast_pool *pool, float *lengths);
+
 #endif

@@ -120,7 +120,7 @@ static size_t bracket(const fewcast_list *axis, double at, double *upper_weight)
 
 fewcast_blend fewcast_calibration_blend(const fewcast_task *task) {
     const fewcast_calibration *calibration = task->calibration;
-    size_t ways = task->episode->ways;
+    size_t ways = task->set->ways;
     double shots = fewcast_harmonic_shots(fewcast_task_shots(task), ways);
     double more_ways = 0;
     double more_shots = 0;
@@ -232,4 +232,25 @@ void fewcast_calibration_warn_mds(const fewcast_calibration *calibration,
                          "Gaussian estimators of this run",
                          calibration->mds == FEWCAST_MDS_CLASSICAL ? "classical" : "smacof");
     }
+}
+
+fewcast_cell_line fewcast_fit_cell_line(const fewcast_calibration_samples *samples, const float *x,
+                                        size_t cell) {
+    const float *y = samples->true_accuracy;
+    fewcast_cell_line fit = {0};
+    double used = 0;
+    double squares = 0;
+    double cross = 0;
+    for (size_t i = cell * samples->episodes; i < (cell + 1) * samples->episodes; i++) {
+        if (!isfinite(x[i]) || !isfinite(y[i])) continue;
+        double step = x[i] - fit.mean_x;
+        used++;
+        fit.mean_x += step / used;
+        fit.mean_y += (y[i] - fit.mean_y) / used;
+        squares += step * (x[i] - fit.mean_x);
+        cross += step * (y[i] - fit.mean_y);
+    }
+    if (used == 0) return (fewcast_cell_line){NAN, NAN, NAN};
+    fit.slope = squares > 0 ? cross / squares : 0;
+    return fit;
 }

@@ -3,9 +3,11 @@
 #ifndef FEWCAST_ESTIMATE_CALIBRATION_H
 #define FEWCAST_ESTIMATE_CALIBRATION_H
 
-#include "estimate/estimator.h"
+#include "estimate/estimate.h"
 
 enum { FEWCAST_ARRAY_NAME = 64 };
+/* The per-cell array of the bank's mean true accuracy, which every calibration has. */
+#define FEWCAST_MEAN_ACCURACY "mean_accuracy"
 
 typedef enum { FEWCAST_PER_BANK, FEWCAST_PER_CELL } fewcast_array_scope;
 
@@ -91,8 +93,23 @@ typedef struct fewcast_calibration_samples {
     const float *measures;      /* the calibrator's own: measure_count x cells x episodes */
 } fewcast_calibration_samples;
 
+typedef struct fewcast_cell_line {
+    double mean_x, mean_y, slope;
+} fewcast_cell_line;
+
+/* Least squares of true accuracy on `x`, which is cells x episodes, over the cell's episodes where
+ * both are finite. NaN without any. */
+fewcast_cell_line fewcast_fit_cell_line(const fewcast_calibration_samples *samples, const float *x,
+                                        size_t cell);
+
+/* NaN stays NaN. */
+static inline double fewcast_within_unit(double value) {
+    return value < 0 ? 0 : value > 1 ? 1 : value;
+}
+
 /* How an estimator learns from a calibration bank. Its row in the table points to one. */
 typedef struct fewcast_calibrator {
+    bool always;                      /* it costs so little that every calibration serves it */
     const char *const *measure_names; /* variables of the sweep's result; unique in the program */
     size_t measure_count;
     /* May be NULL. Runs once, before the sweep, and adds per-bank arrays. They must not be in the

@@ -1,8 +1,9 @@
+#include "estimate/davies_bouldin.h"
+
 #include <math.h>
 
 #include "base/memory.h"
 #include "classify/ncm/means.h"
-#include "estimate/baselines.h"
 #include "kernels/linalg.h"
 
 /* Above this, a support's products of every mean with every shot are too dear to make for it. */
@@ -33,12 +34,11 @@ static fewcast_status worst_from_support(fewcast_task *task, double *radii, doub
 }
 
 static double radius_of(const fewcast_task *task, const fewcast_ncm *ncm, size_t c) {
-    const uint32_t *rows = task->episode->support + task->episode->support_start[c];
     const double *mean = ncm->means + c * ncm->dimensions;
     uint32_t shots = fewcast_task_shots(task)[c];
     double radius = 0;
     for (size_t i = 0; i < shots && shots > 1; i++) {
-        const float *row = fewcast_pool_row(task->pool, rows[i]);
+        const float *row = fewcast_shot(task->set, c, i);
         double squared = 0;
 #pragma omp simd reduction(+ : squared)
         for (size_t t = 0; t < ncm->dimensions; t++) {
@@ -52,13 +52,12 @@ static double radius_of(const fewcast_task *task, const fewcast_ncm *ncm, size_t
 
 static fewcast_status worst_from_features(fewcast_task *task, double *radii, double *worst,
                                           fewcast_error *err) {
-    size_t ways = task->episode->ways;
-    size_t width = task->pool->dimensions;
+    size_t ways = task->set->ways;
+    size_t width = task->set->vectors.dimensions;
     double *products = fewcast_arena_take(task->arena, PANEL * ways, sizeof *products);
     if (!products) return fewcast_out_of_memory(err);
     fewcast_ncm ncm;
-    fewcast_status status =
-        fewcast_ncm_fit(task->pool, task->episode, task->step, task->arena, &ncm, err);
+    fewcast_status status = fewcast_ncm_fit(task->set, task->step, task->arena, &ncm, err);
     if (status != FEWCAST_OK) return status;
     double rounding = 0;
     for (size_t c = 0; c < ways; c++) {
@@ -82,7 +81,7 @@ static fewcast_status worst_from_features(fewcast_task *task, double *radii, dou
 }
 
 fewcast_status fewcast_davies_bouldin(fewcast_task *task, double *index, fewcast_error *err) {
-    size_t ways = task->episode->ways;
+    size_t ways = task->set->ways;
     double *radii = fewcast_arena_take_zeroed(task->arena, 2 * ways, sizeof *radii);
     if (!radii) return fewcast_out_of_memory(err);
     double *worst = radii + ways;

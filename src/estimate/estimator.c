@@ -6,80 +6,65 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "estimate/baselines.h"
-#include "estimate/calibrated.h"
-#include "estimate/fewcast/forecast.h"
-#include "estimate/gaussian.h"
+#include "estimate/bias.h"
+#include "estimate/gaussian/gaussian.h"
 
-#define GAUSSIAN(NAME, DISTANCE, COVARIANCE)                                                       \
-    {                                                                                              \
-        NAME, fewcast_estimate_gaussian, .is_gaussian = true,                                      \
-                                         .distance = FEWCAST_DISTANCE_##DISTANCE,                  \
-                                         .covariance = FEWCAST_COVARIANCE_##COVARIANCE             \
-    }
+/* ROW(x) stands for the array fewcast_x_estimators of that estimator's file. */
+#define ESTIMATORS(ROW)                                                                            \
+    ROW(forecast)                                                                                  \
+    ROW(gaussian)                                                                                  \
+    ROW(loo)                                                                                       \
+    ROW(db)                                                                                        \
+    ROW(constant)                                                                                  \
+    ROW(oracle)
 
-static const fewcast_estimator TABLE[] = {
-    {.name = "fewcast", .estimate = fewcast_estimate_fewcast, .has_interval = true},
-    {.name = "fewcast+cal",
-     .estimate = fewcast_estimate_fewcast_calibrated,
-     .has_interval = true,
-     .needs_calibration = true,
-     .calibrator = &fewcast_forecast_calibrator},
-    GAUSSIAN("paper", PAPER, BY_RULE),
-    GAUSSIAN("paper-identity", PAPER, IDENTITY),
-    GAUSSIAN("paper-shared", PAPER, SHARED),
-    GAUSSIAN("paper-isotropic", PAPER, ISOTROPIC),
-    GAUSSIAN("paper-full", PAPER, FULL),
-    GAUSSIAN("projected", PROJECTED, BY_RULE),
-    GAUSSIAN("projected-identity", PROJECTED, IDENTITY),
-    GAUSSIAN("projected-shared", PROJECTED, SHARED),
-    GAUSSIAN("projected-isotropic", PROJECTED, ISOTROPIC),
-    GAUSSIAN("projected-full", PROJECTED, FULL),
-    GAUSSIAN("naive", NAIVE, BY_RULE),
-    GAUSSIAN("naive-identity", NAIVE, IDENTITY),
-    GAUSSIAN("naive-shared", NAIVE, SHARED),
-    GAUSSIAN("naive-isotropic", NAIVE, ISOTROPIC),
-    GAUSSIAN("naive-full", NAIVE, FULL),
-    {.name = "loo", .estimate = fewcast_estimate_loo},
-    {.name = "loo-single", .estimate = fewcast_estimate_loo_single},
-    {.name = "db",
-     .estimate = fewcast_estimate_db,
-     .needs_calibration = true,
-     .calibrator = &fewcast_db_calibrator},
-    {.name = "constant",
-     .estimate = fewcast_estimate_constant,
-     .needs_calibration = true,
-     .calibrator = &fewcast_constant_calibrator},
-    {.name = "oracle",
-     .estimate = fewcast_estimate_oracle,
-     .needs_queries = true,
-     .distance = FEWCAST_DISTANCE_NAIVE,
-     .covariance = FEWCAST_COVARIANCE_ISOTROPIC},
-};
-enum { ROWS = sizeof TABLE / sizeof *TABLE };
+#define DECLARE(NAME) extern const fewcast_estimator fewcast_##NAME##_estimators[];
+#define ADDRESS(NAME) fewcast_##NAME##_estimators,
+ESTIMATORS(DECLARE)
+static const fewcast_estimator *const TABLE[] = {ESTIMATORS(ADDRESS) NULL};
 
-const fewcast_estimator *fewcast_estimator_table(size_t *count) {
-    *count = ROWS;
-    return TABLE;
-}
-
-static const fewcast_estimator *find_row(const char *name, size_t length) {
-    for (size_t i = 0; i < ROWS; i++)
-        if (strlen(TABLE[i].name) == length && strncmp(TABLE[i].name, name, length) == 0)
-            return &TABLE[i];
+const fewcast_estimator *fewcast_estimator_at(size_t index) {
+    for (const fewcast_estimator *const *rows = TABLE; *rows; rows++)
+        for (const fewcast_estimator *row = *rows; row->estimate; row++)
+            if (index-- == 0) return row;
     return NULL;
 }
 
+size_t fewcast_estimator_count(void) {
+    size_t count = 0;
+    while (fewcast_estimator_at(count))
+        count++;
+    return count;
+}
+
+const fewcast_estimator *fewcast_estimator_table(size_t *count) {
+    static fewcast_estimator rows[64];
+    *count = fewcast_estimator_count();
+    for (size_t i = 0; i < *count; i++)
+        rows[i] = *fewcast_estimator_at(i);
+    return rows;
+}
+
+static const fewcast_estimator *find_row(const char *name, size_t length) {
+    const fewcast_estimator *row = NULL;
+    for (size_t i = 0; (row = fewcast_estimator_at(i)); i++)
+        if (strlen(row->name) == length && strncmp(row->name, name, length) == 0) break;
+    return row;
+}
+
 static fewcast_status refuse_name(const char *name, fewcast_error *err) {
-    const char *names[ROWS];
+    size_t count = fewcast_estimator_count();
+    const char **names = fewcast_alloc(count, sizeof *names);
+    if (!names) return fewcast_out_of_memory(err);
     fewcast_text known = {0};
-    for (size_t i = 0; i < ROWS; i++) {
-        names[i] = TABLE[i].name;
-        if (!TABLE[i].is_gaussian || TABLE[i].covariance == FEWCAST_COVARIANCE_BY_RULE)
+    for (size_t i = 0; i < count; i++) {
+        const fewcast_estimator *row = fewcast_estimator_at(i);
+        names[i] = row->name;
+        if (!row->is_gaussian || row->covariance == FEWCAST_COVARIANCE_BY_RULE)
             fewcast_text_printf(&known, "%s%s", known.length ? ", " : "", names[i]);
     }
-    size_t nearest = fewcast_nearest_name(name, names, ROWS);
-    if (nearest < ROWS)
+    size_t nearest = fewcast_nearest_name(name, names, count);
+    if (nearest < count)
         fewcast_error_set(err, "unknown estimator '%s'; did you mean '%s'?", name, names[nearest]);
     else
         fewcast_error_set(err,
@@ -87,6 +72,7 @@ static fewcast_status refuse_name(const char *name, fewcast_error *err) {
                           "-identity, -shared, -isotropic or -full, and +cal applies a calibration",
                           name, known.failed ? "those of --help" : known.data);
     fewcast_text_free(&known);
+    free(names);
     return FEWCAST_BAD_INPUT;
 }
 
@@ -114,11 +100,17 @@ static fewcast_status look_up(const char *text, size_t length, fewcast_estimator
     return FEWCAST_OK;
 }
 
+fewcast_status fewcast_estimator_named(const char *name, fewcast_estimator *out,
+                                       fewcast_error *err) {
+    return look_up(name, strlen(name), out, err);
+}
+
 fewcast_status fewcast_estimators_parse(const char *text, fewcast_estimators *list,
                                         fewcast_error *err) {
     static const char separators[] = ", \t\n";
     /* Repeats are dropped, so each row appears at most twice: plain, and with +cal. */
-    fewcast_estimators parsed = {fewcast_alloc(2 * ROWS + 1, sizeof(fewcast_estimator)), 0};
+    fewcast_estimators parsed = {
+        fewcast_alloc(2 * fewcast_estimator_count() + 1, sizeof(fewcast_estimator)), 0};
     if (!parsed.items) return fewcast_out_of_memory(err);
     fewcast_status status = FEWCAST_OK;
     for (text += strspn(text, separators); *text; text += strspn(text, separators)) {
@@ -147,25 +139,32 @@ size_t fewcast_estimators_find(const fewcast_estimators *list, const char *name)
     return index;
 }
 
-void fewcast_estimators_want(const fewcast_estimators *list, fewcast_task *task) {
-    for (size_t i = 0; i < list->count; i++) {
-        const fewcast_estimator *estimator = &list->items[i];
-        if (estimator->is_gaussian)
-            task->gaussians
-                .wanted[estimator->distance][fewcast_gaussian_covariance(estimator, task)] = true;
-    }
+/* The estimator sees `seen`, and a bias is looked up at the size of `task`. */
+static fewcast_status run(const fewcast_estimator *estimator, fewcast_task *seen,
+                          const fewcast_task *task, fewcast_estimate *out, fewcast_error *err) {
+    fewcast_status status = estimator->estimate(estimator, seen, out, err);
+    if (status == FEWCAST_OK && estimator->less_bias)
+        status = fewcast_subtract_bias(estimator, task, out, err);
+    return status;
 }
 
 fewcast_status fewcast_estimators_run(const fewcast_estimators *list, fewcast_task *task,
                                       fewcast_estimate *out, fewcast_error *err) {
-    fewcast_estimators_want(list, task);
+    fewcast_gaussians_want(list, task);
     fewcast_status status = FEWCAST_OK;
     for (size_t i = 0; i < list->count && status == FEWCAST_OK; i++) {
-        const fewcast_estimator *estimator = &list->items[i];
         out[i] = (fewcast_estimate){NAN, NAN, NAN};
-        status = estimator->estimate(estimator, task, &out[i], err);
-        if (status == FEWCAST_OK && estimator->less_bias)
-            status = fewcast_subtract_bias(estimator, task, &out[i], err);
+        if (!list->items[i].needs_queries) status = run(&list->items[i], task, task, &out[i], err);
     }
+    return status;
+}
+
+fewcast_status fewcast_estimators_run_on_queries(const fewcast_estimators *list,
+                                                 const fewcast_task *task, fewcast_task *of_queries,
+                                                 fewcast_estimate *out, fewcast_error *err) {
+    fewcast_status status = FEWCAST_OK;
+    for (size_t i = 0; i < list->count && status == FEWCAST_OK; i++)
+        if (list->items[i].needs_queries)
+            status = run(&list->items[i], of_queries, task, &out[i], err);
     return status;
 }

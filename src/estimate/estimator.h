@@ -1,40 +1,17 @@
-/* The table of estimators. A new one is a file with a fewcast_estimate_fn and a row. */
+/* The table of estimators, and lists of them. */
 #ifndef FEWCAST_ESTIMATE_ESTIMATOR_H
 #define FEWCAST_ESTIMATE_ESTIMATOR_H
 
-#include "estimate/task.h"
+#include "estimate/estimate.h"
 
-/* NaN is missing. `low` and `high` bound the 90 % interval. */
-typedef struct fewcast_estimate {
-    double accuracy, low, high;
-} fewcast_estimate;
-
-typedef struct fewcast_estimator fewcast_estimator;
-
-/* `*out` comes filled with NaN. */
-typedef fewcast_status fewcast_estimate_fn(const fewcast_estimator *estimator, fewcast_task *task,
-                                           fewcast_estimate *out, fewcast_error *err);
-
-struct fewcast_estimator {
-    char name[32];
-    fewcast_estimate_fn *estimate;
-    bool has_interval, needs_calibration, needs_queries;
-    bool is_gaussian;
-    fewcast_distance distance; /* of a Gaussian estimator */
-    fewcast_covariance covariance;
-    /* "X+cal" without a row of its own: X's row, less its mean error on the calibration bank. */
-    bool less_bias;
-    const struct fewcast_calibrator *calibrator; /* of other rows that need a calibration */
-};
-
-/* The rows of the table, in the order to show them. */
+/* The rows of the table, in the order to show them; NULL past the last. */
+const fewcast_estimator *fewcast_estimator_at(size_t index);
+size_t fewcast_estimator_count(void);
+/* To be removed: use the two above. */
 const fewcast_estimator *fewcast_estimator_table(size_t *count);
-
-/* Starts as {0}; the owner frees `items`. */
-typedef struct fewcast_estimators {
-    fewcast_estimator *items;
-    size_t count;
-} fewcast_estimators;
+/* Fails, with the choices, unless `name` is a row's, or a row's followed by "+cal". */
+fewcast_status fewcast_estimator_named(const char *name, fewcast_estimator *out,
+                                       fewcast_error *err);
 
 /* Reads names parted by commas or spaces. Replaces what `list` held. */
 fewcast_status fewcast_estimators_parse(const char *text, fewcast_estimators *list,
@@ -42,10 +19,13 @@ fewcast_status fewcast_estimators_parse(const char *text, fewcast_estimators *li
 /* The index of the estimator called `name`, or list->count. */
 size_t fewcast_estimators_find(const fewcast_estimators *list, const char *name);
 
-/* Marks the Gaussian models that `list` needs for this task, so that they are solved together. */
-void fewcast_estimators_want(const fewcast_estimators *list, fewcast_task *task);
-/* Writes list->count estimates. */
+/* Writes list->count estimates, but leaves those that need queries missing. */
 fewcast_status fewcast_estimators_run(const fewcast_estimators *list, fewcast_task *task,
                                       fewcast_estimate *out, fewcast_error *err);
+/* Writes the estimates of those that need queries. `of_queries` has them as its shots; it can serve
+ * every step of the episode, and so is computed once. */
+fewcast_status fewcast_estimators_run_on_queries(const fewcast_estimators *list,
+                                                 const fewcast_task *task, fewcast_task *of_queries,
+                                                 fewcast_estimate *out, fewcast_error *err);
 
 #endif

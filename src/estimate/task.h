@@ -1,61 +1,42 @@
-/* A task: one support set to judge, with the work that its estimators share. */
+/* A task: all that an estimator may see of one step of an episode, and the work that estimators
+ * share. The labels of the queries are not in it. */
 #ifndef FEWCAST_ESTIMATE_TASK_H
 #define FEWCAST_ESTIMATE_TASK_H
 
-#include "estimate/support.h"
+#include "classify/classifier.h"
+#include "estimate/gaussian/models.h"
+#include "numerics/mds.h"
 #include "numerics/orthant.h"
 
-typedef enum { FEWCAST_MDS_SMACOF, FEWCAST_MDS_CLASSICAL } fewcast_mds;
-
-typedef enum {
-    FEWCAST_DISTANCE_NAIVE,
-    FEWCAST_DISTANCE_PAPER,
-    FEWCAST_DISTANCE_PROJECTED,
-    FEWCAST_DISTANCES
-} fewcast_distance;
-
-typedef enum {
-    FEWCAST_COVARIANCE_IDENTITY,
-    FEWCAST_COVARIANCE_SHARED,
-    FEWCAST_COVARIANCE_ISOTROPIC,
-    FEWCAST_COVARIANCE_FULL,
-    FEWCAST_COVARIANCES,
-    FEWCAST_COVARIANCE_BY_RULE = FEWCAST_COVARIANCES /* the paper's choice of shared or full */
-} fewcast_covariance;
-
-/* A set of Gaussian models, and their accuracies once `solved`. */
-typedef struct fewcast_gaussians {
-    bool wanted[FEWCAST_DISTANCES][FEWCAST_COVARIANCES];
-    bool solved[FEWCAST_DISTANCES][FEWCAST_COVARIANCES];
-    double accuracy[FEWCAST_DISTANCES][FEWCAST_COVARIANCES];
-} fewcast_gaussians;
-
 /* The caller sets the first group and zeroes the rest. Estimators leave in `arena` what later
- * ones may use, and the caller rewinds it after the task. A batch or a team may fill `gaussians`
- * and `loo_by_class` in advance, without the `support`. */
+ * ones may use, and the caller rewinds it after the task. */
 typedef struct fewcast_task {
-    const fewcast_pool *pool;
-    const fewcast_episode *episode; /* without queries, intervals are for unlimited ones */
+    const fewcast_support_set *set;
     size_t step;
+    const fewcast_classifier *classifier;
+    /* How many queries each class will be tested on, which widens intervals; NULL is unlimited. */
+    const uint32_t *query_counts;
     fewcast_nested_support *nested;                /* may be NULL */
     const struct fewcast_calibration *calibration; /* may be NULL */
     fewcast_mds mds;
     fewcast_integrator *integrator;
     fewcast_arena *arena;
-    double *oracle; /* may be NULL; kept from step to step of an episode, NaN at the first */
 
+    /* Computed on first use, unless a back end that solves many steps at once has filled them. */
     const fewcast_support *support;
     const struct fewcast_subspace *subspace;
     fewcast_gaussians gaussians;
-    const double *loo_by_class;
+    const double *held_out[FEWCAST_FOLDS_SINGLE + 1];
 } fewcast_task;
 
-/* The task's support statistics, computed on first use. */
 fewcast_status fewcast_task_support(fewcast_task *task, const fewcast_support **out,
                                     fewcast_error *err);
+/* As fewcast_hold_out, for the task's classifier. */
+fewcast_status fewcast_task_held_out(fewcast_task *task, fewcast_folds folds, const double **shares,
+                                     fewcast_error *err);
 
 static inline const uint32_t *fewcast_task_shots(const fewcast_task *task) {
-    return task->episode->shots + task->step * task->episode->ways;
+    return fewcast_shots_at(task->set, task->step);
 }
 
 #endif

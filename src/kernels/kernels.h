@@ -104,10 +104,10 @@ typedef struct fewcast_scoring {
     float tolerance;
 } fewcast_scoring;
 
-typedef struct fewcast_verdicts {
+typedef struct fewcast_margin_counts {
     uint32_t right;  /* margins above the tolerance */
     uint32_t unsure; /* margins within it */
-} fewcast_verdicts;
+} fewcast_margin_counts;
 
 typedef struct fewcast_kernels {
     const char *name;
@@ -132,7 +132,7 @@ typedef struct fewcast_kernels {
     void (*multiply)(const fewcast_rows *left, const fewcast_rows *right, float *out,
                      size_t stride);
     /* Also writes each query's margin: its own score less the best of the others. */
-    fewcast_verdicts (*score)(const fewcast_scoring *scoring, float *margins);
+    fewcast_margin_counts (*score)(const fewcast_scoring *scoring, float *margins);
     /* sums += row, for any count. */
     void (*add_row)(const float *row, size_t count, float *sums);
     /* out[i] = row[places[i]], for any count. */

@@ -112,7 +112,7 @@ static void multiply(const fewcast_rows *left, const fewcast_rows *right, float 
     }
 }
 
-static fewcast_verdicts score(const fewcast_scoring *scoring, float *restrict margins) {
+static fewcast_margin_counts score(const fewcast_scoring *scoring, float *restrict margins) {
     size_t count = scoring->count;
     for (size_t i = 0; i < count; i++)
         margins[i] = INFINITY;
@@ -124,13 +124,13 @@ static fewcast_verdicts score(const fewcast_scoring *scoring, float *restrict ma
             margins[i] = least(margins[i], scoring->levels[c] - sums[i] * scoring->weights[c]);
     }
     size_t own = scoring->own;
-    fewcast_verdicts verdicts = {0};
+    fewcast_margin_counts counts = {0};
     for (size_t i = 0; i < count; i++) {
         margins[i] += scoring->sums[own * count + i] * scoring->weights[own] - scoring->levels[own];
-        verdicts.right += margins[i] > scoring->tolerance;
-        verdicts.unsure += fabsf(margins[i]) <= scoring->tolerance;
+        counts.right += margins[i] > scoring->tolerance;
+        counts.unsure += fabsf(margins[i]) <= scoring->tolerance;
     }
-    return verdicts;
+    return counts;
 }
 
 const fewcast_kernels fewcast_kernels_portable = {

@@ -153,7 +153,7 @@ static inline vector advance(const class_stream *stream, size_t i) {
 }
 
 /* Takes `count` rivals from the `first` into the margins, and with the `last` the own class too. */
-__attribute__((always_inline)) static inline fewcast_verdicts
+__attribute__((always_inline)) static inline fewcast_margin_counts
 score_rivals(const fewcast_scoring *scoring, size_t first, size_t count, bool last,
              float *margins) {
     class_stream rivals[RIVALS_ABREAST];
@@ -177,10 +177,10 @@ score_rivals(const fewcast_scoring *scoring, size_t first, size_t count, bool la
         }
         store(margins + i, margin);
     }
-    return (fewcast_verdicts){right, (uint32_t)queries - right - wrong};
+    return (fewcast_margin_counts){right, (uint32_t)queries - right - wrong};
 }
 
-static fewcast_verdicts score(const fewcast_scoring *scoring, float *margins) {
+static fewcast_margin_counts score(const fewcast_scoring *scoring, float *margins) {
     size_t first = 0;
     for (; first + RIVALS_ABREAST < scoring->ways - 1; first += RIVALS_ABREAST)
         score_rivals(scoring, first, RIVALS_ABREAST, false, margins);

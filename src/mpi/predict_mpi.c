@@ -1,4 +1,4 @@
-/* Rank 0 predicts. When it comes to Gaussian models that outgrow it, it calls on the others. */
+/* Rank 0 predicts. When it comes to Gaussian models that outgrow it, all ranks solve them. */
 #include "fewcast/fewcast_mpi.h"
 
 #include <stdlib.h>
@@ -9,13 +9,15 @@
 #include "mpi/joint/team.h"
 #include "mpi/session.h"
 
-/* What rank 0 tells the others: a task to solve, or with no pool that it has finished. */
+/* What rank 0 tells the others: a task to solve, or with no ways that it has finished. */
 typedef struct {
-    size_t pool_bytes;
-    uint64_t seed, draws;
+    size_t ways, rows, dimensions;
+    double scale;
+    fewcast_stream stream;
+    uint64_t draws;
     fewcast_mds mds;
     fewcast_gaussians gaussians;
-} summons;
+} request;
 
 typedef struct {
     MPI_Comm ranks;
@@ -29,17 +31,27 @@ static void broadcast(MPI_Comm ranks, void *data, size_t bytes) {
 }
 
 /* The others wait asleep, where MPI would spin on cores that rank 0 may need. */
-static void pass_summons(MPI_Comm ranks, summons *call) {
-    MPI_Request request;
-    MPI_Ibcast(call, sizeof *call, MPI_BYTE, 0, ranks, &request);
+static void pass_request(MPI_Comm ranks, request *call) {
+    MPI_Request pending;
+    MPI_Ibcast(call, sizeof *call, MPI_BYTE, 0, ranks, &pending);
     for (int arrived = 0; !arrived; nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL))
-        MPI_Request_get_status(request, &arrived, MPI_STATUS_IGNORE);
-    MPI_Wait(&request, MPI_STATUS_IGNORE);
+        MPI_Request_get_status(pending, &arrived, MPI_STATUS_IGNORE);
+    MPI_Wait(&pending, MPI_STATUS_IGNORE);
 }
 
-static fewcast_status solve_together(MPI_Comm ranks, fewcast_task *task, fewcast_error *err) {
+/* A prediction's shots are all the rows of its pool, in order. Rank 0 only reads the arrays. */
+static fewcast_status share_and_solve(MPI_Comm ranks, const request *call, fewcast_task *task,
+                                      bool allocated, fewcast_error *err) {
+    const fewcast_support_set *set = task->set;
+    fewcast_status status =
+        fewcast_mpi_agree_among(ranks, allocated ? FEWCAST_OK : fewcast_out_of_memory(err), err);
+    if (status != FEWCAST_OK) return status;
+    broadcast(ranks, (void *)set->shots, call->ways * sizeof *set->shots);
+    broadcast(ranks, (void *)set->start, (call->ways + 1) * sizeof *set->start);
+    broadcast(ranks, (void *)set->rows, call->rows * sizeof *set->rows);
+    broadcast(ranks, (void *)set->vectors.values, call->rows * call->dimensions * sizeof(float));
     fewcast_team *team = NULL;
-    fewcast_status status = fewcast_team_create(ranks, &team, err);
+    status = fewcast_team_create(ranks, &team, err);
     if (status == FEWCAST_OK) status = team->solve(team->context, task, err);
     fewcast_team_free(team);
     return status;
@@ -47,62 +59,38 @@ static fewcast_status solve_together(MPI_Comm ranks, fewcast_task *task, fewcast
 
 static fewcast_status lead(void *context, fewcast_task *task, fewcast_error *err) {
     const leader *self = context;
-    const fewcast_pool *pool = task->pool;
-    fewcast_text packed = {0};
-    fewcast_pool_pack(pool, &packed);
-    fewcast_status status = packed.failed ? fewcast_out_of_memory(err) : FEWCAST_OK;
-    if (status == FEWCAST_OK) {
-        pass_summons(self->ranks, &(summons){packed.length, self->config->seed, self->config->draws,
-                                             task->mds, task->gaussians});
-        status = fewcast_mpi_agree_among(self->ranks, FEWCAST_OK, err);
-    }
-    if (status == FEWCAST_OK) {
-        broadcast(self->ranks, packed.data, packed.length);
-        status = fewcast_mpi_agree_among(self->ranks, FEWCAST_OK, err);
-    }
-    fewcast_text_free(&packed);
-    if (status != FEWCAST_OK) return status;
-    broadcast(self->ranks, pool->values, pool->rows * pool->dimensions * sizeof(float));
-    return solve_together(self->ranks, task, err);
+    const fewcast_support_set *set = task->set;
+    request call = {set->ways,          set->start[set->ways],    set->vectors.dimensions,
+                    set->vectors.scale, task->integrator->stream, self->config->draws,
+                    task->mds,          task->gaussians};
+    pass_request(self->ranks, &call);
+    return share_and_solve(self->ranks, &call, task, true, err);
 }
 
-static fewcast_status prepare_pool(const void *packed, uint64_t seed, fewcast_arena *arena,
-                                   fewcast_pool **pool, fewcast_episode *episode,
-                                   fewcast_error *err) {
-    fewcast_status status = fewcast_pool_unpack(packed, pool, err);
-    if (status != FEWCAST_OK) return status;
-    (*pool)->values = fewcast_arena_take(arena, (*pool)->rows * (*pool)->dimensions, sizeof(float));
-    if (!(*pool)->values) return fewcast_out_of_memory(err);
-    return fewcast_episode_of_pool(*pool, seed, arena, episode, err);
-}
-
-/* Mirrors `lead`, call for call. Rank 0 learns of any failure, and reports it. */
-static void follow(MPI_Comm ranks, const summons *call, fewcast_error *err) {
+/* Rank 0 learns of any failure, and reports it. */
+static void follow(MPI_Comm ranks, const request *call, fewcast_error *err) {
     fewcast_arena arena = {0};
-    fewcast_pool *pool = NULL;
-    fewcast_episode episode = {0};
-    void *packed = fewcast_arena_take(&arena, call->pool_bytes, 1);
-    fewcast_status status = packed ? FEWCAST_OK : fewcast_out_of_memory(err);
-    status = fewcast_mpi_agree_among(ranks, status, err);
-    if (status == FEWCAST_OK) {
-        broadcast(ranks, packed, call->pool_bytes);
-        status = prepare_pool(packed, call->seed, &arena, &pool, &episode, err);
-        status = fewcast_mpi_agree_among(ranks, status, err);
-    }
-    if (status == FEWCAST_OK && pool) {
-        broadcast(ranks, pool->values, pool->rows * pool->dimensions * sizeof(float));
-        fewcast_integrator integrator = {0};
-        fewcast_integrator_begin(&integrator, &episode.stream, episode.ways, call->draws);
-        fewcast_task task = {.pool = pool,
-                             .episode = &episode,
-                             .mds = call->mds,
-                             .integrator = &integrator,
-                             .arena = &arena,
-                             .gaussians = call->gaussians};
-        (void)solve_together(ranks, &task, err);
-        fewcast_integrator_free(&integrator);
-    }
-    fewcast_pool_free(pool);
+    const fewcast_support_set set = {
+        .vectors = {.values =
+                        fewcast_arena_take(&arena, call->rows * call->dimensions, sizeof(float)),
+                    .dimensions = call->dimensions,
+                    .scale = call->scale},
+        .ways = call->ways,
+        .steps = 1,
+        .shots = fewcast_arena_take(&arena, call->ways, sizeof(uint32_t)),
+        .rows = fewcast_arena_take(&arena, call->rows, sizeof(uint32_t)),
+        .start = fewcast_arena_take(&arena, call->ways + 1, sizeof(uint32_t)),
+    };
+    fewcast_integrator integrator = {0};
+    fewcast_integrator_begin(&integrator, &call->stream, call->ways, call->draws);
+    fewcast_task task = {.set = &set,
+                         .mds = call->mds,
+                         .integrator = &integrator,
+                         .arena = &arena,
+                         .gaussians = call->gaussians};
+    (void)share_and_solve(ranks, call, &task,
+                          set.vectors.values && set.shots && set.rows && set.start, err);
+    fewcast_integrator_free(&integrator);
     fewcast_arena_free(&arena);
 }
 
@@ -113,16 +101,16 @@ fewcast_status fewcast_predict_mpi(MPI_Comm ranks, const fewcast_features *suppo
     int rank = 0;
     MPI_Comm_rank(ranks, &rank);
     fewcast_status status = FEWCAST_OK;
-    summons call = {0};
+    request call = {0};
     if (rank == 0) {
         fewcast_config settings = fewcast_config_view(config);
         leader self = {ranks, &settings};
         settings.solve = lead;
         settings.solve_context = &self;
         status = fewcast_predict(support, &settings, out, err);
-        pass_summons(ranks, &call);
+        pass_request(ranks, &call);
     } else {
-        for (pass_summons(ranks, &call); call.pool_bytes > 0; pass_summons(ranks, &call))
+        for (pass_request(ranks, &call); call.ways > 0; pass_request(ranks, &call))
             follow(ranks, &call, err);
     }
     return fewcast_mpi_agree_among(ranks, status, err);

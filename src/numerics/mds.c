@@ -5,6 +5,13 @@
 
 #include "kernels/linalg.h"
 
+void fewcast_products_about_first(size_t ways, const double *distances, double *out) {
+    for (size_t a = 1; a < ways; a++)
+        for (size_t b = 1; b < ways; b++)
+            out[(a - 1) * (ways - 1) + b - 1] =
+                (distances[a] + distances[b] - distances[a * ways + b]) / 2;
+}
+
 bool fewcast_embed_exactly(size_t ways, const double *targets, double floor, double *points) {
     size_t dimensions = ways - 1;
     memset(points, 0, dimensions * sizeof *points);

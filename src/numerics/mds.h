@@ -3,7 +3,10 @@
 #ifndef FEWCAST_NUMERICS_MDS_H
 #define FEWCAST_NUMERICS_MDS_H
 
-#include "estimate/task.h"
+#include "base/arena.h"
+#include "base/error.h"
+
+typedef enum { FEWCAST_MDS_SMACOF, FEWCAST_MDS_CLASSICAL } fewcast_mds;
 
 /* SMACOF stops when a step lowers the raw stress by at most this share of the sum of the squared
  * target distances. The rule is part of the estimators' definition. */
@@ -11,6 +14,10 @@
 enum { FEWCAST_SMACOF_STEPS = 300 };
 /* Points coincide when their squared distance is at most this share of the largest target. */
 #define FEWCAST_COINCIDENT 1e-12
+
+/* out (ways - 1 squared) = the products of the differences from point 0, given all the squared
+ * `distances`. It is positive definite when the points span ways - 1 dimensions. */
+void fewcast_products_about_first(size_t ways, const double *distances, double *out);
 
 /* If `targets` are the distances of points that span ways - 1 dimensions, each thicker than
  * `floor`, writes such points with the first at the origin, as a lower-triangular matrix. */

@@ -5,17 +5,9 @@
 #include "base/memory.h"
 #include "predict/prediction.h"
 
-/* A Gaussian estimator costs about ways^3. Up to the first bound all run, up to the second those
- * of the short list, and beyond it none, unless ScaLAPACK is asked for. */
+/* A Gaussian estimator costs about ways^3. Up to the first bound all run, up to the second the
+ * headline ones, and beyond it none, unless ScaLAPACK is asked for. */
 enum { WAYS_FOR_ALL = 200, WAYS_FOR_SOME = 400 };
-static const char *const SHORT_LIST[] = {"fewcast+cal", "fewcast", "paper", "projected-isotropic",
-                                         "loo"};
-
-static bool is_short_listed(const char *name) {
-    for (size_t i = 0; i < sizeof SHORT_LIST / sizeof *SHORT_LIST; i++)
-        if (strcmp(name, SHORT_LIST[i]) == 0) return true;
-    return false;
-}
 
 static bool applies(fewcast_estimator estimator, const fewcast_loaded *loaded,
                     fewcast_solver solver) {
@@ -23,7 +15,7 @@ static bool applies(fewcast_estimator estimator, const fewcast_loaded *loaded,
     if (estimator.needs_queries) return false;
     bool too_wide = ways > WAYS_FOR_SOME && solver != FEWCAST_SOLVER_SCALAPACK;
     if (estimator.is_gaussian && ways > WAYS_FOR_ALL &&
-        (too_wide || !is_short_listed(estimator.name)))
+        (too_wide || !estimator.headline || estimator.less_bias))
         return false;
     if (!estimator.needs_calibration) return true;
     fewcast_estimators alone = {&estimator, 1};
@@ -50,16 +42,19 @@ static fewcast_status choose_defaults(fewcast_prediction *prediction, fewcast_so
             fewcast_estimators_parse(loaded->calibration->estimators.data, &served, err);
         if (status != FEWCAST_OK) return status;
     }
-    size_t count = 0;
-    const fewcast_estimator *table = fewcast_estimator_table(&count);
+    size_t count = fewcast_estimator_count();
     out->items = fewcast_alloc(count + served.count, sizeof *out->items);
     if (out->items) {
-        for (size_t s = 0; s < sizeof SHORT_LIST / sizeof *SHORT_LIST; s++)
-            for (size_t i = 0; i < count; i++)
-                if (strcmp(table[i].name, SHORT_LIST[s]) == 0) add(prediction, &table[i], solver);
+        /* The first is the main answer, and a calibrated one knows more. */
+        for (int calibrated = 1; calibrated >= 0; calibrated--)
+            for (size_t i = 0; i < count; i++) {
+                const fewcast_estimator *row = fewcast_estimator_at(i);
+                if (row->headline && row->needs_calibration == calibrated)
+                    add(prediction, row, solver);
+            }
         prediction->shown_estimators = out->count;
         for (size_t i = 0; i < count; i++)
-            add(prediction, &table[i], solver);
+            add(prediction, fewcast_estimator_at(i), solver);
         for (size_t i = 0; i < served.count; i++)
             add(prediction, &served.items[i], solver);
     }

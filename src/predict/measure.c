@@ -4,7 +4,7 @@
 #include <string.h>
 #include <xxhash.h>
 
-#include "classify/ncm/means.h"
+#include "classify/table.h"
 #include "predict/prediction.h"
 
 typedef struct {
@@ -34,11 +34,11 @@ static size_t class_named(const fewcast_pool *pool, const char *name) {
 static fewcast_status list_queries(fewcast_prediction *prediction, const fewcast_pool *test,
                                    query_list *queries, fewcast_error *err) {
     const fewcast_pool *support = prediction->loaded.pool;
-    const char *stranger = NULL;
+    const char *unknown = NULL;
     for (size_t t = 0; t < test->classes; t++) {
         size_t c = class_named(support, test->class_names[t]);
         if (c == support->classes) {
-            if (!stranger) stranger = test->class_names[t];
+            if (!unknown) unknown = test->class_names[t];
             continue;
         }
         for (uint32_t row = test->class_start[t]; row < test->class_start[t + 1]; row++) {
@@ -50,11 +50,11 @@ static fewcast_status list_queries(fewcast_prediction *prediction, const fewcast
         return fewcast_fail(err, FEWCAST_BAD_INPUT,
                             "no test label, such as '%s', is a label of the support, such as '%s'",
                             test->class_names[0], support->class_names[0]);
-    if (stranger && !prediction->chose_classes)
+    if (unknown && !prediction->chose_classes)
         fewcast_warn(&prediction->warnings,
                      "%zu test rows are left out because the support lacks their class, such as "
                      "'%s'",
-                     test->rows - queries->count, stranger);
+                     test->rows - queries->count, unknown);
     return FEWCAST_OK;
 }
 
@@ -100,12 +100,12 @@ static void set_interval(fewcast_measured *measured, double effective_rows) {
 }
 
 /* `totals` and measured.per_class come zeroed. */
-static void score(fewcast_prediction *prediction, const query_list *queries,
-                  const uint32_t *decisions, double *totals) {
+static void score(fewcast_prediction *prediction, const query_list *queries, const uint32_t *labels,
+                  double *totals) {
     fewcast_measured *measured = &prediction->measured;
     for (size_t i = 0; i < queries->count; i++) {
         totals[queries->classes[i]]++;
-        measured->per_class[queries->classes[i]] += decisions[i] == queries->classes[i];
+        measured->per_class[queries->classes[i]] += labels[i] == queries->classes[i];
     }
     double weights = 0;
     double right = 0;
@@ -135,23 +135,20 @@ static fewcast_status classify(fewcast_prediction *prediction, const fewcast_poo
     size_t ways = prediction->episode.ways;
     query_list queries = {fewcast_arena_take(arena, test->rows, sizeof(uint32_t)),
                           fewcast_arena_take(arena, test->rows, sizeof(uint32_t)), 0};
-    uint32_t *decisions = fewcast_arena_take(arena, test->rows, sizeof *decisions);
+    uint32_t *labels = fewcast_arena_take(arena, test->rows, sizeof *labels);
     double *totals = fewcast_arena_take_zeroed(arena, ways, sizeof *totals);
     double *per_class = fewcast_arena_take_zeroed(&prediction->arena, ways, sizeof *per_class);
-    if (!queries.rows || !queries.classes || !decisions || !totals || !per_class)
+    if (!queries.rows || !queries.classes || !labels || !totals || !per_class)
         return fewcast_out_of_memory(err);
-    fewcast_ncm ncm;
+    fewcast_vectors vectors = fewcast_pool_vectors(test);
     fewcast_status status = list_queries(prediction, test, &queries, err);
     if (status == FEWCAST_OK) status = check_for_shots(prediction, test, &queries, arena, err);
     if (status == FEWCAST_OK)
-        status =
-            fewcast_ncm_fit(prediction->loaded.pool, &prediction->episode, 0, arena, &ncm, err);
-    if (status == FEWCAST_OK)
-        status =
-            fewcast_ncm_classify(&ncm, test, queries.rows, queries.count, decisions, arena, err);
+        status = fewcast_default_classifier()->label(&prediction->set, 0, &vectors, queries.rows,
+                                                     queries.count, labels, arena, err);
     if (status != FEWCAST_OK) return status;
     prediction->measured.per_class = per_class;
-    score(prediction, &queries, decisions, totals);
+    score(prediction, &queries, labels, totals);
     return FEWCAST_OK;
 }
 

@@ -1,18 +1,15 @@
 #include "predict/prediction.h"
 
 #include <math.h>
-#include <string.h>
 
-#include "estimate/baselines.h"
+#include "classify/table.h"
+#include "estimate/davies_bouldin.h"
+#include "estimate/gaussian/gaussian.h"
 #include "sweep/paths.h"
 
 enum { WAYS_FOR_CONFUSION = 1000 };
 /* A pair that loses less than this of a class is not worth a line. */
 static const double LEAST_CONFUSION = 0.005;
-
-static bool is_forecast(const fewcast_estimator *estimator) {
-    return strcmp(estimator->name, "fewcast") == 0 || strcmp(estimator->name, "fewcast+cal") == 0;
-}
 
 static double pair_cost(const fewcast_confused_pair *pair, const double *priors) {
     if (!priors) return pair->share + pair->reverse_share;
@@ -74,7 +71,7 @@ static fewcast_status run_estimators(fewcast_prediction *prediction, const fewca
     const fewcast_estimators *list = &prediction->estimators;
     prediction->estimates = fewcast_arena_take(task->arena, list->count, sizeof(fewcast_estimate));
     if (!prediction->estimates) return fewcast_out_of_memory(err);
-    fewcast_estimators_want(list, task);
+    fewcast_gaussians_want(list, task);
     fewcast_status status = FEWCAST_OK;
     if (solves_jointly(prediction, config))
         status = config->solve(config->solve_context, task, err);
@@ -82,7 +79,7 @@ static fewcast_status run_estimators(fewcast_prediction *prediction, const fewca
         status = check_stop(config, err);
         if (status != FEWCAST_OK) break;
         fewcast_estimators alone = {&list->items[i], 1};
-        status = is_forecast(&list->items[i]) && prediction->detail_count < 2
+        status = list->items[i].has_forecast && prediction->detail_count < 2
                      ? run_forecast(prediction, i, task, err)
                      : fewcast_estimators_run(&alone, task, &prediction->estimates[i], err);
     }
@@ -129,7 +126,12 @@ static void warn_of_chance(fewcast_prediction *prediction) {
         scored++;
         inverses += 1.0 / prediction->episode.shots[c];
     }
-    double held_out = fewcast_prediction_accuracy(prediction, "loo");
+    double held_out = NAN;
+    for (size_t e = prediction->estimators.count; e-- > 0;) {
+        const fewcast_estimator *estimator = &prediction->estimators.items[e];
+        if (estimator->needs_balanced_folds && !estimator->less_bias)
+            held_out = prediction->estimates[e].accuracy;
+    }
     if (scored > 0 && held_out <= chance + sqrt(chance * (1 - chance) * inverses) / scored)
         fewcast_warn(&prediction->warnings,
                      "leave-one-out gets %.1f %% where guessing gets %.1f %%: these shots do not "
@@ -144,7 +146,7 @@ static void add_warnings(fewcast_prediction *prediction, fewcast_mds mds) {
     if ((prediction->priors || prediction->target > 0) && prediction->detail_count == 0)
         fewcast_warn(&prediction->warnings,
                      "priors and a target need the estimator fewcast, which was not asked for");
-    else if (prediction->priors && !is_forecast(&prediction->estimators.items[0]))
+    else if (prediction->priors && !prediction->estimators.items[0].has_forecast)
         fewcast_warn(&prediction->warnings,
                      "%s weighs the classes equally: only fewcast uses priors",
                      prediction->estimators.items[0].name);
@@ -186,8 +188,9 @@ fewcast_status fewcast_prediction_compute(fewcast_prediction *prediction,
     fewcast_integrator integrator = {0};
     fewcast_integrator_begin(&integrator, &prediction->episode.stream, pool->classes,
                              config->draws);
-    fewcast_task task = {.pool = pool,
-                         .episode = &prediction->episode,
+    prediction->set = fewcast_support_set_of(pool, &prediction->episode);
+    fewcast_task task = {.set = &prediction->set,
+                         .classifier = fewcast_default_classifier(),
                          .calibration = prediction->loaded.calibration,
                          .mds = config->mds,
                          .integrator = &integrator,

@@ -51,6 +51,7 @@ struct fewcast_prediction {
     fewcast_loaded loaded;
     fewcast_arena arena;
     fewcast_episode episode; /* the whole pool */
+    fewcast_support_set set;
     fewcast_warnings warnings;
     bool chose_classes, drops_duplicates;
     double target;

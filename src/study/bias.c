@@ -32,7 +32,7 @@ static fewcast_status prepare(const fewcast_pool *pool, const fewcast_episode *e
     return FEWCAST_OK;
 }
 
-static fewcast_status measure(fewcast_task *task, const void *shared, float *values,
+static fewcast_status measure(fewcast_task *task, const fewcast_study_episode *whole, float *values,
                               fewcast_error *err) {
     const fewcast_support *support = NULL;
     fewcast_status status = fewcast_task_support(task, &support, err);
@@ -51,8 +51,8 @@ static fewcast_status measure(fewcast_task *task, const void *shared, float *val
             clipped += distance < noise ? 0 : distance - noise;
         }
     double pairs = (double)ways * (double)(ways - 1) / 2;
-    double truth = *(const double *)shared;
-    double unit = task->pool->scale * task->pool->scale;
+    double truth = *(const double *)whole->shared;
+    double unit = whole->pool->scale * whole->pool->scale;
     values[FEWCAST_BIAS_DISTANCE] = (float)(truth / unit);
     values[FEWCAST_BIAS_MEASURED] = (float)((naive / pairs - truth) / unit);
     values[FEWCAST_BIAS_LEMMA] = (float)(lemma / pairs / unit);

@@ -78,10 +78,10 @@ typedef struct coordinates {
     fewcast_moments true_axis, own_axis;
 } coordinates;
 
-static coordinates shots_along(const fewcast_task *task, const fewcast_support *support,
+static coordinates shots_along(const fewcast_study_episode *whole, const fewcast_support *support,
                                const truth *known, size_t own, size_t other, double sign) {
     coordinates found = {{0}, {0}};
-    size_t first_row = task->pool->class_start[task->episode->classes[own]];
+    size_t first_row = whole->pool->class_start[whole->episode->classes[own]];
     for (size_t i = support->first[own]; i < support->first[own + 1]; i++) {
         size_t row = support->pool_rows[i] - first_row;
         fewcast_moments_add(&found.true_axis,
@@ -92,9 +92,9 @@ static coordinates shots_along(const fewcast_task *task, const fewcast_support *
     return found;
 }
 
-static fewcast_status measure(fewcast_task *task, const void *shared, float *values,
+static fewcast_status measure(fewcast_task *task, const fewcast_study_episode *whole, float *values,
                               fewcast_error *err) {
-    const truth *known = shared;
+    const truth *known = whole->shared;
     const fewcast_support *support = NULL;
     fewcast_status status = fewcast_task_support(task, &support, err);
     if (status != FEWCAST_OK) return status;
@@ -104,8 +104,8 @@ static fewcast_status measure(fewcast_task *task, const void *shared, float *val
             double rate = known->error_rates[a * support->ways + b];
             fewcast_moments_add(&means[FEWCAST_BOUND_ERROR_RATE], rate);
             if (support->shots[a] + support->shots[b] <= 2) continue;
-            coordinates first = shots_along(task, support, known, a, b, 1);
-            coordinates second = shots_along(task, support, known, b, a, -1);
+            coordinates first = shots_along(whole, support, known, a, b, 1);
+            coordinates second = shots_along(whole, support, known, b, a, -1);
             fewcast_moments_add(&means[FEWCAST_BOUND_TRUE_AXIS],
                                 fabs(error_rate(&first.true_axis, &second.true_axis) - rate));
             fewcast_moments_add(&means[FEWCAST_BOUND_UNCORRECTED],

@@ -96,15 +96,16 @@ static void fit_all_rows(size_t p, const float *points, size_t rows, double *cen
 }
 
 static fewcast_status add_class(const fewcast_task *task, const fewcast_support *support,
-                                const fewcast_subspace *subspace, fewcast_projector *projector,
-                                size_t c, double *sums, fewcast_error *err) {
-    const fewcast_pool *pool = task->pool;
+                                const fewcast_subspace *subspace,
+                                const fewcast_study_episode *whole, size_t c, double *sums,
+                                fewcast_error *err) {
+    const fewcast_pool *pool = whole->pool;
     size_t p = subspace->dimensions;
-    size_t class_index = task->episode->classes[c];
+    size_t class_index = whole->episode->classes[c];
     size_t rows = fewcast_pool_class_size(pool, class_index);
     gaussian fit = {.singular = true};
     gaussian truth = {0};
-    const float *points = fewcast_projector_points(projector, task, subspace, c);
+    const float *points = fewcast_projector_points(whole->shared, task, subspace, c);
     double *work = fewcast_arena_take(task->arena, rows * p, sizeof *work);
     if (!points || !work || !take_gaussian(p, task->arena, &fit) ||
         !take_gaussian(p, task->arena, &truth))
@@ -129,18 +130,14 @@ static fewcast_status add_class(const fewcast_task *task, const fewcast_support 
     return FEWCAST_OK;
 }
 
-/* Shares a pointer to the projector, which changes as the steps go by. */
 static fewcast_status prepare(const fewcast_pool *pool, const fewcast_episode *episode,
                               fewcast_arena *arena, void **shared, fewcast_error *err) {
-    fewcast_projector **projector = fewcast_arena_take(arena, 1, sizeof *projector);
-    if (projector) *projector = fewcast_projector_create(pool, episode, arena);
-    *shared = projector;
-    return projector && *projector ? FEWCAST_OK : fewcast_out_of_memory(err);
+    *shared = fewcast_projector_create(pool, episode, arena);
+    return *shared ? FEWCAST_OK : fewcast_out_of_memory(err);
 }
 
-static fewcast_status measure(fewcast_task *task, const void *shared, float *values,
+static fewcast_status measure(fewcast_task *task, const fewcast_study_episode *whole, float *values,
                               fewcast_error *err) {
-    fewcast_projector *projector = *(fewcast_projector *const *)shared;
     const fewcast_support *support = NULL;
     const fewcast_subspace *subspace = NULL;
     for (size_t model = 0; model < FEWCAST_COVARIANCES; model++)
@@ -153,7 +150,7 @@ static fewcast_status measure(fewcast_task *task, const void *shared, float *val
     double sums[FEWCAST_COVARIANCES] = {0};
     for (size_t c = 0; status == FEWCAST_OK && c < support->ways; c++) {
         fewcast_arena_mark mark = fewcast_arena_here(task->arena);
-        status = add_class(task, support, subspace, projector, c, sums, err);
+        status = add_class(task, support, subspace, whole, c, sums, err);
         fewcast_arena_rewind(task->arena, mark);
     }
     for (size_t model = 0; model < FEWCAST_COVARIANCES; model++)

@@ -77,9 +77,9 @@ static void load_batch(fewcast_projector *p, size_t first_step) {
 
 const float *fewcast_projector_points(fewcast_projector *projector, const fewcast_task *task,
                                       const fewcast_subspace *subspace, size_t c) {
-    size_t ways = task->episode->ways;
+    size_t ways = task->set->ways;
     size_t axes = subspace->dimensions;
-    size_t rows = fewcast_pool_class_size(task->pool, task->episode->classes[c]);
+    size_t rows = fewcast_pool_class_size(projector->pool, projector->episode->classes[c]);
     size_t place = task->step % projector->batch_steps;
     float *basis = fewcast_arena_take(task->arena, axes * ways, sizeof *basis);
     float *points = fewcast_arena_take(task->arena, rows * axes, sizeof *points);

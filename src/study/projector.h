@@ -3,7 +3,7 @@
 #ifndef FEWCAST_STUDY_PROJECTOR_H
 #define FEWCAST_STUDY_PROJECTOR_H
 
-#include "estimate/subspace.h"
+#include "estimate/gaussian/subspace.h"
 
 typedef struct fewcast_projector fewcast_projector;
 

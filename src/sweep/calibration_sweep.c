@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "estimate/calibrated.h"
+#include "estimate/bias.h"
 
 /* Whether `asked` names the row, with or without the suffix. */
 static bool is_asked(const fewcast_estimators *asked, const fewcast_estimator *row) {
@@ -18,33 +18,26 @@ static bool is_asked(const fewcast_estimators *asked, const fewcast_estimator *r
 
 /* Whether X+cal is this row less its bias, and not a row of its own. */
 static bool takes_bias(const fewcast_estimator *row) {
-    size_t count = 0;
-    const fewcast_estimator *table = fewcast_estimator_table(&count);
+    const fewcast_estimator *other = NULL;
     size_t length = strlen(row->name);
-    for (size_t i = 0; i < count; i++)
-        if (strncmp(table[i].name, row->name, length) == 0 &&
-            strcmp(table[i].name + length, FEWCAST_CALIBRATED_SUFFIX) == 0)
+    for (size_t i = 0; (other = fewcast_estimator_at(i)); i++)
+        if (strncmp(other->name, row->name, length) == 0 &&
+            strcmp(other->name + length, FEWCAST_CALIBRATED_SUFFIX) == 0)
             return false;
     return !row->needs_calibration;
 }
 
-/* db and constant cost nothing, so every calibration serves them. */
-static bool is_always_served(const fewcast_estimator *row) {
-    return row->calibrator == &fewcast_db_calibrator ||
-           row->calibrator == &fewcast_constant_calibrator;
-}
-
 static fewcast_status choose_estimators(fewcast_calibration_sweep *sweep, fewcast_job *job,
                                         fewcast_error *err) {
-    size_t count = 0;
-    const fewcast_estimator *table = fewcast_estimator_table(&count);
-    fewcast_estimators plain = {.items = fewcast_alloc(count, sizeof *plain.items)};
+    const fewcast_estimator *row = NULL;
+    fewcast_estimators plain = {.items =
+                                    fewcast_alloc(fewcast_estimator_count(), sizeof *plain.items)};
     if (!plain.items) return fewcast_out_of_memory(err);
     fewcast_text names = {0};
-    for (const fewcast_estimator *row = table; row < table + count; row++)
-        if (row->calibrator && (is_always_served(row) || is_asked(&job->estimators, row)))
+    for (size_t i = 0; (row = fewcast_estimator_at(i)); i++)
+        if (row->calibrator && (row->calibrator->always || is_asked(&job->estimators, row)))
             fewcast_text_printf(&names, "%s ", row->name);
-    for (const fewcast_estimator *row = table; row < table + count; row++) {
+    for (size_t i = 0; (row = fewcast_estimator_at(i)); i++) {
         if (!takes_bias(row) || !is_asked(&job->estimators, row)) continue;
         fewcast_text_printf(&names, "%s" FEWCAST_CALIBRATED_SUFFIX " ", row->name);
         plain.items[plain.count++] = *row;
@@ -58,12 +51,11 @@ static fewcast_status choose_estimators(fewcast_calibration_sweep *sweep, fewcas
     return status;
 }
 
-static fewcast_status measure(fewcast_task *task, const void *shared, float *values,
+static fewcast_status measure(fewcast_task *task, const fewcast_study_episode *whole, float *values,
                               fewcast_error *err) {
-    (void)shared;
-    size_t count = 0;
-    const fewcast_estimator *table = fewcast_estimator_table(&count);
-    for (const fewcast_estimator *row = table; row < table + count; row++) {
+    (void)whole;
+    const fewcast_estimator *row = NULL;
+    for (size_t i = 0; (row = fewcast_estimator_at(i)); i++) {
         const fewcast_calibrator *calibrator = row->calibrator;
         if (!calibrator || calibrator->measure_count == 0 ||
             !fewcast_calibration_serves(task->calibration, row->name))

@@ -1,15 +1,14 @@
 #include "sweep/worker.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"
-#include "classify/ncm/count.h"
-#include "estimate/baselines.h"
-#include "estimate/batch/batch.h"
-#include "kernels/linalg.h"
-#include "sweep/cost.h"
+#include "classify/evaluate.h"
+#include "classify/table.h"
+#include "estimate/gaussian/batch/batch.h"
+#include "estimate/gaussian/gaussian.h"
+#include "sweep/record.h"
 
 typedef struct {
     fewcast_gram gram; /* open when the plan keeps one */
@@ -36,12 +35,16 @@ typedef struct {
     const fewcast_plan_bank *bank;
     const bank_state *state;
     fewcast_episode episode;
+    fewcast_support_set set;
+    uint32_t *query_counts;
     float *support_gram; /* NULL unless the supports are nested */
     fewcast_nested_support nested;
     fewcast_batch batch;
-    void *study_state;
-    double oracle;
-    float *values;
+    fewcast_study_episode whole;
+    fewcast_support_set query_set;
+    fewcast_task of_queries; /* for the estimators that need them */
+    double *correct;         /* steps x ways */
+    fewcast_episode_record *record;
 } episode_run;
 
 fewcast_status fewcast_worker_create(const fewcast_plan *plan, void *const *gram_memory,
@@ -114,31 +117,11 @@ static bool keeps_record(const episode_run *run) {
     return !run->team || run->team->part == 0;
 }
 
-static void record_truth(const episode_run *run, const double *right) {
-    const fewcast_record_columns *columns = &run->worker->plan->columns;
-    const fewcast_episode *episode = &run->episode;
-    for (size_t step = 0; step < run->block->steps; step++) {
-        const uint32_t *shots = episode->shots + (run->block->first_step + step) * episode->ways;
-        double shares = 0;
-        double tested = 0;
-        size_t support_size = 0;
-        for (size_t c = 0; c < episode->ways; c++) {
-            uint32_t queries = episode->query_start[c + 1] - episode->query_start[c];
-            if (queries > 0) shares += right[step * episode->ways + c] / queries;
-            tested += queries > 0;
-            support_size += shots[c];
-        }
-        float *values = run->values + step * columns->count;
-        values[columns->true_accuracy] = tested > 0 ? (float)(shares / tested) : NAN;
-        values[columns->support_size] = (float)support_size;
-    }
-}
-
 static fewcast_status measure_truth(episode_run *run, fewcast_error *err) {
     size_t ways = run->episode.ways;
     size_t part = run->team ? run->team->part : 0;
     size_t parts = run->team ? run->team->parts : 1;
-    fewcast_truth_request request = {
+    fewcast_count_request request = {
         .pool = run->bank->source.pool,
         .episode = &run->episode,
         .first_step = run->block->first_step,
@@ -152,37 +135,53 @@ static fewcast_status measure_truth(episode_run *run, fewcast_error *err) {
         .poll_context = run->poll_context,
     };
     fewcast_arena *arena = &run->worker->arena;
-    double *right = fewcast_arena_take_zeroed(arena, request.steps * ways, sizeof *right);
     if (request.gram) fewcast_gram_fill(request.gram, &run->episode);
     fewcast_status status =
-        right ? fewcast_count_right(&request, right, arena, err) : fewcast_out_of_memory(err);
+        fewcast_count_correct(fewcast_default_classifier(), &request, run->correct, arena, err);
     status = agree(run, status, err);
-    if (status != FEWCAST_OK || !right) return status;
-    if (run->team) run->team->sum(run->team->context, right, request.steps * ways);
-    record_truth(run, right);
-    return FEWCAST_OK;
+    if (status == FEWCAST_OK && run->team)
+        run->team->sum(run->team->context, run->correct, request.steps * ways);
+    return status;
 }
 
-static fewcast_status take_support_gram(episode_run *run, fewcast_error *err) {
-    size_t rows = run->episode.support_start[run->episode.ways];
-    if (run->team || !fewcast_nesting_pays(run->episode.ways, rows, run->block->steps,
-                                           run->bank->source.pool->dimensions))
+static fewcast_status begin_episode(episode_run *run, fewcast_error *err) {
+    const fewcast_episode *episode = &run->episode;
+    const fewcast_pool *pool = run->bank->source.pool;
+    fewcast_arena *arena = &run->worker->arena;
+    size_t ways = episode->ways;
+    run->set = fewcast_support_set_of(pool, episode);
+    run->whole = (fewcast_study_episode){pool, episode, NULL};
+    run->correct = fewcast_arena_take_zeroed(arena, run->block->steps * ways, sizeof(double));
+    run->query_counts = fewcast_arena_take(arena, ways, sizeof(uint32_t));
+    if (!run->correct || !run->query_counts) return fewcast_out_of_memory(err);
+    for (size_t c = 0; c < ways; c++)
+        run->query_counts[c] = episode->query_start[c + 1] - episode->query_start[c];
+
+    size_t rows = episode->support_start[ways];
+    if (run->team || !fewcast_nesting_pays(ways, rows, run->block->steps, pool->dimensions))
         return FEWCAST_OK;
-    run->support_gram = fewcast_arena_take(&run->worker->arena, rows * rows, sizeof(float));
+    run->support_gram = fewcast_arena_take(arena, rows * rows, sizeof(float));
     return run->support_gram ? FEWCAST_OK : fewcast_out_of_memory(err);
 }
 
 static fewcast_status nest_supports(episode_run *run, fewcast_error *err) {
+    if (!run->state->gram.memory) fewcast_multiply_shots(&run->set, run->support_gram);
+    return fewcast_nested_support_init(&run->nested, &run->set, run->support_gram,
+                                       &run->worker->arena, err);
+}
+
+/* Gives `of_queries` the queries as its shots, unless a class has none. */
+static void prepare_query_task(episode_run *run) {
     const fewcast_episode *episode = &run->episode;
-    const fewcast_pool *pool = run->bank->source.pool;
-    fewcast_arena *arena = &run->worker->arena;
-    if (!run->state->gram.memory) {
-        fewcast_rows shots = {pool->values, pool->dimensions, episode->support,
-                              episode->support_start[episode->ways]};
-        fewcast_products_both_ways(&shots, &shots, run->support_gram, shots.count,
-                                   run->support_gram, shots.count);
-    }
-    return fewcast_nested_support_init(&run->nested, pool, episode, run->support_gram, arena, err);
+    for (size_t c = 0; c < episode->ways; c++)
+        if (run->query_counts[c] == 0) return;
+    run->query_set =
+        (fewcast_support_set){run->set.vectors,  episode->ways,    1,
+                              run->query_counts, episode->queries, episode->query_start};
+    run->of_queries = (fewcast_task){.set = &run->query_set,
+                                     .classifier = fewcast_default_classifier(),
+                                     .integrator = &run->worker->integrator,
+                                     .arena = &run->worker->arena};
 }
 
 static fewcast_status prepare_estimates(episode_run *run, fewcast_error *err) {
@@ -191,85 +190,70 @@ static fewcast_status prepare_estimates(episode_run *run, fewcast_error *err) {
     fewcast_integrator_begin(&worker->integrator, &run->episode.stream, run->episode.ways,
                              job->draws);
     if (!keeps_record(run)) return FEWCAST_OK;
+    prepare_query_task(run);
     fewcast_status status = run->support_gram ? nest_supports(run, err) : FEWCAST_OK;
     if (status != FEWCAST_OK || !job->study || !job->study->prepare) return status;
     return job->study->prepare(run->bank->source.pool, &run->episode, &worker->arena,
-                               &run->study_state, err);
+                               &run->whole.shared, err);
 }
 
-static fewcast_status record_estimates(const episode_run *run, fewcast_task *task, float *values,
-                                       fewcast_error *err) {
-    const fewcast_job *job = run->worker->plan->job;
-    const fewcast_record_columns *columns = &run->worker->plan->columns;
+static fewcast_status estimate(episode_run *run, fewcast_task *task, fewcast_error *err) {
+    const fewcast_estimators *list = &run->worker->plan->job->estimators;
     fewcast_estimate *estimates = run->worker->estimates;
-    fewcast_status status = fewcast_estimators_run(&job->estimators, task, estimates, err);
-    for (size_t e = 0; e < job->estimators.count && status == FEWCAST_OK; e++) {
-        values[columns->predicted + e] = (float)estimates[e].accuracy;
-        if (columns->interval_low == SIZE_MAX) continue;
-        values[columns->interval_low + e] = (float)estimates[e].low;
-        values[columns->interval_high + e] = (float)estimates[e].high;
-    }
-    if (status == FEWCAST_OK && columns->davies_bouldin != SIZE_MAX) {
-        double index = NAN;
-        status = fewcast_davies_bouldin(task, &index, err);
-        values[columns->davies_bouldin] = (float)index;
-    }
-    if (status == FEWCAST_OK && job->study)
-        status = job->study->measure(task, run->study_state, values + columns->measures, err);
+    fewcast_status status = fewcast_estimators_run(list, task, estimates, err);
+    if (status != FEWCAST_OK || !run->of_queries.set) return status;
+    /* The queries' statistics are large, so only the solved models outlive the call. */
+    fewcast_arena_mark mark = fewcast_arena_here(task->arena);
+    fewcast_task of_queries = run->of_queries;
+    status = fewcast_estimators_run_on_queries(list, task, &of_queries, estimates, err);
+    run->of_queries.gaussians = of_queries.gaussians;
+    fewcast_arena_rewind(task->arena, mark);
     return status;
 }
 
 static fewcast_status run_task(episode_run *run, size_t step, fewcast_error *err) {
     fewcast_worker *worker = run->worker;
     fewcast_task task = {
-        .pool = run->bank->source.pool,
-        .episode = &run->episode,
+        .set = &run->set,
         .step = run->block->first_step + step,
+        .classifier = fewcast_default_classifier(),
+        .query_counts = run->query_counts,
         .nested = run->support_gram ? &run->nested : NULL,
         .calibration = run->bank->source.calibration,
         .mds = worker->plan->job->mds,
         .integrator = &worker->integrator,
         .arena = &worker->arena,
-        .oracle = &run->oracle,
     };
     fewcast_arena_mark mark = fewcast_arena_here(&worker->arena);
     fewcast_status status = FEWCAST_OK;
     fewcast_batch_serve(&run->batch, &worker->plan->job->estimators,
                         run->block->first_step + run->block->steps, &task);
     if (run->team) {
-        fewcast_estimators_want(&worker->plan->job->estimators, &task);
+        fewcast_gaussians_want(&worker->plan->job->estimators, &task);
         status = run->team->solve(run->team->context, &task, err);
     }
-    if (status == FEWCAST_OK && keeps_record(run))
-        status =
-            record_estimates(run, &task, run->values + step * worker->plan->columns.count, err);
+    if (status == FEWCAST_OK && keeps_record(run)) status = estimate(run, &task, err);
+    if (status == FEWCAST_OK && keeps_record(run)) {
+        fewcast_task_outcome outcome = {&task, &run->whole, run->correct + step * run->set.ways,
+                                        worker->estimates};
+        status = fewcast_record_task(worker->plan, run->block, &outcome, run->record, err);
+    }
     fewcast_arena_rewind(&worker->arena, mark);
     return status;
-}
-
-static void record_shape(const episode_run *run, fewcast_episode_record *record) {
-    const fewcast_episode *episode = &run->episode;
-    record->ways = (uint32_t)episode->ways;
-    record->queries = episode->query_start[episode->ways];
-    for (size_t c = 0; c < fewcast_block_group(run->worker->plan, run->block)->most_ways; c++)
-        record->classes[c] = c < episode->ways ? episode->classes[c] : UINT32_MAX;
 }
 
 static fewcast_status run_episode(episode_run *run, size_t index, void *block_record,
                                   fewcast_error *err) {
     const fewcast_plan *plan = run->worker->plan;
     const fewcast_block *block = run->block;
-    fewcast_episode_record *record = fewcast_block_episode(plan, block, block_record, index);
-    run->values = fewcast_episode_values(plan, block, record);
-    for (size_t i = 0; i < block->steps * plan->columns.count; i++)
-        run->values[i] = NAN;
+    run->record = fewcast_block_episode(plan, block, block_record, index);
     fewcast_status status =
         fewcast_sampler_draw(&run->bank->sampler, plan->ways.values[block->ways_index],
                              block->first_episode + index, &run->worker->arena, &run->episode, err);
-    if (status == FEWCAST_OK) status = take_support_gram(run, err);
+    if (status == FEWCAST_OK) status = begin_episode(run, err);
     status = agree(run, status, err);
     if (status != FEWCAST_OK) return status;
-    record_shape(run, record);
+    fewcast_record_begin(plan, block, &run->episode, run->record);
     status = measure_truth(run, err);
     if (status == FEWCAST_OK) status = agree(run, prepare_estimates(run, err), err);
     for (size_t step = 0; step < block->steps && status == FEWCAST_OK; step++) {
@@ -292,8 +276,7 @@ fewcast_status fewcast_worker_run(fewcast_worker *worker, const fewcast_block *b
                                .poll = poll,
                                .poll_context = poll_context,
                                .bank = &worker->plan->banks[block->bank],
-                               .state = &worker->banks[block->bank],
-                               .oracle = NAN};
+                               .state = &worker->banks[block->bank]};
     fewcast_status status = agree(&fresh, open_bank(worker, block->bank, err), err);
     for (size_t index = 0; index < block->episodes && status == FEWCAST_OK; index++) {
         episode_run run = fresh;

@@ -2,7 +2,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "estimate/batch/batch.h"
+#include "classify/table.h"
+#include "estimate/gaussian/batch/batch.h"
 #include "helpers/check.h"
 #include "helpers/pools.h"
 #include "kernels/linalg.h"
@@ -30,7 +31,7 @@ static void compare_step(comparison *c, fewcast_batch *batch, fewcast_task alone
     fewcast_batch_serve(batch, &c->estimators, STEPS, &served);
     c->tasks++;
     c->full_in_lanes += served.gaussians.solved[FEWCAST_DISTANCE_PAPER][FEWCAST_COVARIANCE_FULL];
-    c->folds_in_lanes += served.loo_by_class != NULL;
+    c->folds_in_lanes += served.held_out[FEWCAST_FOLDS_BALANCED] != NULL;
     fewcast_estimate expected[MODELS];
     fewcast_estimate found[MODELS];
     assert_ok(fewcast_estimators_run(&c->estimators, &alone, expected, &err), err);
@@ -50,15 +51,15 @@ static void compare_episode(comparison *c, const fewcast_pool *pool,
                          episode->support_start[episode->ways]};
     float *gram = fewcast_arena_take(&c->arena, rows.count * rows.count, sizeof *gram);
     fewcast_products_both_ways(&rows, &rows, gram, rows.count, gram, rows.count);
+    const fewcast_support_set set = fewcast_support_set_of(pool, episode);
     fewcast_nested_support nested[2];
     for (size_t i = 0; i < 2; i++)
-        assert_ok(fewcast_nested_support_init(&nested[i], pool, episode, gram, &c->arena, &err),
-                  err);
+        assert_ok(fewcast_nested_support_init(&nested[i], &set, gram, &c->arena, &err), err);
     fewcast_integrator_begin(&c->integrator, &episode->stream, episode->ways, 10000);
     fewcast_batch batch = {0};
     for (size_t step = 0; step < STEPS; step++) {
-        fewcast_task task = {.pool = pool,
-                             .episode = episode,
+        fewcast_task task = {.set = &set,
+                             .classifier = fewcast_default_classifier(),
                              .step = step,
                              .nested = &nested[0],
                              .integrator = &c->integrator,

@@ -5,7 +5,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "estimate/calibrated.h"
+#include "estimate/bias.h"
+#include "estimate/estimator.h"
 #include "io/calibration_file.h"
 
 static fewcast_error err;
@@ -36,8 +37,8 @@ static fewcast_calibration *example(void) {
 
 static void plane_at(const fewcast_calibration *calibration, uint32_t *shots, size_t ways,
                      double out[2]) {
-    fewcast_episode episode = {.ways = ways, .steps = 1, .shots = shots};
-    fewcast_task task = {.episode = &episode, .calibration = calibration};
+    fewcast_support_set set = {.ways = ways, .steps = 1, .shots = shots};
+    fewcast_task task = {.set = &set, .calibration = calibration};
     assert_ok(fewcast_calibration_at(&task, "plane", 2, out, &err), err);
 }
 
@@ -135,7 +136,9 @@ static void fits_the_db_line_to_finite_indices(void **state) {
     const float truth[] = {0.25F, 0.75F, 0.5F, 0.5F, 0.75F, 0.5F, 0.25F, 1};
     const float indices[] = {0, 1e-8F, 0, 0, 1, 2, 3, INFINITY};
     fewcast_calibration_samples samples = {4, truth, indices};
-    assert_ok(fewcast_db_calibrator.fit(&samples, calibration, &err), err);
+    fewcast_estimator db;
+    assert_ok(fewcast_estimator_named("db", &db, &err), err);
+    assert_ok(db.calibrator->fit(&samples, calibration, &err), err);
     const double *intercepts = calibration->arrays[0].values;
     const double *slopes = calibration->arrays[1].values;
     assert_near(intercepts[0], 0.5, 1e-12);

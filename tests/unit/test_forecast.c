@@ -1,4 +1,5 @@
 /* The `fewcast` estimator on small pools. tests/cli/test_accuracy.py judges it on real features. */
+#include "classify/table.h"
 #include "helpers/check.h"
 
 #include <math.h>
@@ -16,6 +17,7 @@ typedef struct {
     fewcast_pool *pool;
     fewcast_arena arena;
     fewcast_episode episode;
+    fewcast_support_set set;
     fewcast_task task;
     fewcast_forecast forecast;
 } scene;
@@ -24,7 +26,9 @@ static void open_scene(scene *s, fewcast_bank *bank, const double *priors) {
     fewcast_error err;
     *s = (scene){.pool = test_pool(bank)};
     assert_ok(fewcast_episode_of_pool(s->pool, 1, &s->arena, &s->episode, &err), err);
-    s->task = (fewcast_task){.pool = s->pool, .episode = &s->episode, .arena = &s->arena};
+    s->set = fewcast_support_set_of(s->pool, &s->episode);
+    s->task = (fewcast_task){
+        .set = &s->set, .classifier = fewcast_default_classifier(), .arena = &s->arena};
     assert_ok(fewcast_forecast_task(&s->task, priors, false, &s->forecast, &err), err);
 }
 
@@ -234,7 +238,7 @@ static void the_regression_finds_a_line_and_doubts_few_classes(void **state) {
     const float task[FEWCAST_MEASURES] = {[FEWCAST_MEASURE_ESTIMATE] = 1.1F};
     fewcast_regression fit;
     fewcast_error err;
-    fewcast_reach reach = {0.1, 0.1};
+    fewcast_half_widths reach = {0.1, 0.1};
     fewcast_cell_origin origin = {.ways = 5, .shots = 5, .classes = 1e6};
     assert_ok(fewcast_regression_fit_cell(truth, measures, EPISODES, EPISODES, origin, &fit, &err),
               err);

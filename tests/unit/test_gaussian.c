@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "estimate/gaussian.h"
+#include "estimate/gaussian/gaussian.h"
 #include "helpers/check.h"
 #include "helpers/pools.h"
 #include "numerics/score.h"
@@ -59,7 +59,8 @@ static void lemma_one_removes_the_bias_of_the_squared_distance(void **state) {
         fewcast_episode episode;
         fewcast_support support;
         assert_ok(fewcast_episode_of_pool(pool, 0, &arena, &episode, &err), err);
-        assert_ok(fewcast_support_from_rows(pool, &episode, 0, &arena, &support, &err), err);
+        const fewcast_support_set set = fewcast_support_set_of(pool, &episode);
+        assert_ok(fewcast_support_from_rows(&set, 0, &arena, &support, &err), err);
         double unit = pool->scale * pool->scale;
         double noise = (support.traces[0] + support.traces[1]) / SHOTS;
         fewcast_moments_add(&naive, support.distances[1] / unit);

@@ -210,9 +210,9 @@ static void check_scores(const fewcast_kernels *kernels, size_t ways, size_t own
         levels[c] = c == own ? -1 : 0.1F * (float)(c % 3);
     }
     fewcast_scoring scoring = {ways, own, QUERIES, sums, rows, rows, weights, levels, 0.2F};
-    fewcast_verdicts verdicts = kernels->score(&scoring, margins);
+    fewcast_margin_counts counts = kernels->score(&scoring, margins);
 
-    fewcast_verdicts expected = {0};
+    fewcast_margin_counts expected = {0};
     for (size_t i = 0; i < QUERIES; i++) {
         double best[] = {-INFINITY, -INFINITY};
         for (size_t c = 0; c < ways; c++) {
@@ -226,8 +226,8 @@ static void check_scores(const fewcast_kernels *kernels, size_t ways, size_t own
         expected.unsure += fabs(margin) <= 0.2;
     }
     assert_true(expected.right > 0 && expected.unsure > 0);
-    assert_int_equal(verdicts.right, expected.right);
-    assert_int_equal(verdicts.unsure, expected.unsure);
+    assert_int_equal(counts.right, expected.right);
+    assert_int_equal(counts.unsure, expected.unsure);
 }
 
 static void scores_match_a_plain_count(void **state) {

@@ -3,10 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "estimate/baselines.h"
+#include "classify/table.h"
+#include "estimate/davies_bouldin.h"
+#include "estimate/estimator.h"
 #include "estimate/fewcast/forecast.h"
 #include "estimate/fewcast/regression.h"
-#include "kernels/linalg.h"
 
 #define EXPORTED __attribute__((visibility("default")))
 
@@ -34,10 +35,10 @@ EXPORTED int probe_episode(float *values, size_t ways, size_t depth, size_t dime
                            task_row *tasks, class_row *classes);
 
 /* Fits one cell to `known`, whose measures are FEWCAST_MEASURES x count, and predicts the tasks of
- * `asked`, which are count x FEWCAST_MEASURES. `reaches` are those of `fewcast`. */
+ * `asked`, which are count x FEWCAST_MEASURES. `all_widths` are those of `fewcast`. */
 EXPORTED int probe_calibrate(const float *truth, const float *known, size_t known_count,
                              const fewcast_cell_origin *origin, const float *asked,
-                             const fewcast_reach *reaches, size_t asked_count,
+                             const fewcast_half_widths *all_widths, size_t asked_count,
                              fewcast_estimate *out);
 
 static fewcast_status describe_evidence(fewcast_task *task, task_row *row, class_row *classes,
@@ -77,16 +78,16 @@ static fewcast_status describe_steps(const fewcast_pool *pool, const fewcast_epi
                                      task_row *tasks, class_row *classes, fewcast_error *err) {
     float *gram = fewcast_arena_take(arena, pool->rows * pool->rows, sizeof *gram);
     if (!gram) return fewcast_out_of_memory(err);
-    fewcast_rows all = {pool->values, pool->dimensions, NULL, pool->rows};
-    fewcast_products_both_ways(&all, &all, gram, all.count, gram, all.count);
+    const fewcast_support_set set = fewcast_support_set_of(pool, episode);
+    fewcast_multiply_shots(&set, gram);
     fewcast_nested_support nested;
-    fewcast_status status = fewcast_nested_support_init(&nested, pool, episode, gram, arena, err);
+    fewcast_status status = fewcast_nested_support_init(&nested, &set, gram, arena, err);
     fewcast_integrator integrator = {0};
     fewcast_integrator_begin(&integrator, &episode->stream, episode->ways, 10000);
     for (size_t step = 0; status == FEWCAST_OK && step < episode->steps; step++) {
         /* The first step has uneven shots, and the running sums cannot go back from it. */
-        fewcast_task task = {.pool = pool,
-                             .episode = episode,
+        fewcast_task task = {.set = &set,
+                             .classifier = fewcast_default_classifier(),
                              .step = step,
                              .nested = step > 0 ? &nested : NULL,
                              .integrator = &integrator,
@@ -136,16 +137,17 @@ int probe_episode(float *values, size_t ways, size_t depth, size_t dimensions, u
 
 int probe_calibrate(const float *truth, const float *known, size_t known_count,
                     const fewcast_cell_origin *origin, const float *asked,
-                    const fewcast_reach *reaches, size_t asked_count, fewcast_estimate *out) {
+                    const fewcast_half_widths *all_widths, size_t asked_count,
+                    fewcast_estimate *out) {
     fewcast_error err;
     fewcast_regression fit;
     fewcast_status status =
         fewcast_regression_fit_cell(truth, known, known_count, known_count, *origin, &fit, &err);
     for (size_t i = 0; status == FEWCAST_OK && i < asked_count; i++) {
         const float *measures = asked + i * FEWCAST_MEASURES;
-        fewcast_reach reach = reaches[i];
-        double accuracy = fewcast_accuracy_at(fewcast_regression_predict(&fit, measures, &reach));
-        out[i] = fewcast_with_interval(accuracy, reach, measures[FEWCAST_MEASURE_QUERY_NOISE]);
+        fewcast_half_widths widths = all_widths[i];
+        double accuracy = fewcast_accuracy_at(fewcast_regression_predict(&fit, measures, &widths));
+        out[i] = fewcast_with_interval(accuracy, widths, measures[FEWCAST_MEASURE_QUERY_NOISE]);
     }
     return (int)status;
 }

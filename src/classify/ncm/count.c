@@ -6,29 +6,18 @@
 #include "base/memory.h"
 #include "classify/ncm/tile.h"
 
-void fewcast_row_lengths(const fewcast_pool *pool, float *lengths) {
-    for (size_t row = 0; row < pool->rows; row++) {
-        const float *values = fewcast_pool_row(pool, row);
-        double norm = 0;
-#pragma omp simd reduction(+ : norm)
-        for (size_t j = 0; j < pool->dimensions; j++)
-            norm += (double)values[j] * values[j];
-        lengths[row] = (float)sqrt(norm);
-    }
-}
-
-static const uint32_t *shots_at(const fewcast_truth_request *request, size_t step) {
+static const uint32_t *shots_at(const fewcast_count_request *request, size_t step) {
     return request->episode->shots + (request->first_step + step) * request->episode->ways;
 }
 
-static fewcast_status keep_going(const fewcast_truth_request *request, fewcast_error *err) {
+static fewcast_status check_stop(const fewcast_count_request *request, fewcast_error *err) {
     if (!request->poll || !request->poll(request->poll_context)) return FEWCAST_OK;
     return fewcast_fail(err, FEWCAST_STOPPED, "stopped");
 }
 
 /* `places` are the class's support rows, counted from its first row. */
 static void levels_from_gram(fewcast_scorer *scorer, size_t c, const uint32_t *places) {
-    const fewcast_truth_request *request = scorer->request;
+    const fewcast_count_request *request = scorer->request;
     size_t class_index = request->episode->classes[c];
     const float *block = fewcast_gram_block(request->gram, class_index, class_index);
     size_t stride = fewcast_gram_stride(request->gram, class_index);
@@ -53,7 +42,7 @@ static void levels_from_gram(fewcast_scorer *scorer, size_t c, const uint32_t *p
 /* Copies the products of the shots of `own` with those of the classes up to it, and their mirror
  * image. */
 static void copy_support_gram(const fewcast_scorer *scorer, size_t own, const uint32_t *places) {
-    const fewcast_truth_request *request = scorer->request;
+    const fewcast_count_request *request = scorer->request;
     const fewcast_episode *episode = request->episode;
     const uint32_t *start = episode->support_start;
     size_t rows = start[episode->ways];
@@ -72,7 +61,7 @@ static void copy_support_gram(const fewcast_scorer *scorer, size_t own, const ui
 }
 
 static fewcast_status count_from_gram(fewcast_scorer *scorer, fewcast_error *err) {
-    const fewcast_truth_request *request = scorer->request;
+    const fewcast_count_request *request = scorer->request;
     const fewcast_episode *episode = request->episode;
     const fewcast_pool *pool = request->pool;
     const uint32_t *start = episode->support_start;
@@ -108,16 +97,16 @@ static fewcast_status count_from_gram(fewcast_scorer *scorer, fewcast_error *err
 typedef struct {
     fewcast_scorer *scorer;
     fewcast_terms terms;
-    float *changes;               /* (ways - 1) x steps x dimensions */
-    float *table;                 /* their products with some queries, in rows of terms.stride */
-    double *sums;                 /* ways x dimensions: of each class's shots so far */
-    double *before;               /* ways x dimensions: of each class's terms so far */
-    fewcast_class_sum *described; /* ways */
+    float *changes;            /* (ways - 1) x steps x dimensions */
+    float *table;              /* their products with some queries, in rows of terms.stride */
+    double *sums;              /* ways x dimensions: of each class's shots so far */
+    double *before;            /* ways x dimensions: of each class's terms so far */
+    fewcast_class_sum *totals; /* ways */
 } direct_count;
 
 /* Returns the term's length. */
 static double make_term(direct_count *count, size_t step, size_t c) {
-    const fewcast_truth_request *request = count->scorer->request;
+    const fewcast_count_request *request = count->scorer->request;
     size_t width = request->pool->dimensions;
     double ratio = (double)shots_at(request, step)[c] / shots_at(request, step)[0];
     const double *sum = count->sums + c * width;
@@ -135,24 +124,24 @@ static double make_term(direct_count *count, size_t step, size_t c) {
 }
 
 static void advance_class(direct_count *count, size_t step, size_t c) {
-    const fewcast_truth_request *request = count->scorer->request;
+    const fewcast_count_request *request = count->scorer->request;
     const uint32_t *support = request->episode->support + request->episode->support_start[c];
     size_t width = request->pool->dimensions;
-    fewcast_class_sum *described = &count->described[c];
+    fewcast_class_sum *totals = &count->totals[c];
     double *sum = count->sums + c * width;
-    for (; described->shots < shots_at(request, step)[c]; described->shots++)
-        count->scorer->kernels->add_widened(
-            fewcast_pool_row(request->pool, support[described->shots]), width, sum);
+    for (; totals->shots < shots_at(request, step)[c]; totals->shots++)
+        count->scorer->kernels->add_widened(fewcast_pool_row(request->pool, support[totals->shots]),
+                                            width, sum);
     double squared = 0;
 #pragma omp simd reduction(+ : squared)
     for (size_t j = 0; j < width; j++)
         squared += sum[j] * sum[j];
-    described->squared = described->squared_bound = squared;
+    totals->squared = totals->squared_bound = squared;
     if (c > 0) {
-        described->term_lengths += make_term(count, step, c);
-        described->terms++;
+        totals->term_lengths += make_term(count, step, c);
+        totals->terms++;
     }
-    fewcast_scorer_set_class(count->scorer, step, c, described);
+    fewcast_scorer_set_class(count->scorer, step, c, totals);
 }
 
 static bool prepare_direct(fewcast_scorer *scorer, direct_count *count) {
@@ -172,10 +161,10 @@ static bool prepare_direct(fewcast_scorer *scorer, direct_count *count) {
         .table = fewcast_arena_take(arena, term_count * stride, sizeof(float)),
         .sums = fewcast_arena_take_zeroed(arena, ways * width, sizeof(double)),
         .before = fewcast_arena_take_zeroed(arena, ways * width, sizeof(double)),
-        .described = fewcast_arena_take_zeroed(arena, ways, sizeof(fewcast_class_sum)),
+        .totals = fewcast_arena_take_zeroed(arena, ways, sizeof(fewcast_class_sum)),
     };
     if (!index || !start || !counts || !count->terms.bases || !count->changes || !count->table ||
-        !count->sums || !count->before || !count->described)
+        !count->sums || !count->before || !count->totals)
         return false;
     for (uint32_t t = 0; t < term_count; t++)
         index[t] = t;
@@ -183,14 +172,14 @@ static bool prepare_direct(fewcast_scorer *scorer, direct_count *count) {
         for (size_t c = 0; c < ways; c++) {
             advance_class(count, step, c);
             start[c] = (uint32_t)(c > 0 ? (c - 1) * steps : 0);
-            counts[step * ways + c] = (uint32_t)count->described[c].terms;
+            counts[step * ways + c] = (uint32_t)count->totals[c].terms;
         }
     return true;
 }
 
 static fewcast_status multiply(direct_count *count, size_t first_query, size_t columns,
                                fewcast_error *err) {
-    const fewcast_truth_request *request = count->scorer->request;
+    const fewcast_count_request *request = count->scorer->request;
     const fewcast_pool *pool = request->pool;
     size_t stride = count->terms.stride;
     fewcast_rows changes = {count->changes, pool->dimensions, NULL,
@@ -200,12 +189,12 @@ static fewcast_status multiply(direct_count *count, size_t first_query, size_t c
     count->scorer->kernels->multiply(&changes, &queries, count->table, stride);
     for (size_t t = 0; t < changes.count; t++)
         memset(count->table + t * stride + columns, 0, FEWCAST_LANES * sizeof(float));
-    return keep_going(request, err);
+    return check_stop(request, err);
 }
 
 /* The queries are multiplied in runs that cross the classes, so that small ones share a product. */
 static fewcast_status count_directly(fewcast_scorer *scorer, fewcast_error *err) {
-    const fewcast_truth_request *request = scorer->request;
+    const fewcast_count_request *request = scorer->request;
     const fewcast_episode *episode = request->episode;
     direct_count count;
     if (!prepare_direct(scorer, &count)) return fewcast_out_of_memory(err);
@@ -230,16 +219,14 @@ static fewcast_status count_directly(fewcast_scorer *scorer, fewcast_error *err)
     return status;
 }
 
-fewcast_status fewcast_count_right(const fewcast_truth_request *request, double *right,
-                                   fewcast_arena *arena, fewcast_error *err) {
-    fewcast_arena_mark mark = fewcast_arena_here(arena);
+fewcast_status fewcast_ncm_count_correct(const fewcast_count_request *request, double *right,
+                                         fewcast_arena *arena, fewcast_error *err) {
     fewcast_scorer scorer;
     fewcast_status status = FEWCAST_OK;
     if (!fewcast_scorer_init(&scorer, request, right, arena))
         status = fewcast_out_of_memory(err);
     else
         status = request->gram ? count_from_gram(&scorer, err) : count_directly(&scorer, err);
-    if (status == FEWCAST_OK) status = fewcast_scorer_settle(&scorer, err);
-    fewcast_arena_rewind(arena, mark);
+    if (status == FEWCAST_OK) status = fewcast_scorer_flush(&scorer, err);
     return status;
 }

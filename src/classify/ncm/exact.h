@@ -1,22 +1,21 @@
-/* Takes NCM's verdicts again where single precision leaves them in doubt. It works in double, from
- * differences, so that ties are seen as ties however far the classes lie from the centre. A tie
- * goes to the first class. */
+/* Nearest class mean for the few rows whose margin single precision cannot sign. It works in
+ * double, from differences, so that ties are seen as ties however far the classes lie from the
+ * centre. A tie goes to the first class. */
 #ifndef FEWCAST_CLASSIFY_NCM_EXACT_H
 #define FEWCAST_CLASSIFY_NCM_EXACT_H
 
-#include "data/episode.h"
+#include "data/support_set.h"
 
 typedef struct fewcast_exact_ncm {
-    const fewcast_pool *pool;
-    const fewcast_episode *episode;
+    const fewcast_support_set *set;
     double *sums;             /* ways x dimensions: of each class's shots so far */
     uint32_t *summed;         /* how many those are */
     double *distances, *rest; /* scratch: ways, and dimensions */
 } fewcast_exact_ncm;
 
 /* The arrays are taken from `arena`. False when out of memory. */
-bool fewcast_exact_ncm_init(fewcast_exact_ncm *exact, const fewcast_pool *pool,
-                            const fewcast_episode *episode, fewcast_arena *arena);
+bool fewcast_exact_ncm_init(fewcast_exact_ncm *exact, const fewcast_support_set *set,
+                            fewcast_arena *arena);
 /* Steps must not go back. */
 void fewcast_exact_ncm_advance(fewcast_exact_ncm *exact, size_t step);
 

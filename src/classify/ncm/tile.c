@@ -9,9 +9,9 @@
 #include "base/numbers.h"
 #include "classify/ncm/exact.h"
 
-enum { MOST_DOUBTS = 4096 };
+enum { MOST_NEAR_TIES = 4096 };
 
-bool fewcast_scorer_init(fewcast_scorer *scorer, const fewcast_truth_request *request,
+bool fewcast_scorer_init(fewcast_scorer *scorer, const fewcast_count_request *request,
                          double *right, fewcast_arena *arena) {
     /* A tile's sums should stay in the first-level cache, and products made for it in the
      * second. */
@@ -33,10 +33,10 @@ bool fewcast_scorer_init(fewcast_scorer *scorer, const fewcast_truth_request *re
         .zeros = fewcast_arena_take_zeroed(arena, width, sizeof(float)),
         .additions = fewcast_arena_take(arena, ways, sizeof(float *)),
         .upcoming = fewcast_arena_take(arena, ways, sizeof(float *)),
-        .doubts = fewcast_arena_take(arena, MOST_DOUBTS, sizeof(fewcast_doubt)),
+        .ties = fewcast_arena_take(arena, MOST_NEAR_TIES, sizeof(fewcast_near_tie)),
     };
     return scorer->weights && scorer->levels && scorer->bounds && scorer->sums && scorer->margins &&
-           scorer->zeros && scorer->additions && scorer->upcoming && scorer->doubts;
+           scorer->zeros && scorer->additions && scorer->upcoming && scorer->ties;
 }
 
 /* A margin is the difference of two scores. Each errs in its products, in their running sum, and in
@@ -60,26 +60,26 @@ void fewcast_scorer_set_class(fewcast_scorer *scorer, size_t step, size_t c,
 }
 
 static int by_step(const void *a, const void *b) {
-    return fewcast_compare_u32(&((const fewcast_doubt *)a)->step,
-                               &((const fewcast_doubt *)b)->step);
+    return fewcast_compare_u32(&((const fewcast_near_tie *)a)->step,
+                               &((const fewcast_near_tie *)b)->step);
 }
 
-fewcast_status fewcast_scorer_settle(fewcast_scorer *scorer, fewcast_error *err) {
-    if (scorer->doubt_count == 0) return FEWCAST_OK;
-    const fewcast_truth_request *request = scorer->request;
+fewcast_status fewcast_scorer_flush(fewcast_scorer *scorer, fewcast_error *err) {
+    if (scorer->tie_count == 0) return FEWCAST_OK;
+    const fewcast_count_request *request = scorer->request;
     fewcast_arena_mark mark = fewcast_arena_here(scorer->arena);
+    const fewcast_support_set set = fewcast_support_set_of(request->pool, request->episode);
     fewcast_exact_ncm exact;
-    if (!fewcast_exact_ncm_init(&exact, request->pool, request->episode, scorer->arena))
-        return fewcast_out_of_memory(err);
-    qsort(scorer->doubts, scorer->doubt_count, sizeof *scorer->doubts, by_step);
-    for (size_t i = 0; i < scorer->doubt_count; i++) {
-        const fewcast_doubt *doubt = &scorer->doubts[i];
-        fewcast_exact_ncm_advance(&exact, request->first_step + doubt->step);
-        scorer->right[doubt->step * request->episode->ways + doubt->own] +=
-            fewcast_exact_ncm_classify(&exact, doubt->row) == doubt->own;
+    if (!fewcast_exact_ncm_init(&exact, &set, scorer->arena)) return fewcast_out_of_memory(err);
+    qsort(scorer->ties, scorer->tie_count, sizeof *scorer->ties, by_step);
+    for (size_t i = 0; i < scorer->tie_count; i++) {
+        const fewcast_near_tie *tie = &scorer->ties[i];
+        fewcast_exact_ncm_advance(&exact, request->first_step + tie->step);
+        scorer->right[tie->step * request->episode->ways + tie->own] +=
+            fewcast_exact_ncm_classify(&exact, tie->row) == tie->own;
     }
     fewcast_arena_rewind(scorer->arena, mark);
-    scorer->doubt_count = 0;
+    scorer->tie_count = 0;
     return FEWCAST_OK;
 }
 
@@ -88,10 +88,10 @@ static uint32_t row_of_column(const fewcast_tile *tile, size_t column) {
 }
 
 /* `tolerance` was that of the tile's longest row, so a query's own may yet decide it. */
-static fewcast_status note_doubts(fewcast_scorer *scorer, const fewcast_tile *tile, size_t step,
-                                  float tolerance, uint32_t unsure, fewcast_error *err) {
-    if (scorer->doubt_count + unsure > MOST_DOUBTS) {
-        fewcast_status status = fewcast_scorer_settle(scorer, err);
+static fewcast_status note_near_ties(fewcast_scorer *scorer, const fewcast_tile *tile, size_t step,
+                                     float tolerance, uint32_t unsure, fewcast_error *err) {
+    if (scorer->tie_count + unsure > MOST_NEAR_TIES) {
+        fewcast_status status = fewcast_scorer_flush(scorer, err);
         if (status != FEWCAST_OK) return status;
     }
     fewcast_error_bound bound = scorer->bounds[step];
@@ -103,14 +103,14 @@ static fewcast_status note_doubts(fewcast_scorer *scorer, const fewcast_tile *ti
         if (fabsf(margin) > bound.slope * scorer->request->lengths[row] + bound.floor)
             scorer->right[step * scorer->request->episode->ways + tile->own] += margin > 0;
         else
-            scorer->doubts[scorer->doubt_count++] =
-                (fewcast_doubt){(uint32_t)step, (uint32_t)tile->own, row};
+            scorer->ties[scorer->tie_count++] =
+                (fewcast_near_tie){(uint32_t)step, (uint32_t)tile->own, row};
     }
     return FEWCAST_OK;
 }
 
-/* A column that is not a query starts with its own score at minus infinity, so it is never right
- * or in doubt, and the kernel needs no mask. */
+/* A column that is not a query starts with its own score at minus infinity, so it is never correct
+ * or a near tie, and the kernel needs no mask. */
 static void start_sums(const fewcast_scorer *scorer, const fewcast_tile *tile, size_t padded) {
     const fewcast_episode *episode = scorer->request->episode;
     memset(scorer->sums, 0, episode->ways * padded * sizeof(float));
@@ -129,8 +129,8 @@ static const float *term_row(const fewcast_terms *terms, size_t c, size_t term) 
 }
 
 /* Adds all but the last of the step's new terms, which the kernel adds as it scores. */
-static void line_up_terms(const fewcast_scorer *scorer, const fewcast_terms *terms, size_t step,
-                          size_t padded) {
+static void add_terms(const fewcast_scorer *scorer, const fewcast_terms *terms, size_t step,
+                      size_t padded) {
     size_t ways = scorer->request->episode->ways;
     const uint32_t *last_counts = terms->counts + (scorer->request->steps - 1) * ways;
     for (size_t c = 0; c < ways; c++) {
@@ -145,7 +145,7 @@ static void line_up_terms(const fewcast_scorer *scorer, const fewcast_terms *ter
 
 fewcast_status fewcast_score_tile(fewcast_scorer *scorer, const fewcast_terms *terms,
                                   const fewcast_tile *tile, fewcast_error *err) {
-    const fewcast_truth_request *request = scorer->request;
+    const fewcast_count_request *request = scorer->request;
     size_t ways = request->episode->ways;
     float longest = 0;
     for (size_t i = 0; i < tile->count; i++) {
@@ -163,14 +163,14 @@ fewcast_status fewcast_score_tile(fewcast_scorer *scorer, const fewcast_terms *t
     start_sums(scorer, tile, scoring.count);
     fewcast_status status = FEWCAST_OK;
     for (size_t step = 0; step < request->steps && status == FEWCAST_OK; step++) {
-        line_up_terms(scorer, terms, step, scoring.count);
+        add_terms(scorer, terms, step, scoring.count);
         scoring.weights = scorer->weights + step * ways;
         scoring.levels = scorer->levels + step * ways;
         scoring.tolerance = scorer->bounds[step].slope * longest + scorer->bounds[step].floor;
-        fewcast_verdicts verdicts = scorer->kernels->score(&scoring, scorer->margins);
-        scorer->right[step * ways + tile->own] += verdicts.right;
-        if (verdicts.unsure > 0)
-            status = note_doubts(scorer, tile, step, scoring.tolerance, verdicts.unsure, err);
+        fewcast_margin_counts counts = scorer->kernels->score(&scoring, scorer->margins);
+        scorer->right[step * ways + tile->own] += counts.right;
+        if (counts.unsure > 0)
+            status = note_near_ties(scorer, tile, step, scoring.tolerance, counts.unsure, err);
     }
     return status;
 }

@@ -1,9 +1,8 @@
-/* Scores one tile of a class's queries through the steps of an episode. Private to true accuracy.
- */
+/* Scores one tile of a class's queries through the steps of an episode. For count.c. */
 #ifndef FEWCAST_CLASSIFY_NCM_TILE_H
 #define FEWCAST_CLASSIFY_NCM_TILE_H
 
-#include "classify/ncm/count.h"
+#include "classify/classifier.h"
 #include "kernels/kernels.h"
 
 /* Rows of products with the tile's queries, whose running sums give each class's score. Class c
@@ -24,9 +23,10 @@ typedef struct fewcast_tile {
     uint32_t first_row;
 } fewcast_tile;
 
-typedef struct fewcast_doubt {
+/* A query whose margin lies within its rounding error of 0. */
+typedef struct fewcast_near_tie {
     uint32_t step, own, row;
-} fewcast_doubt;
+} fewcast_near_tie;
 
 /* Rounding moves a query's margin by at most slope x its length + floor. */
 typedef struct fewcast_error_bound {
@@ -42,7 +42,7 @@ typedef struct fewcast_class_sum {
 } fewcast_class_sum;
 
 typedef struct fewcast_scorer {
-    const fewcast_truth_request *request;
+    const fewcast_count_request *request;
     const fewcast_kernels *kernels;
     fewcast_arena *arena;
     double *right;
@@ -51,19 +51,19 @@ typedef struct fewcast_scorer {
     fewcast_error_bound *bounds; /* a step */
     float *sums, *margins, *zeros;
     const float **additions, **upcoming;
-    fewcast_doubt *doubts;
-    size_t doubt_count;
+    fewcast_near_tie *ties;
+    size_t tie_count;
 } fewcast_scorer;
 
 /* False when out of memory. */
-bool fewcast_scorer_init(fewcast_scorer *scorer, const fewcast_truth_request *request,
+bool fewcast_scorer_init(fewcast_scorer *scorer, const fewcast_count_request *request,
                          double *right, fewcast_arena *arena);
 /* Needed for every step and class before a tile is scored. */
 void fewcast_scorer_set_class(fewcast_scorer *scorer, size_t step, size_t c,
                               const fewcast_class_sum *sum);
 fewcast_status fewcast_score_tile(fewcast_scorer *scorer, const fewcast_terms *terms,
                                   const fewcast_tile *tile, fewcast_error *err);
-/* Settles the doubtful verdicts; the counts are whole only after this. */
-fewcast_status fewcast_scorer_settle(fewcast_scorer *scorer, fewcast_error *err);
+/* Classifies the near ties in double precision; the counts are whole only after this. */
+fewcast_status fewcast_scorer_flush(fewcast_scorer *scorer, fewcast_error *err);
 
 #endif

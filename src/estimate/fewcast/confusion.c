@@ -48,7 +48,7 @@ static void fill_row(const fewcast_support *support, const fewcast_evidence *evi
 
 fewcast_status fewcast_forecast_confusion(fewcast_task *task, const fewcast_forecast *forecast,
                                           double *confusion, fewcast_error *err) {
-    size_t ways = task->episode->ways;
+    size_t ways = task->set->ways;
     for (size_t pair = 0; pair < ways * ways; pair++)
         confusion[pair] = NAN;
     if (isnan(forecast->estimate.accuracy)) return FEWCAST_OK;

@@ -1,6 +1,7 @@
 #include "estimate/fewcast/forecast.h"
 
 #include "estimate/fewcast/regression.h"
+#include "estimate/gaussian/gaussian.h"
 
 /* What the support set alone says. At one shot a class it says nothing, and all is NaN. */
 typedef struct {
@@ -9,14 +10,14 @@ typedef struct {
     fewcast_evidence evidence;
     double *per_class;
     double accuracy;
-    fewcast_outlook outlook;
-} opinion;
+    fewcast_task_outputs task;
+} network_outputs;
 
-static fewcast_status form_opinion(fewcast_task *task, opinion *out, fewcast_error *err) {
-    size_t ways = task->episode->ways;
-    *out = (opinion){.per_class = fewcast_arena_take(task->arena, ways, sizeof(double)),
-                     .accuracy = NAN,
-                     .outlook = {{NAN, NAN}, NAN, NAN}};
+static fewcast_status run_networks(fewcast_task *task, network_outputs *out, fewcast_error *err) {
+    size_t ways = task->set->ways;
+    *out = (network_outputs){.per_class = fewcast_arena_take(task->arena, ways, sizeof(double)),
+                             .accuracy = NAN,
+                             .task = {{NAN, NAN}, NAN, NAN}};
     if (!out->per_class) return fewcast_out_of_memory(err);
     for (size_t c = 0; c < ways; c++)
         out->per_class[c] = NAN;
@@ -31,16 +32,16 @@ static fewcast_status form_opinion(fewcast_task *task, opinion *out, fewcast_err
     for (size_t c = 0; c < ways; c++)
         sum += out->per_class[c];
     out->accuracy = sum / (double)ways;
-    out->outlook = fewcast_network_outlook(&fewcast_fitted_weights, &out->evidence, out->accuracy);
+    out->task = fewcast_network_task(&fewcast_fitted_weights, &out->evidence, out->accuracy);
     return FEWCAST_OK;
 }
 
 /* The variance that the episode's queries add to the angle of its true accuracy. */
-static double query_noise(const fewcast_episode *episode, const double *weights) {
+static double query_noise(const fewcast_task *task, const double *weights) {
     double noise = 0;
-    for (size_t c = 0; episode->query_start && c < episode->ways; c++) {
-        double queries = episode->query_start[c + 1] - episode->query_start[c];
-        double weight = weights ? weights[c] : 1 / (double)episode->ways;
+    for (size_t c = 0; task->query_counts && c < task->set->ways; c++) {
+        double queries = task->query_counts[c];
+        double weight = weights ? weights[c] : 1 / (double)task->set->ways;
         if (queries > 0) noise += weight * weight / (4 * queries);
     }
     return noise;
@@ -66,17 +67,18 @@ static void move_classes(double *per_class, size_t ways, double accuracy) {
         per_class[c] = fewcast_logistic(per_class[c] + high);
 }
 
-static fewcast_status calibrate(const fewcast_task *task, const opinion *own, double *accuracy,
-                                fewcast_reach *reach, fewcast_error *err) {
+static fewcast_status calibrate(const fewcast_task *task, const network_outputs *own,
+                                double *accuracy, fewcast_half_widths *widths, fewcast_error *err) {
     float measures[FEWCAST_MEASURES];
     fewcast_regression_measure(own->support, own->accuracy, measures);
-    return fewcast_regression_apply(task, measures, accuracy, reach, err);
+    return fewcast_regression_apply(task, measures, accuracy, widths, err);
 }
 
-/* Scales the priors to a sum of 1, and widens `reach`: the fewer shots carry the weight, the less
+/* Scales the priors to a sum of 1, and widens `widths`: the fewer shots carry the weight, the less
  * their errors average out. */
 static fewcast_status weigh_classes(const fewcast_support *support, const double *priors,
-                                    double *weights, fewcast_reach *reach, fewcast_error *err) {
+                                    double *weights, fewcast_half_widths *widths,
+                                    fewcast_error *err) {
     double total = 0, weighted = 0, equal = 0, ways = (double)support->ways;
     for (size_t c = 0; c < support->ways; c++)
         total += priors[c] >= 0 ? priors[c] : NAN;
@@ -89,81 +91,68 @@ static fewcast_status weigh_classes(const fewcast_support *support, const double
         equal += 1 / (ways * ways * support->shots[c]);
     }
     double widening = sqrt(fewcast_at_least(weighted / equal, 1));
-    reach->below *= widening;
-    reach->above *= widening;
+    widths->below *= widening;
+    widths->above *= widening;
     return FEWCAST_OK;
 }
 
-static fewcast_curve curve_from(const opinion *own, double accuracy) {
+static fewcast_curve curve_from(const network_outputs *own, double accuracy) {
     fewcast_curve curve = {own->support->ways, own->support->shots, accuracy, NAN, NAN};
     if (!own->has_evidence || isnan(accuracy)) return curve;
-    double ceiling = fewcast_logistic(fewcast_logit(accuracy) + own->outlook.gain);
+    double ceiling = fewcast_logistic(fewcast_logit(accuracy) + own->task.gain);
     curve.ceiling = fewcast_at_least(ceiling, accuracy);
-    curve.convergence = own->outlook.convergence;
+    curve.convergence = own->task.convergence;
     return curve;
 }
 
 fewcast_status fewcast_forecast_task(fewcast_task *task, const double *priors, bool calibrated,
                                      fewcast_forecast *out, fewcast_error *err) {
-    size_t ways = task->episode->ways;
-    opinion own;
-    fewcast_status status = form_opinion(task, &own, err);
+    size_t ways = task->set->ways;
+    network_outputs own;
+    fewcast_status status = run_networks(task, &own, err);
     if (status != FEWCAST_OK) return status;
     double accuracy = own.accuracy, *weights = NULL;
-    fewcast_reach reach = own.outlook.reach;
+    fewcast_half_widths widths = own.task.widths;
     if (calibrated) {
-        status = calibrate(task, &own, &accuracy, &reach, err);
+        status = calibrate(task, &own, &accuracy, &widths, err);
         if (status != FEWCAST_OK) return status;
         if (!isnan(accuracy)) move_classes(own.per_class, ways, accuracy);
     }
     if (priors) {
         weights = fewcast_arena_take(task->arena, ways, sizeof *weights);
         if (!weights) return fewcast_out_of_memory(err);
-        status = weigh_classes(own.support, priors, weights, &reach, err);
+        status = weigh_classes(own.support, priors, weights, &widths, err);
         if (status != FEWCAST_OK) return status;
         double sum = 0;
         for (size_t c = 0; c < ways; c++)
             sum += weights[c] * own.per_class[c];
         accuracy = sum > 1 ? 1 : sum;
     }
-    *out = (fewcast_forecast){
-        fewcast_with_interval(accuracy, reach, query_noise(task->episode, weights)), own.per_class,
-        curve_from(&own, accuracy)};
+    *out = (fewcast_forecast){fewcast_with_interval(accuracy, widths, query_noise(task, weights)),
+                              own.per_class, curve_from(&own, accuracy)};
     return FEWCAST_OK;
 }
 
 /* A sweep needs only the total, so it is spared the classes' calibration and the curve. */
-static fewcast_status estimate_total(fewcast_task *task, bool calibrated, fewcast_estimate *out,
-                                     fewcast_error *err) {
-    opinion own;
-    fewcast_status status = form_opinion(task, &own, err);
+static fewcast_status estimate_total(const fewcast_estimator *estimator, fewcast_task *task,
+                                     fewcast_estimate *out, fewcast_error *err) {
+    network_outputs own;
+    fewcast_status status = run_networks(task, &own, err);
     double accuracy = own.accuracy;
-    fewcast_reach reach = own.outlook.reach;
-    if (status == FEWCAST_OK && calibrated) status = calibrate(task, &own, &accuracy, &reach, err);
+    fewcast_half_widths widths = own.task.widths;
+    if (status == FEWCAST_OK && estimator->needs_calibration)
+        status = calibrate(task, &own, &accuracy, &widths, err);
     if (status == FEWCAST_OK)
-        *out = fewcast_with_interval(accuracy, reach, query_noise(task->episode, NULL));
+        *out = fewcast_with_interval(accuracy, widths, query_noise(task, NULL));
     return status;
 }
 
-fewcast_status fewcast_estimate_fewcast(const fewcast_estimator *estimator, fewcast_task *task,
-                                        fewcast_estimate *out, fewcast_error *err) {
-    (void)estimator;
-    return estimate_total(task, false, out, err);
-}
-
-fewcast_status fewcast_estimate_fewcast_calibrated(const fewcast_estimator *estimator,
-                                                   fewcast_task *task, fewcast_estimate *out,
-                                                   fewcast_error *err) {
-    (void)estimator;
-    return estimate_total(task, true, out, err);
-}
-
 static fewcast_status measure_task(fewcast_task *task, float *measures, fewcast_error *err) {
-    opinion own;
-    fewcast_status status = form_opinion(task, &own, err);
+    network_outputs own;
+    fewcast_status status = run_networks(task, &own, err);
     if (status != FEWCAST_OK) return status;
     fewcast_regression_measure(own.support, own.accuracy, measures);
-    measures[FEWCAST_MEASURE_QUERY_NOISE] = (float)query_noise(task->episode, NULL);
+    measures[FEWCAST_MEASURE_QUERY_NOISE] = (float)query_noise(task, NULL);
     return FEWCAST_OK;
 }
 
@@ -175,8 +164,33 @@ static const char *const MEASURE_NAMES[FEWCAST_MEASURES] = {
     [FEWCAST_MEASURE_QUERY_NOISE] = "fewcast_query_noise",
 };
 
-const fewcast_calibrator fewcast_forecast_calibrator = {.measure_names = MEASURE_NAMES,
-                                                        .measure_count = FEWCAST_MEASURES,
-                                                        .learn = fewcast_regression_learn,
-                                                        .measure = measure_task,
-                                                        .fit = fewcast_regression_fit};
+static const fewcast_calibrator CALIBRATOR = {.measure_names = MEASURE_NAMES,
+                                              .measure_count = FEWCAST_MEASURES,
+                                              .learn = fewcast_regression_learn,
+                                              .measure = measure_task,
+                                              .fit = fewcast_regression_fit};
+
+/* About as dear as a Gaussian estimator and leave-one-out together. */
+static double seconds(const fewcast_shape *shape, uint64_t draws) {
+    return fewcast_gaussian_seconds(shape, draws) + fewcast_passes_seconds(shape);
+}
+
+const fewcast_estimator fewcast_forecast_estimators[] = {
+    {.name = "fewcast",
+     .description = "fewcast's own estimator",
+     .estimate = estimate_total,
+     .seconds = seconds,
+     .has_interval = true,
+     .has_forecast = true,
+     .headline = true},
+    {.name = "fewcast+cal",
+     .description = "fewcast's own estimator; adjusted on the calibration bank",
+     .estimate = estimate_total,
+     .seconds = seconds,
+     .has_interval = true,
+     .has_forecast = true,
+     .headline = true,
+     .needs_calibration = true,
+     .calibrator = &CALIBRATOR},
+    {.estimate = NULL},
+};

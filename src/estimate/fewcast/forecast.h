@@ -4,10 +4,6 @@
 
 #include "estimate/calibration.h"
 
-/* The rows `fewcast` and `fewcast+cal` of the table. */
-fewcast_estimate_fn fewcast_estimate_fewcast, fewcast_estimate_fewcast_calibrated;
-extern const fewcast_calibrator fewcast_forecast_calibrator;
-
 /* How the accuracy grows with more shots. Read it through the two functions below. */
 typedef struct fewcast_curve {
     size_t ways;

@@ -3,8 +3,8 @@
 #ifndef FEWCAST_ESTIMATE_FEWCAST_MARGINS_H
 #define FEWCAST_ESTIMATE_FEWCAST_MARGINS_H
 
+#include "classify/support.h"
 #include "estimate/fewcast/scalar.h"
-#include "estimate/support.h"
 
 typedef struct fewcast_margins {
     const fewcast_support *support;

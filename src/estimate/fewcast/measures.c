@@ -19,7 +19,8 @@ void fewcast_regression_measure(const fewcast_support *support, double accuracy,
     if (sum == 0) return;
     double mean = sum / (count * (count - 1));
     if (support->most_shots == 1)
-        measures[FEWCAST_MEASURE_DISTANCE] = (float)(log(mean) - 2 * log(support->pool->scale));
+        measures[FEWCAST_MEASURE_DISTANCE] =
+            (float)(log(mean) - 2 * log(support->set->vectors.scale));
     measures[FEWCAST_MEASURE_NEAREST] = (float)(nearest_sum / count / sqrt(mean));
     measures[FEWCAST_MEASURE_UNEVENNESS] =
         (float)sqrt(fewcast_at_least(count * squares / (sum * sum) - 1, 0));

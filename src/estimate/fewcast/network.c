@@ -62,8 +62,8 @@ static double saturation(const fewcast_evidence *evidence) {
     return fewcast_clamp((2.8 - guess) / 0.3, 0.1, 1);
 }
 
-fewcast_outlook fewcast_network_outlook(const fewcast_weights *weights,
-                                        const fewcast_evidence *evidence, double accuracy) {
+fewcast_task_outputs fewcast_network_task(const fewcast_weights *weights,
+                                          const fewcast_evidence *evidence, double accuracy) {
     float inputs[FEWCAST_TASK_INPUTS + 1];
     float hidden[FEWCAST_NARROW_LAYER] = {0}, outputs[FEWCAST_TASK_OUTPUTS] = {0};
     for (size_t input = 0; input < FEWCAST_TASK_INPUTS; input++)
@@ -79,8 +79,8 @@ fewcast_outlook fewcast_network_outlook(const fewcast_weights *weights,
     double ways = fewcast_at_most((double)evidence->margins.support->ways, FEWCAST_FITTED_WAYS);
     double unit = 0.5 * saturation(evidence) / sqrt(ways * evidence->shots);
     bool all_coincide = evidence->classes[0].twins + 1 == evidence->margins.support->ways;
-    return (fewcast_outlook){
-        .reach = {unit * fewcast_at_most(factors[0], 8), unit * fewcast_at_most(factors[1], 8)},
+    return (fewcast_task_outputs){
+        .widths = {unit * fewcast_at_most(factors[0], 8), unit * fewcast_at_most(factors[1], 8)},
         .gain = all_coincide ? 0 : 2 * factors[2] / evidence->shots,
         .convergence = factors[3],
     };

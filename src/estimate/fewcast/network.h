@@ -25,14 +25,14 @@ extern const fewcast_weights fewcast_fitted_weights;
 void fewcast_network_classes(const fewcast_weights *weights, const fewcast_evidence *evidence,
                              double *accuracies);
 
-typedef struct fewcast_outlook {
-    fewcast_reach reach; /* with unlimited queries */
-    double gain;         /* in logits, from unlimited shots */
+typedef struct fewcast_task_outputs {
+    fewcast_half_widths widths; /* with unlimited queries */
+    double gain;                /* in logits, from unlimited shots */
     double convergence;
-} fewcast_outlook;
+} fewcast_task_outputs;
 
 /* `accuracy` is the mean of the classes'. */
-fewcast_outlook fewcast_network_outlook(const fewcast_weights *weights,
-                                        const fewcast_evidence *evidence, double accuracy);
+fewcast_task_outputs fewcast_network_task(const fewcast_weights *weights,
+                                          const fewcast_evidence *evidence, double accuracy);
 
 #endif

@@ -100,7 +100,7 @@ static int ascending(const void *left, const void *right) {
 }
 
 /* What is left of a residual's quantile once the calibration's own queries are taken out. */
-static double reach_of(double quantile, double noise, double widening) {
+static double half_width_of(double quantile, double noise, double widening) {
     double squared = quantile * quantile;
     double left = squared - fewcast_square(FEWCAST_NORMAL_95) * noise;
     return sqrt(fewcast_at_least(left, squared / 10) * widening);
@@ -123,9 +123,9 @@ static void fit_residuals(const sample *data, fewcast_cell_origin origin, double
     double widening = (1 + fewcast_at_most(narrowness, 3)) * (1 + HALF_TRUSTED_EPISODES / episodes);
     size_t tail = count / 20;
     fit->intercept = (residuals[count / 2] + residuals[(count - 1) / 2]) / 2;
-    fit->reach.below = reach_of(fit->intercept - residuals[tail], noise / episodes, widening);
-    fit->reach.above =
-        reach_of(residuals[count - 1 - tail] - fit->intercept, noise / episodes, widening);
+    fit->widths.below = half_width_of(fit->intercept - residuals[tail], noise / episodes, widening);
+    fit->widths.above =
+        half_width_of(residuals[count - 1 - tail] - fit->intercept, noise / episodes, widening);
     fit->trust = 1 / (1 + DOUBT * origin.shots * narrowness + HALF_TRUSTED_EPISODES / episodes);
 }
 
@@ -149,21 +149,21 @@ fewcast_status fewcast_regression_fit_cell(const float *truth, const float *meas
     return FEWCAST_OK;
 }
 
-static double mixed_reach(double fitted, double own, double trust) {
+static double mixed_widths(double fitted, double own, double trust) {
     return sqrt(trust * fitted * fitted + (1 - trust) * own * own);
 }
 
 double fewcast_regression_predict(const fewcast_regression *fit, const float *measures,
-                                  fewcast_reach *reach) {
+                                  fewcast_half_widths *widths) {
     double own = measures[FEWCAST_MEASURE_ESTIMATE], angle = line_at(fit, measures, 1);
     if (isnan(own)) {
-        *reach = fit->reach;
+        *widths = fit->widths;
         return angle;
     }
     /* A cell of one shot a class knows less than a task with more. */
     if (isnan(fit->centres[FEWCAST_MEASURE_ESTIMATE])) return own;
-    reach->below = mixed_reach(fit->reach.below, reach->below, fit->trust);
-    reach->above = mixed_reach(fit->reach.above, reach->above, fit->trust);
+    widths->below = mixed_widths(fit->widths.below, widths->below, fit->trust);
+    widths->above = mixed_widths(fit->widths.above, widths->above, fit->trust);
     return fit->trust * angle + (1 - fit->trust) * own;
 }
 
@@ -200,7 +200,7 @@ fewcast_status fewcast_regression_fit(const fewcast_calibration_samples *samples
 }
 
 fewcast_status fewcast_regression_apply(const fewcast_task *task, const float *measures,
-                                        double *accuracy, fewcast_reach *reach,
+                                        double *accuracy, fewcast_half_widths *widths,
                                         fewcast_error *err) {
     if (!task->calibration)
         return fewcast_fail(err, FEWCAST_BAD_INPUT, "fewcast+cal needs a calibration");
@@ -213,18 +213,17 @@ fewcast_status fewcast_regression_apply(const fewcast_task *task, const float *m
     for (size_t b = 0; b < blend.count; b++) {
         fewcast_regression fit;
         memcpy(&fit, fits + blend.cells[b] * FIT_LENGTH, sizeof fit);
-        fewcast_reach cell_reach = *reach;
-        double cell_angle = fewcast_regression_predict(&fit, measures, &cell_reach);
+        fewcast_half_widths cell_widths = *widths;
+        double cell_angle = fewcast_regression_predict(&fit, measures, &cell_widths);
         if (isnan(fit.intercept) || !isfinite(cell_angle)) continue;
         weight += blend.weights[b];
         angle += blend.weights[b] * cell_angle;
-        below += blend.weights[b] * cell_reach.below;
-        above += blend.weights[b] * cell_reach.above;
+        below += blend.weights[b] * cell_widths.below;
+        above += blend.weights[b] * cell_widths.above;
     }
     if (weight == 0) return FEWCAST_OK;
     /* No classifier is expected to do worse than chance. */
-    *accuracy =
-        fewcast_at_least(fewcast_accuracy_at(angle / weight), 1 / (double)task->episode->ways);
-    *reach = (fewcast_reach){below / weight, above / weight};
+    *accuracy = fewcast_at_least(fewcast_accuracy_at(angle / weight), 1 / (double)task->set->ways);
+    *widths = (fewcast_half_widths){below / weight, above / weight};
     return FEWCAST_OK;
 }

@@ -24,7 +24,7 @@ typedef struct fewcast_regression {
     double intercept;
     /* A measure counts as slope x (measure - centre) / deviation, or not at all at deviation 0. */
     double centres[FEWCAST_REGRESSORS], deviations[FEWCAST_REGRESSORS], slopes[FEWCAST_REGRESSORS];
-    fewcast_reach reach;
+    fewcast_half_widths widths;
     double trust; /* the fit's weight beside `fewcast` */
 } fewcast_regression;
 
@@ -37,18 +37,19 @@ typedef struct fewcast_cell_origin {
 fewcast_status fewcast_regression_fit_cell(const float *truth, const float *measures, size_t stride,
                                            size_t episodes, fewcast_cell_origin origin,
                                            fewcast_regression *out, fewcast_error *err);
-/* The calibrated angle. `*reach` comes as that of `fewcast`, and is replaced. */
+/* The calibrated angle. `*widths` comes as that of `fewcast`, and is replaced. */
 double fewcast_regression_predict(const fewcast_regression *fit, const float *measures,
-                                  fewcast_reach *reach);
+                                  fewcast_half_widths *widths);
 
 /* The steps of fewcast_forecast_calibrator. */
 fewcast_status fewcast_regression_learn(const fewcast_pool *pool, fewcast_calibration *calibration,
                                         fewcast_error *err);
 fewcast_status fewcast_regression_fit(const fewcast_calibration_samples *samples,
                                       fewcast_calibration *calibration, fewcast_error *err);
-/* Blends the cells around the task. `*accuracy` and `*reach` come as those of `fewcast`, and stay
+/* Blends the cells around the task. `*accuracy` and `*widths` come as those of `fewcast`, and stay
  * so when no cell has a fit. */
 fewcast_status fewcast_regression_apply(const fewcast_task *task, const float *measures,
-                                        double *accuracy, fewcast_reach *reach, fewcast_error *err);
+                                        double *accuracy, fewcast_half_widths *widths,
+                                        fewcast_error *err);
 
 #endif

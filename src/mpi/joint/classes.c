@@ -5,16 +5,14 @@
 
 #include "base/memory.h"
 #include "classify/ncm/means.h"
-#include "estimate/subspace.h"
+#include "estimate/gaussian/subspace.h"
 #include "kernels/linalg.h"
 #include "mpi/joint/eigen.h"
 
 enum { BATCH_ROWS = 512 };
 
 static const float *shot_of(const fewcast_classes *classes, size_t class_index, size_t shot) {
-    const fewcast_episode *episode = classes->task->episode;
-    return fewcast_pool_row(classes->task->pool,
-                            episode->support[episode->support_start[class_index] + shot]);
+    return fewcast_shot(classes->task->set, class_index, shot);
 }
 
 /* The class's sum of squared deviations; exactly 0 when its shots are equal. */
@@ -236,13 +234,12 @@ fewcast_status fewcast_classes_describe(const fewcast_grid *grid, const fewcast_
                                         fewcast_arena *arena, fewcast_classes *out,
                                         fewcast_error *err) {
     *out = (fewcast_classes){.task = task,
-                             .ways = task->episode->ways,
-                             .features = task->pool->dimensions,
+                             .ways = task->set->ways,
+                             .features = task->set->vectors.dimensions,
                              .shots = fewcast_task_shots(task),
                              .fewest_shots = UINT32_MAX};
     fewcast_ncm ncm;
-    bool fitted =
-        fewcast_ncm_fit(task->pool, task->episode, task->step, arena, &ncm, err) == FEWCAST_OK;
+    bool fitted = fewcast_ncm_fit(task->set, task->step, arena, &ncm, err) == FEWCAST_OK;
     fewcast_status status = fewcast_grid_allocated(grid, fitted && allocate(out, arena), err);
     if (status != FEWCAST_OK) return status;
     out->origin = ncm.origin;

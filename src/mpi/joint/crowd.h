@@ -3,7 +3,7 @@
 #ifndef FEWCAST_MPI_JOINT_CROWD_H
 #define FEWCAST_MPI_JOINT_CROWD_H
 
-#include "estimate/gaussian.h"
+#include "estimate/gaussian/gaussian.h"
 
 typedef struct fewcast_crowd {
     size_t ways, dimensions;

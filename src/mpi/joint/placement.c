@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "estimate/gaussian.h"
+#include "estimate/gaussian/gaussian.h"
 #include "kernels/linalg.h"
 #include "mpi/joint/eigen.h"
 #include "mpi/joint/smacof.h"

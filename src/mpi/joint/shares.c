@@ -63,7 +63,7 @@ static fewcast_status share_among(const scoring *s, fewcast_held near, const dou
 static fewcast_status score_round(const scoring *s, size_t class_index, const double *squared,
                                   fewcast_error *err) {
     const fewcast_classes *classes = s->classes;
-    const double all[] = {[FEWCAST_COVARIANCE_IDENTITY] = classes->task->pool->scale,
+    const double all[] = {[FEWCAST_COVARIANCE_IDENTITY] = classes->task->set->vectors.scale,
                           [FEWCAST_COVARIANCE_SHARED] = sqrt(classes->shared_variance),
                           [FEWCAST_COVARIANCE_ISOTROPIC] = sqrt(classes->variances[class_index])};
     double spreads[FEWCAST_MAX_SPREADS];

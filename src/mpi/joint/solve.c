@@ -6,7 +6,7 @@
 #include "mpi/joint/shares.h"
 
 static bool any_class_has_two_shots(const fewcast_task *task) {
-    for (size_t c = 0; c < task->episode->ways; c++)
+    for (size_t c = 0; c < task->set->ways; c++)
         if (fewcast_task_shots(task)[c] > 1) return true;
     return false;
 }
@@ -54,7 +54,7 @@ fewcast_status fewcast_joint_solve(const fewcast_grid *grid, fewcast_task *task,
         double accuracies[FEWCAST_COVARIANCES];
         if (!find_open(gaussians, distance, open)) continue;
         for (int kind = 0; kind < FEWCAST_COVARIANCES; kind++)
-            accuracies[kind] = defined ? 1 / (double)task->episode->ways : NAN;
+            accuracies[kind] = defined ? 1 / (double)task->set->ways : NAN;
         if (defined && !classes.task)
             status = fewcast_classes_describe(grid, task, &arena, &classes, err);
         if (status == FEWCAST_OK && classes.dimensions > 0)

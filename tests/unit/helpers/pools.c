@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "classify/table.h"
 #include "helpers/check.h"
 
 fewcast_bank *gaussian_test_bank(size_t classes, size_t rows_a_class, size_t dimensions,
@@ -50,8 +51,11 @@ double estimate_on_pool(const fewcast_pool *pool, const char *estimator, uint64_
     assert_ok(fewcast_estimators_parse(estimator, &list, &err), err);
     assert_ok(fewcast_episode_of_pool(pool, seed, &arena, &episode, &err), err);
     fewcast_integrator_begin(&integrator, &episode.stream, episode.ways, draws);
-    fewcast_task task = {
-        .pool = pool, .episode = &episode, .integrator = &integrator, .arena = &arena};
+    const fewcast_support_set set = fewcast_support_set_of(pool, &episode);
+    fewcast_task task = {.set = &set,
+                         .classifier = fewcast_default_classifier(),
+                         .integrator = &integrator,
+                         .arena = &arena};
     assert_ok(fewcast_estimators_run(&list, &task, &estimate, &err), err);
     fewcast_integrator_free(&integrator);
     fewcast_arena_free(&arena);

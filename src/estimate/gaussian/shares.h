@@ -1,6 +1,6 @@
 /* The share of each class's Gaussian that lies in the cell of its own point. */
-#ifndef FEWCAST_ESTIMATE_SHARES_H
-#define FEWCAST_ESTIMATE_SHARES_H
+#ifndef FEWCAST_ESTIMATE_GAUSSIAN_SHARES_H
+#define FEWCAST_ESTIMATE_GAUSSIAN_SHARES_H
 
 #include "estimate/task.h"
 

@@ -1,7 +1,7 @@
 /* Small square matrices of one order, one in each lane of a vector. A set of lanes is a bit mask.
  */
-#ifndef FEWCAST_ESTIMATE_BATCH_MATRIX_H
-#define FEWCAST_ESTIMATE_BATCH_MATRIX_H
+#ifndef FEWCAST_ESTIMATE_GAUSSIAN_BATCH_MATRIX_H
+#define FEWCAST_ESTIMATE_GAUSSIAN_BATCH_MATRIX_H
 
 #include "kernels/kernels.h"
 

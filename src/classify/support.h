@@ -1,7 +1,7 @@
-/* What estimators know of a support set: inner products, about an arbitrary origin and in the
+/* The statistics of one step of a support set: inner products, about an arbitrary origin and in the
  * pool's scale. Shots are numbered class by class. */
-#ifndef FEWCAST_ESTIMATE_SUPPORT_H
-#define FEWCAST_ESTIMATE_SUPPORT_H
+#ifndef FEWCAST_CLASSIFY_SUPPORT_H
+#define FEWCAST_CLASSIFY_SUPPORT_H
 
 #include "classify/ncm/exact.h"
 
@@ -26,7 +26,8 @@ typedef struct fewcast_support {
     double largest_norm;
     double rounding; /* products this close are equal */
 
-    const fewcast_pool *pool;
+    const fewcast_support_set *set;
+    size_t step;
     uint32_t *pool_rows; /* rows */
 
     /* Exactly one of these is set. */
@@ -34,16 +35,13 @@ typedef struct fewcast_support {
     const float *gram;     /* x_i . x_j is gram[gram_rows[i] * gram_stride + gram_rows[j]] */
     size_t gram_stride;
     uint32_t *gram_rows;
+    fewcast_exact_ncm *exact; /* with `gram`: for what single precision cannot decide */
 } fewcast_support;
 
 /* From the features, in double precision. The arrays are taken from `arena`. */
-fewcast_status fewcast_support_from_rows(const fewcast_pool *pool, const fewcast_episode *episode,
-                                         size_t step, fewcast_arena *arena, fewcast_support *out,
+fewcast_status fewcast_support_from_rows(const fewcast_support_set *set, size_t step,
+                                         fewcast_arena *arena, fewcast_support *out,
                                          fewcast_error *err);
-
-/* out (ways - 1 squared) = the products of the differences from point 0, given all the squared
- * `distances`. It is positive definite when the points span ways - 1 dimensions. */
-void fewcast_products_about_first(size_t ways, const double *distances, double *out);
 
 /* out (count x count) = the products of the `shots` listed. Needs `vectors`. */
 fewcast_status fewcast_support_shot_products(const fewcast_support *support, const uint32_t *shots,
@@ -57,18 +55,23 @@ static inline double fewcast_support_distance(const fewcast_support *support, si
            support->mean_products[class_index * support->ways + class_index];
 }
 
+/* Writes the Gram matrix of all the set's rows. */
+void fewcast_multiply_shots(const fewcast_support_set *set, float *gram);
+/* Whether to take an episode's supports from the Gram matrix of its `rows` support rows. That
+ * rounds differently, so the answer is the same whether or not the bank's matrix is at hand. */
+bool fewcast_nesting_pays(size_t ways, size_t rows, size_t steps, size_t dimensions);
+
 /* The supports of an episode's steps, as running sums over the Gram matrix of its support rows. */
 typedef struct fewcast_nested_support {
-    const fewcast_pool *pool;
-    const fewcast_episode *episode;
-    const float *gram; /* in the order of episode->support */
+    const fewcast_support_set *set;
+    const float *gram; /* in the order of set->rows */
     double *sums;      /* ways x support rows */
     uint32_t *summed;  /* shots of each class in `sums` */
     fewcast_exact_ncm exact;
 } fewcast_nested_support;
 
-fewcast_status fewcast_nested_support_init(fewcast_nested_support *nested, const fewcast_pool *pool,
-                                           const fewcast_episode *episode, const float *gram,
+fewcast_status fewcast_nested_support_init(fewcast_nested_support *nested,
+                                           const fewcast_support_set *set, const float *gram,
                                            fewcast_arena *arena, fewcast_error *err);
 /* Brings `sums` up to the step. Steps must not go back, here or below. */
 void fewcast_nested_support_advance(fewcast_nested_support *nested, size_t step);

@@ -1,6 +1,6 @@
 /* The support set in the span of the differences of its means, where all of NCM's decisions lie. */
-#ifndef FEWCAST_ESTIMATE_SUBSPACE_H
-#define FEWCAST_ESTIMATE_SUBSPACE_H
+#ifndef FEWCAST_ESTIMATE_GAUSSIAN_SUBSPACE_H
+#define FEWCAST_ESTIMATE_GAUSSIAN_SUBSPACE_H
 
 #include "estimate/task.h"
 

@@ -1,10 +1,10 @@
 /* Solves several steps of an episode at once, one in each lane of a vector. It covers the usual
  * case alone: a few classes with equal shots, whose means and corrected distances span their space.
  * Whatever it leaves, a task works out for itself, and the two agree but for rounding. */
-#ifndef FEWCAST_ESTIMATE_BATCH_BATCH_H
-#define FEWCAST_ESTIMATE_BATCH_BATCH_H
+#ifndef FEWCAST_ESTIMATE_GAUSSIAN_BATCH_BATCH_H
+#define FEWCAST_ESTIMATE_GAUSSIAN_BATCH_BATCH_H
 
-#include "estimate/estimator.h"
+#include "estimate/estimate.h"
 
 enum { FEWCAST_BATCH_STEPS = FEWCAST_CELLS };
 

@@ -1,4 +1,4 @@
-#include "estimate/batch/matrix.h"
+#include "estimate/gaussian/batch/matrix.h"
 
 #include <math.h>
 

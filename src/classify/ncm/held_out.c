@@ -1,8 +1,9 @@
-#include "estimate/baselines.h"
+#include "classify/ncm/held_out.h"
 
 #include <math.h>
 
 #include "base/memory.h"
+#include "kernels/kernels.h"
 
 /* Leaving out x moves a mean to (k m - x) / (k - 1); a one-shot class stays as it is. */
 typedef struct {
@@ -14,42 +15,37 @@ static reweighting without_a_shot(uint32_t shots) {
     return (reweighting){shots / (shots - 1.0), 1 / (shots - 1.0)};
 }
 
-/* A close verdict in single precision is taken again in double, so the counts are exact. */
+/* Margins within `rounding` of 0 are computed again in double, so the counts are exact. */
 typedef struct {
+    const fewcast_support *support;
     double rounding;
-    fewcast_exact_ncm *exact; /* NULL when the support is in double already */
-    size_t step;
-} judge;
+} precision;
 
 /* A class's least margins over the earlier and the later classes. */
 typedef struct {
     double over_earlier, over_later;
-} lead;
+} least_margins;
 
-static bool wins(const judge *verdicts, lead by) {
-    return (by.over_earlier > verdicts->rounding) & (by.over_later >= -verdicts->rounding);
+static bool wins(const precision *limit, least_margins by) {
+    return (by.over_earlier > limit->rounding) & (by.over_later >= -limit->rounding);
 }
 
-static bool needs_exact(const judge *verdicts, lead by) {
+static bool needs_exact(const precision *limit, least_margins by) {
     double least = by.over_earlier < by.over_later ? by.over_earlier : by.over_later;
-    if (fabs(least) > verdicts->rounding || !verdicts->exact) return false;
-    fewcast_exact_ncm_advance(verdicts->exact, verdicts->step);
+    if (fabs(least) > limit->rounding || !limit->support->exact) return false;
+    fewcast_exact_ncm_advance(limit->support->exact, limit->support->step);
     return true;
 }
 
-static lead lead_of(const double *scores, size_t ways, size_t own) {
+static least_margins margins_of(const double *scores, size_t ways, size_t own) {
     double earlier = -INFINITY;
     double later = -INFINITY;
     for (size_t c = 0; c < own; c++)
         earlier = scores[c] > earlier ? scores[c] : earlier;
     for (size_t c = own + 1; c < ways; c++)
         later = scores[c] > later ? scores[c] : later;
-    return (lead){scores[own] - earlier, scores[own] - later};
+    return (least_margins){scores[own] - earlier, scores[own] - later};
 }
-
-/* Adds each class's right answers to `shares` and divides by their number. */
-typedef fewcast_status count_fn(const fewcast_support *support, const judge *verdicts,
-                                double *shares, fewcast_arena *arena, fewcast_error *err);
 
 /* A run of folds, laid out so that the loops run along it. */
 typedef struct {
@@ -116,7 +112,7 @@ static void hold_out(const fold_run *run) {
     }
 }
 
-static size_t count_folds(const fold_run *run, size_t own, const judge *verdicts) {
+static size_t count_folds(const fold_run *run, size_t own, const precision *limit) {
     enum { EARLIER, OWN, LATER, PRODUCTS };
     size_t ways = run->support->ways;
     size_t count = run->count;
@@ -135,15 +131,15 @@ static size_t count_folds(const fold_run *run, size_t own, const judge *verdicts
     size_t right = 0;
     for (size_t f = 0; f < count; f++) {
         double score = best[OWN * count + f];
-        lead by = {score - best[EARLIER * count + f], score - best[LATER * count + f]};
-        right += needs_exact(verdicts, by)
-                     ? fewcast_exact_ncm_wins_fold(verdicts->exact, own, run->first + f)
-                     : wins(verdicts, by);
+        least_margins by = {score - best[EARLIER * count + f], score - best[LATER * count + f]};
+        right += needs_exact(limit, by)
+                     ? fewcast_exact_ncm_wins_fold(limit->support->exact, own, run->first + f)
+                     : wins(limit, by);
     }
     return right;
 }
 
-static fewcast_status count_balanced(const fewcast_support *support, const judge *verdicts,
+static fewcast_status count_balanced(const fewcast_support *support, const precision *limit,
                                      double *shares, fewcast_arena *arena, fewcast_error *err) {
     enum { MOST_CROSSED = 1 << 21 };
     size_t ways = support->ways;
@@ -167,14 +163,14 @@ static fewcast_status count_balanced(const fewcast_support *support, const judge
         fewcast_status status = support->gram ? FEWCAST_OK : cross_vectors(&run, arena, err);
         if (status != FEWCAST_OK) return status;
         for (size_t own = 0; own < ways; own++)
-            shares[own] += (double)count_folds(&run, own, verdicts);
+            shares[own] += (double)count_folds(&run, own, limit);
     }
     for (size_t c = 0; c < ways; c++)
         shares[c] /= (double)folds;
     return FEWCAST_OK;
 }
 
-static fewcast_status count_singly(const fewcast_support *support, const judge *verdicts,
+static fewcast_status count_singly(const fewcast_support *support, const precision *limit,
                                    double *shares, fewcast_arena *arena, fewcast_error *err) {
     size_t ways = support->ways;
     double *scores = fewcast_arena_take(arena, ways, sizeof *scores);
@@ -186,11 +182,11 @@ static fewcast_status count_singly(const fewcast_support *support, const judge *
             for (size_t c = 0; c < ways; c++)
                 scores[c] = -fewcast_support_distance(support, shot, c) / 2;
             scores[own] *= stretch * stretch;
-            lead by = lead_of(scores, ways, own);
-            shares[own] +=
-                needs_exact(verdicts, by)
-                    ? fewcast_exact_ncm_wins_alone(verdicts->exact, own, shot - support->first[own])
-                    : wins(verdicts, by);
+            least_margins by = margins_of(scores, ways, own);
+            shares[own] += needs_exact(limit, by)
+                               ? fewcast_exact_ncm_wins_alone(limit->support->exact, own,
+                                                              shot - support->first[own])
+                               : wins(limit, by);
         }
         shares[own] /= support->shots[own];
     }
@@ -203,62 +199,12 @@ double fewcast_held_out_rounding(size_t dimensions, uint32_t shots) {
     return fewcast_product_rounding(dimensions) * (weights + 1) * (weights + 1);
 }
 
-static fewcast_status count_exactly(count_fn *count, fewcast_task *task, const double **out,
-                                    fewcast_error *err) {
-    const fewcast_support *support = NULL;
-    fewcast_status status = fewcast_task_support(task, &support, err);
-    if (status != FEWCAST_OK) return status;
-    size_t ways = support->ways;
-    double *shares = fewcast_arena_take_zeroed(task->arena, ways, sizeof *shares);
-    if (!shares) return fewcast_out_of_memory(err);
-
-    fewcast_arena_mark mark = fewcast_arena_here(task->arena);
-    judge verdicts = {support->rounding, NULL, task->step};
-    if (support->gram) {
-        verdicts.rounding = support->largest_norm *
-                            fewcast_held_out_rounding(support->dimensions, support->fewest_shots);
-        verdicts.exact = &task->nested->exact;
-    }
-    if (support->most_shots > 1) status = count(support, &verdicts, shares, task->arena, err);
-    fewcast_arena_rewind(task->arena, mark);
-    for (size_t c = 0; c < ways; c++)
-        if (support->shots[c] == 1) shares[c] = NAN;
-    if (status == FEWCAST_OK) *out = shares;
-    return status;
-}
-
-static double mean_of_scored(const double *shares, size_t ways) {
-    double sum = 0;
-    double scored = 0;
-    for (size_t c = 0; c < ways; c++) {
-        if (isnan(shares[c])) continue;
-        sum += shares[c];
-        scored++;
-    }
-    return scored > 0 ? sum / scored : NAN;
-}
-
-fewcast_status fewcast_loo_by_class(fewcast_task *task, const double **out, fewcast_error *err) {
-    fewcast_status status = FEWCAST_OK;
-    if (!task->loo_by_class) status = count_exactly(count_balanced, task, &task->loo_by_class, err);
-    *out = task->loo_by_class;
-    return status;
-}
-
-fewcast_status fewcast_estimate_loo(const fewcast_estimator *estimator, fewcast_task *task,
-                                    fewcast_estimate *out, fewcast_error *err) {
-    (void)estimator;
-    const double *shares = NULL;
-    fewcast_status status = fewcast_loo_by_class(task, &shares, err);
-    if (status == FEWCAST_OK) out->accuracy = mean_of_scored(shares, task->episode->ways);
-    return status;
-}
-
-fewcast_status fewcast_estimate_loo_single(const fewcast_estimator *estimator, fewcast_task *task,
-                                           fewcast_estimate *out, fewcast_error *err) {
-    (void)estimator;
-    const double *shares = NULL;
-    fewcast_status status = count_exactly(count_singly, task, &shares, err);
-    if (status == FEWCAST_OK) out->accuracy = mean_of_scored(shares, task->episode->ways);
-    return status;
+fewcast_status fewcast_ncm_hold_out(const fewcast_support *support, fewcast_folds folds,
+                                    double *shares, fewcast_arena *arena, fewcast_error *err) {
+    precision limit = {support, support->rounding};
+    if (support->gram)
+        limit.rounding = support->largest_norm *
+                         fewcast_held_out_rounding(support->dimensions, support->fewest_shots);
+    return folds == FEWCAST_FOLDS_BALANCED ? count_balanced(support, &limit, shares, arena, err)
+                                           : count_singly(support, &limit, shares, arena, err);
 }

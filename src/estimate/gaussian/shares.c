@@ -1,10 +1,10 @@
-#include "estimate/shares.h"
+#include "estimate/gaussian/shares.h"
 
 #include <math.h>
 #include <string.h>
 
 #include "base/memory.h"
-#include "estimate/subspace.h"
+#include "estimate/gaussian/subspace.h"
 #include "kernels/linalg.h"
 #include "numerics/mds.h"
 #include "numerics/orthant_rules.h"
@@ -70,7 +70,7 @@ fewcast_status fewcast_class_shares(fewcast_integrator *integrator, const fewcas
 }
 
 static double spread_of(const fewcast_task *task, fewcast_covariance covariance, size_t c) {
-    if (covariance == FEWCAST_COVARIANCE_IDENTITY) return task->pool->scale;
+    if (covariance == FEWCAST_COVARIANCE_IDENTITY) return task->set->vectors.scale;
     const fewcast_subspace *subspace = task->subspace;
     return sqrt(covariance == FEWCAST_COVARIANCE_SHARED ? subspace->shared_variance
                                                         : subspace->variances[c]);

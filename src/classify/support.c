@@ -1,10 +1,13 @@
-#include "estimate/support.h"
+#include "classify/support.h"
 
+#include <assert.h>
 #include <math.h>
 #include <string.h>
 
+#include "classify/cost.h"
 #include "kernels/kernels.h"
 #include "kernels/linalg.h"
+#include "numerics/mds.h"
 
 static double sum_of(const double *values, size_t count) {
     double sum = 0;
@@ -14,15 +17,16 @@ static double sum_of(const double *values, size_t count) {
     return sum;
 }
 
-static bool take_arrays(const fewcast_pool *pool, const fewcast_episode *episode, size_t step,
-                        fewcast_arena *arena, fewcast_support *out) {
-    size_t ways = episode->ways;
+static bool take_arrays(const fewcast_support_set *set, size_t step, fewcast_arena *arena,
+                        fewcast_support *out) {
+    size_t ways = set->ways;
     *out = (fewcast_support){.ways = ways,
-                             .dimensions = pool->dimensions,
-                             .shots = episode->shots + step * ways,
+                             .dimensions = set->vectors.dimensions,
+                             .shots = set->shots + step * ways,
                              .first = fewcast_arena_take(arena, ways + 1, sizeof(uint32_t)),
                              .fewest_shots = UINT32_MAX,
-                             .pool = pool};
+                             .set = set,
+                             .step = step};
     if (!out->first) return false;
     out->first[0] = 0;
     for (size_t c = 0; c < ways; c++) {
@@ -42,7 +46,7 @@ static bool take_arrays(const fewcast_pool *pool, const fewcast_episode *episode
         !out->pool_rows)
         return false;
     for (size_t c = 0; c < ways; c++)
-        memcpy(out->pool_rows + out->first[c], episode->support + episode->support_start[c],
+        memcpy(out->pool_rows + out->first[c], set->rows + set->start[c],
                out->shots[c] * sizeof(uint32_t));
     return true;
 }
@@ -96,11 +100,11 @@ static void derive_statistics(fewcast_support *support, double relative_rounding
 /* Writes the shots and their means about the first shot, a point among them. */
 static void load_vectors(fewcast_support *support, double *vectors, double *means) {
     size_t width = support->dimensions;
-    const float *origin = fewcast_pool_row(support->pool, support->pool_rows[0]);
+    const float *origin = fewcast_vector(&support->set->vectors, support->pool_rows[0]);
     for (size_t c = 0; c < support->ways; c++) {
         double *mean = means + c * width;
         for (size_t i = support->first[c]; i < support->first[c + 1]; i++) {
-            const float *row = fewcast_pool_row(support->pool, support->pool_rows[i]);
+            const float *row = fewcast_vector(&support->set->vectors, support->pool_rows[i]);
             double *vector = vectors + i * width;
             double norm = 0;
 #pragma omp simd reduction(+ : norm)
@@ -117,11 +121,11 @@ static void load_vectors(fewcast_support *support, double *vectors, double *mean
     }
 }
 
-fewcast_status fewcast_support_from_rows(const fewcast_pool *pool, const fewcast_episode *episode,
-                                         size_t step, fewcast_arena *arena, fewcast_support *out,
+fewcast_status fewcast_support_from_rows(const fewcast_support_set *set, size_t step,
+                                         fewcast_arena *arena, fewcast_support *out,
                                          fewcast_error *err) {
-    if (!take_arrays(pool, episode, step, arena, out)) return fewcast_out_of_memory(err);
-    size_t width = pool->dimensions;
+    if (!take_arrays(set, step, arena, out)) return fewcast_out_of_memory(err);
+    size_t width = set->vectors.dimensions;
     double *vectors = fewcast_arena_take(arena, out->rows * width, sizeof *vectors);
     double *means = fewcast_arena_take_zeroed(arena, out->ways * width, sizeof *means);
     if (!vectors || !means) return fewcast_out_of_memory(err);
@@ -147,43 +151,51 @@ fewcast_status fewcast_support_shot_products(const fewcast_support *support, con
     return FEWCAST_OK;
 }
 
-void fewcast_products_about_first(size_t ways, const double *distances, double *out) {
-    for (size_t a = 1; a < ways; a++)
-        for (size_t b = 1; b < ways; b++)
-            out[(a - 1) * (ways - 1) + b - 1] =
-                (distances[a] + distances[b] - distances[a * ways + b]) / 2;
+void fewcast_multiply_shots(const fewcast_support_set *set, float *gram) {
+    fewcast_rows shots = {set->vectors.values, set->vectors.dimensions, set->rows,
+                          set->start[set->ways]};
+    fewcast_products_both_ways(&shots, &shots, gram, shots.count, gram, shots.count);
 }
 
-fewcast_status fewcast_nested_support_init(fewcast_nested_support *nested, const fewcast_pool *pool,
-                                           const fewcast_episode *episode, const float *gram,
+bool fewcast_nesting_pays(size_t ways, size_t rows, size_t steps, size_t dimensions) {
+    enum { MOST_ROWS = 6000 };
+    /* With more classes than dimensions the means are flat, which needs double precision. */
+    if (rows > MOST_ROWS || ways > dimensions) return false;
+    double nesting = fewcast_products_seconds((double)rows, (double)dimensions);
+    double each_step = (double)rows * (double)dimensions *
+                       (4 / FEWCAST_PLAIN_RATE + 8 * (double)ways / FEWCAST_PRODUCT_RATE);
+    return nesting < each_step * ((double)steps + 1) / 2;
+}
+
+fewcast_status fewcast_nested_support_init(fewcast_nested_support *nested,
+                                           const fewcast_support_set *set, const float *gram,
                                            fewcast_arena *arena, fewcast_error *err) {
-    size_t ways = episode->ways;
-    size_t rows = episode->support_start[ways];
+    size_t ways = set->ways;
+    size_t rows = set->start[ways];
     *nested = (fewcast_nested_support){
-        .pool = pool,
-        .episode = episode,
+        .set = set,
         .gram = gram,
         .sums = fewcast_arena_take_zeroed(arena, ways * rows, sizeof(double)),
         .summed = fewcast_arena_take_zeroed(arena, ways, sizeof(uint32_t)),
     };
-    bool allocated = nested->sums && nested->summed &&
-                     fewcast_exact_ncm_init(&nested->exact, pool, episode, arena);
+    bool allocated =
+        nested->sums && nested->summed && fewcast_exact_ncm_init(&nested->exact, set, arena);
     return allocated ? FEWCAST_OK : fewcast_out_of_memory(err);
 }
 
 void fewcast_nested_support_advance(fewcast_nested_support *nested, size_t step) {
-    const fewcast_episode *episode = nested->episode;
-    size_t stride = episode->support_start[episode->ways];
+    const fewcast_support_set *set = nested->set;
+    assert(nested->summed[0] <= fewcast_shots_at(set, step)[0]);
+    size_t stride = set->start[set->ways];
     const fewcast_kernels *kernels = fewcast_kernels_in_use();
-    for (size_t c = 0; c < episode->ways; c++)
-        for (; nested->summed[c] < episode->shots[step * episode->ways + c]; nested->summed[c]++)
-            kernels->add_widened(nested->gram +
-                                     (episode->support_start[c] + nested->summed[c]) * stride,
+    for (size_t c = 0; c < set->ways; c++)
+        for (; nested->summed[c] < set->shots[step * set->ways + c]; nested->summed[c]++)
+            kernels->add_widened(nested->gram + (set->start[c] + nested->summed[c]) * stride,
                                  stride, nested->sums + c * stride);
 }
 
 static void read_running_sums(const fewcast_nested_support *nested, fewcast_support *support) {
-    const uint32_t *start = nested->episode->support_start;
+    const uint32_t *start = nested->set->start;
     size_t stride = support->gram_stride;
     for (size_t c = 0; c < support->ways; c++) {
         const double *sums = nested->sums + c * stride;
@@ -213,11 +225,12 @@ static bool is_resolved(const fewcast_support *support, double *scratch) {
 fewcast_status fewcast_nested_support_at(fewcast_nested_support *nested, size_t step,
                                          fewcast_arena *arena, fewcast_support *out,
                                          fewcast_error *err) {
-    const fewcast_episode *episode = nested->episode;
+    const fewcast_support_set *set = nested->set;
     fewcast_arena_mark mark = fewcast_arena_here(arena);
-    if (!take_arrays(nested->pool, episode, step, arena, out)) return fewcast_out_of_memory(err);
+    if (!take_arrays(set, step, arena, out)) return fewcast_out_of_memory(err);
     out->gram = nested->gram;
-    out->gram_stride = episode->support_start[episode->ways];
+    out->exact = &nested->exact;
+    out->gram_stride = set->start[set->ways];
     out->gram_rows = fewcast_arena_take(arena, out->rows, sizeof(uint32_t));
     double *scratch = fewcast_arena_take(arena, out->ways * out->ways, sizeof *scratch);
     if (!out->gram_rows || !scratch) return fewcast_out_of_memory(err);
@@ -226,5 +239,5 @@ fewcast_status fewcast_nested_support_at(fewcast_nested_support *nested, size_t 
     derive_statistics(out, fewcast_product_rounding(out->dimensions));
     if (is_resolved(out, scratch)) return FEWCAST_OK;
     fewcast_arena_rewind(arena, mark);
-    return fewcast_support_from_rows(nested->pool, episode, step, arena, out, err);
+    return fewcast_support_from_rows(set, step, arena, out, err);
 }

@@ -1,8 +1,8 @@
 /* The Gaussian estimators of estimate/gaussian.h, with a step in each lane. */
-#ifndef FEWCAST_ESTIMATE_BATCH_MODELS_H
-#define FEWCAST_ESTIMATE_BATCH_MODELS_H
+#ifndef FEWCAST_ESTIMATE_GAUSSIAN_BATCH_MODELS_H
+#define FEWCAST_ESTIMATE_GAUSSIAN_BATCH_MODELS_H
 
-#include "estimate/batch/matrix.h"
+#include "estimate/gaussian/batch/matrix.h"
 #include "estimate/task.h"
 
 /* The supports. Matrices are of order ways - 1, over the differences of the means from the first.

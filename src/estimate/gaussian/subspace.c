@@ -1,4 +1,4 @@
-#include "estimate/subspace.h"
+#include "estimate/gaussian/subspace.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,8 +1,8 @@
-#include "estimate/batch/models.h"
+#include "estimate/gaussian/batch/models.h"
 
 #include <math.h>
 
-#include "estimate/gaussian.h"
+#include "estimate/gaussian/gaussian.h"
 
 enum { FEW = FEWCAST_FEW_BOUNDARIES, WAYS = FEWCAST_FEW_WAYS };
 
@@ -152,7 +152,8 @@ static void record(const layout *placed, fewcast_covariance kind, unsigned lanes
 
 static void solve_round(const layout *placed, const bool *wanted, fewcast_gaussians *gaussians) {
     const fewcast_batch_fit *fit = placed->fit;
-    const fewcast_lanes unit = ZERO + placed->task->pool->scale * placed->task->pool->scale;
+    const fewcast_lanes unit =
+        ZERO + placed->task->set->vectors.scale * placed->task->set->vectors.scale;
     fewcast_lanes sums[FEWCAST_COVARIANCE_FULL] = {{0}};
     unsigned lanes = placed->lanes;
     for (size_t c = 0; c < fit->ways; c++) {

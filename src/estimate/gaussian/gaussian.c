@@ -1,14 +1,14 @@
-#include "estimate/gaussian.h"
+#include "estimate/gaussian/gaussian.h"
 
 #include <math.h>
 
-#include "estimate/subspace.h"
+#include "estimate/gaussian/subspace.h"
 #include "numerics/mds.h"
 
 fewcast_covariance fewcast_gaussian_covariance(const fewcast_estimator *estimator,
                                                const fewcast_task *task) {
     if (estimator->covariance != FEWCAST_COVARIANCE_BY_RULE) return estimator->covariance;
-    size_t ways = task->episode->ways;
+    size_t ways = task->set->ways;
     const uint32_t *shots = fewcast_task_shots(task);
     for (size_t c = 0; c < ways; c++)
         if (shots[c] <= (ways - 1) * (ways - 1)) return FEWCAST_COVARIANCE_SHARED;
@@ -101,4 +101,26 @@ fewcast_status fewcast_estimate_gaussian(const fewcast_estimator *estimator, few
     }
     out->accuracy = task->gaussians.accuracy[distance][covariance];
     return FEWCAST_OK;
+}
+
+void fewcast_gaussians_want(const fewcast_estimators *list, fewcast_task *task) {
+    for (size_t i = 0; i < list->count; i++) {
+        const fewcast_estimator *estimator = &list->items[i];
+        if (estimator->is_gaussian)
+            task->gaussians
+                .wanted[estimator->distance][fewcast_gaussian_covariance(estimator, task)] = true;
+    }
+}
+
+double fewcast_gaussian_seconds(const fewcast_shape *shape, uint64_t asked_draws) {
+    double ways = shape->ways;
+    double draws = (double)fewcast_draws_per_class((size_t)ways, asked_draws);
+    if (ways <= FEWCAST_FEW_BOUNDARIES + 1)
+        return ways * 400 * ceil(draws / 10000) / FEWCAST_PLAIN_RATE;
+    double cells = ways * ways * fmin(ways - 1, shape->dimensions);
+    double batched_draws = fmax(draws / 4, 2 * FEWCAST_BATCH);
+    double scaling_steps = 100;
+    return cells * ((batched_draws + 4 * scaling_steps) / FEWCAST_PRODUCT_RATE +
+                    3 / FEWCAST_PLAIN_RATE) +
+           ways * ways * batched_draws / FEWCAST_STREAM_RATE;
 }

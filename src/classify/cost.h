@@ -1,0 +1,33 @@
+/* A rough model of one core, which chooses paths and sizes blocks. It counts operations and never
+ * reads a clock, so that the same job always takes the same path. */
+#ifndef FEWCAST_CLASSIFY_COST_H
+#define FEWCAST_CLASSIFY_COST_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* In a second: multiply-adds in large single-precision products, floats streamed from memory, and
+ * steps of ordinary code. */
+#define FEWCAST_PRODUCT_RATE 4e10
+#define FEWCAST_STREAM_RATE 2e9
+#define FEWCAST_PLAIN_RATE 1e9
+
+/* A typical episode. */
+typedef struct fewcast_shape {
+    double ways, dimensions;
+    double steps;
+    double most_shots, mean_shots; /* a class: at the last step, and over the steps */
+    double class_size, queries;    /* a class */
+} fewcast_shape;
+
+/* To multiply every pair of so many rows. */
+static inline double fewcast_products_seconds(double rows, double dimensions) {
+    return rows * rows * dimensions / 2 / FEWCAST_PRODUCT_RATE;
+}
+
+/* For a few passes over the products of a step's shots with its means. */
+static inline double fewcast_passes_seconds(const fewcast_shape *shape) {
+    return 5 * shape->ways * shape->mean_shots * shape->ways / FEWCAST_PLAIN_RATE;
+}
+
+#endif
