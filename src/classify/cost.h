@@ -6,9 +6,10 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* In a second: multiply-adds in large single-precision products, floats streamed from memory, and
- * steps of ordinary code. */
+/* In a second: multiply-adds in large products of single and of double precision, floats streamed
+ * from memory, and steps of ordinary code. */
 #define FEWCAST_PRODUCT_RATE 4e10
+#define FEWCAST_DOUBLE_RATE 1.5e10
 #define FEWCAST_STREAM_RATE 2e9
 #define FEWCAST_PLAIN_RATE 1e9
 
@@ -19,6 +20,21 @@ typedef struct fewcast_shape {
     double most_shots, mean_shots; /* a class: at the last step, and over the steps */
     double class_size, queries;    /* a class */
 } fewcast_shape;
+
+/* One fit. */
+typedef struct fewcast_fit_size {
+    double ways, shots, dimensions; /* shots of all classes */
+    double unlabelled;
+} fewcast_fit_size;
+
+static inline fewcast_fit_size fewcast_typical_fit(const fewcast_shape *shape) {
+    return (fewcast_fit_size){shape->ways, shape->ways * shape->mean_shots, shape->dimensions, 0};
+}
+
+/* The dimensions that the shots span. */
+static inline double fewcast_fit_rank(const fewcast_fit_size *size) {
+    return size->shots < size->dimensions ? size->shots : size->dimensions;
+}
 
 /* To multiply every pair of so many rows. */
 static inline double fewcast_products_seconds(double rows, double dimensions) {

@@ -2,7 +2,9 @@
 
 /* ROW(x) stands for the fewcast_x_classifier of that classifier's file. The first is the default.
  */
-#define CLASSIFIERS(ROW) ROW(ncm)
+#define CLASSIFIERS(ROW)                                                                           \
+    ROW(ncm)                                                                                       \
+    ROW(cosine) ROW(logistic) ROW(logistic_balanced) ROW(ridge) ROW(lda) ROW(knn) ROW(soft_kmeans)
 
 #define DECLARE(NAME) extern const fewcast_classifier fewcast_##NAME##_classifier;
 #define ADDRESS(NAME) &fewcast_##NAME##_classifier,

@@ -1,0 +1,277 @@
+/* L-BFGS (Nocedal and Wright, Numerical Optimization, algorithm 7.4). The logits are linear in the
+ * step, so a line search costs no matrix product, and can afford to be nearly exact. */
+#include "numerics/softmax_regression.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "kernels/fitting.h"
+#include "kernels/linalg.h"
+#include "kernels/symmetric.h"
+
+enum { HISTORY = 8 };
+/* The fit ends when the next step would move the weights by this share of their size. */
+static const double TOLERANCE = 1e-4;
+
+typedef struct {
+    const fewcast_softmax_problem *problem;
+    const fewcast_design *design;
+    fewcast_softmax_fit *fit;
+    fewcast_arena *arena;
+    size_t size; /* of all the weights */
+    fewcast_softmax_rows rows;
+    double *margins, *changes; /* those of `rows` */
+    double *norms;             /* a row: |x|^2 */
+    double *gradient, *direction, *scratch;
+    double *steps, *differences; /* HISTORY x size: the latest changes of weights and gradient */
+    double inverse_products[HISTORY];
+    size_t remembered;
+    /* The loss's second derivative, as a mean over the classes: by the intercept, and summed over
+     * the other weights. The penalty's is 1 a weight. */
+    double curvature, stiffness;
+    bool owns_preconditioner;
+} solver;
+
+static bool take_arrays(solver *s) {
+    const fewcast_softmax_problem *problem = s->problem;
+    size_t count = fewcast_round_up(s->design->rows, FEWCAST_CELLS);
+    size_t logits = problem->ways * count;
+    double *by_row = fewcast_arena_take_zeroed(s->arena, 4 * count + 3 * logits, sizeof(double));
+    s->gradient = fewcast_arena_take(s->arena, (3 + 2 * HISTORY) * s->size, sizeof(double));
+    if (!by_row || !s->gradient) return false;
+    s->direction = s->gradient + s->size;
+    s->scratch = s->direction + s->size;
+    s->steps = s->scratch + s->size;
+    s->differences = s->steps + HISTORY * s->size;
+    double *classes = by_row;
+    double *costs = classes + count;
+    s->norms = costs + count;
+    s->margins = s->norms + 2 * count;
+    s->changes = s->margins + logits;
+    s->rows = (fewcast_softmax_rows){.ways = problem->ways,
+                                     .count = count,
+                                     .margins = s->margins,
+                                     .changes = s->changes,
+                                     .classes = classes,
+                                     .costs = costs,
+                                     .residuals = s->changes + logits,
+                                     .curvatures = s->norms + count};
+    for (size_t i = 0; i < s->design->rows; i++) {
+        const double *point = fewcast_design_point(s->design, i);
+        classes[i] = problem->classes[i];
+        costs[i] = problem->costs[i];
+        s->norms[i] = fewcast_dot(point, point, s->design->columns - 1);
+    }
+    return true;
+}
+
+/* The best intercepts while the other weights are zero. */
+static void start_at_class_shares(const solver *s) {
+    const fewcast_softmax_problem *problem = s->problem;
+    double *weights = s->fit->weights;
+    size_t stride = s->design->stride;
+    memset(weights, 0, s->size * sizeof *weights);
+    for (size_t i = 0; i < s->design->rows; i++)
+        weights[problem->classes[i] * stride] += problem->costs[i];
+    double first = weights[0];
+    double mean = 0;
+    for (size_t at = 0; at < s->size; at += stride) {
+        weights[at] = log(weights[at] / first);
+        mean += weights[at] / (double)problem->ways;
+    }
+    for (size_t at = 0; at < s->size; at += stride)
+        weights[at] -= mean;
+}
+
+static void find_margins(const solver *s, const double *weights, double *margins) {
+    const fewcast_design *design = s->design;
+    size_t count = s->rows.count;
+    fewcast_dgemm(FEWCAST_A_BT, s->rows.ways, design->rows, design->columns, weights,
+                  design->stride, design->values, design->stride, margins, count);
+    double *own = s->rows.residuals;
+    for (size_t i = 0; i < design->rows; i++)
+        own[i] = margins[s->problem->classes[i] * count + i];
+    for (size_t c = 0; c < s->rows.ways; c++)
+        fewcast_add_scaled(-1, own, design->rows, margins + c * count);
+}
+
+/* Leaves out the intercepts, as the penalty does. */
+static double penalised_dot(const solver *s, const double *a, const double *b) {
+    double sum = 0;
+    for (size_t at = 1; at < s->size; at += s->design->stride)
+        sum += fewcast_dot(a + at, b + at, s->design->columns - 1);
+    return sum;
+}
+
+/* From the residuals. */
+static void find_gradient(solver *s) {
+    const fewcast_design *design = s->design;
+    fewcast_dgemm(FEWCAST_A_B, s->rows.ways, design->stride, design->rows, s->rows.residuals,
+                  s->rows.count, design->values, design->stride, s->gradient, design->stride);
+    for (size_t at = 1; at < s->size; at += design->stride)
+        fewcast_add_scaled(1, s->fit->weights + at, design->columns - 1, s->gradient + at);
+    s->curvature = s->stiffness = 0;
+    for (size_t i = 0; i < design->rows; i++) {
+        s->rows.curvatures[i] /= (double)(s->rows.ways - 1);
+        s->curvature += s->rows.curvatures[i];
+        s->stiffness += s->rows.curvatures[i] * s->norms[i];
+    }
+}
+
+/* Where the penalty outweighs the loss, the identity is close enough. Otherwise the Hessian is
+ * approximated anew whenever the loss's curvature has moved far. */
+static bool needs_preconditioner(const solver *s) {
+    const fewcast_softmax_fit *fit = s->fit;
+    if (!fit->preconditioner) return s->stiffness > 16 && fit->iterations > 0;
+    double ratio = s->curvature / fit->curvature;
+    return ratio > 4 || ratio < 0.25;
+}
+
+static fewcast_status make_preconditioner(solver *s, fewcast_error *err) {
+    size_t order = s->design->columns;
+    size_t stride = s->design->stride;
+    fewcast_softmax_fit *fit = s->fit;
+    if (!s->owns_preconditioner)
+        fit->preconditioner = fewcast_arena_take(s->arena, order * stride, sizeof(double));
+    s->owns_preconditioner = true;
+    fewcast_arena_mark mark = fewcast_arena_here(s->arena);
+    double *factor = fewcast_arena_take(s->arena, order * order, sizeof *factor);
+    if (!fit->preconditioner || !factor) return fewcast_out_of_memory(err);
+    fewcast_status status =
+        fewcast_design_factor(s->design, s->rows.curvatures, 1, factor, s->arena, err);
+    if (status != FEWCAST_OK) return status;
+    memset(fit->preconditioner, 0, order * stride * sizeof(double));
+    for (size_t j = 0; j < order; j++)
+        fit->preconditioner[j * stride + j] = 1;
+    fewcast_solve_factored(order, factor, fit->preconditioner, order, stride);
+    fit->curvature = s->curvature;
+    s->remembered = 0;
+    fewcast_arena_rewind(s->arena, mark);
+    return FEWCAST_OK;
+}
+
+static void precondition(const solver *s, const double *vector, double *out) {
+    size_t stride = s->design->stride;
+    if (s->fit->preconditioner) {
+        fewcast_dgemm(FEWCAST_A_B, s->rows.ways, stride, s->design->columns, vector, stride,
+                      s->fit->preconditioner, stride, out, stride);
+        return;
+    }
+    memcpy(out, vector, s->size * sizeof *out);
+    for (size_t at = 0; at < s->size; at += stride)
+        out[at] /= s->curvature;
+}
+
+static void find_direction(const solver *s) {
+    size_t size = s->size;
+    size_t oldest = s->remembered - fewcast_min(s->remembered, HISTORY);
+    double shares[HISTORY] = {0};
+    for (size_t j = 0; j < size; j++)
+        s->scratch[j] = -s->gradient[j];
+    for (size_t age = s->remembered; age-- > oldest;) {
+        size_t k = age % HISTORY;
+        shares[k] = s->inverse_products[k] * fewcast_dot(s->steps + k * size, s->scratch, size);
+        fewcast_add_scaled(-shares[k], s->differences + k * size, size, s->scratch);
+    }
+    precondition(s, s->scratch, s->direction);
+    for (size_t age = oldest; age < s->remembered; age++) {
+        size_t k = age % HISTORY;
+        double back =
+            s->inverse_products[k] * fewcast_dot(s->differences + k * size, s->direction, size);
+        fewcast_add_scaled(shares[k] - back, s->steps + k * size, size, s->direction);
+    }
+}
+
+/* -slope is the squared length of the next step in the Hessian's norm. The weights' own length in
+ * that norm counts only up to logits of size 1, so that large logits are still found closely. */
+static bool has_converged(const solver *s, double slope) {
+    const double rounding = 1e-26;
+    double squares = penalised_dot(s, s->fit->weights, s->fit->weights);
+    double length = squares + fmin(squares * s->stiffness, s->curvature);
+    return fabs(slope) <= TOLERANCE * TOLERANCE * length + rounding * s->curvature;
+}
+
+/* Newton's method on the slope, kept within a bracket. Leaves the residuals at the step. */
+static double search_line(const solver *s, double first_slope) {
+    enum { MOST_TRIALS = 100 };
+    double along = penalised_dot(s, s->fit->weights, s->direction);
+    double squares = penalised_dot(s, s->direction, s->direction);
+    double low = 0;
+    double high = INFINITY;
+    double step = s->fit->preconditioner || s->stiffness < 16 ? 1 : 4 / s->stiffness;
+    for (size_t trial = 1;; trial++) {
+        double loss[2];
+        softmax(&s->rows, step, loss);
+        double slope = loss[0] + along + step * squares;
+        if (fabs(slope) <= -0.1 * first_slope || trial == MOST_TRIALS) return step;
+        *(slope < 0 ? &low : &high) = step;
+        step -= slope / (loss[1] + squares);
+        if (!(step > low && step < high)) step = isinf(high) ? 2 * low : (low + high) / 2;
+    }
+}
+
+static void take_step(solver *s, double step) {
+    size_t size = s->size;
+    size_t k = s->remembered % HISTORY;
+    double *moved = s->steps + k * size;
+    double *difference = s->differences + k * size;
+    fewcast_add_scaled(step, s->direction, size, s->fit->weights);
+    fewcast_add_scaled(step, s->changes, s->rows.ways * s->rows.count, s->margins);
+    memcpy(difference, s->gradient, size * sizeof *difference);
+    find_gradient(s);
+    for (size_t j = 0; j < size; j++) {
+        moved[j] = step * s->direction[j];
+        difference[j] = s->gradient[j] - difference[j];
+    }
+    double product = fewcast_dot(moved, difference, size);
+    s->inverse_products[k] = 1 / product;
+    s->remembered = product > 0 ? s->remembered + 1 : 0;
+}
+
+static bool is_stopped(const solver *s) {
+    enum { LONG_ITERATION = 1000000 }; /* multiply-adds */
+    const fewcast_softmax_problem *problem = s->problem;
+    return problem->poll && s->size * s->design->rows > LONG_ITERATION &&
+           problem->poll(problem->poll_context);
+}
+
+static fewcast_status iterate(solver *s, fewcast_error *err) {
+    fewcast_softmax_fit *fit = s->fit;
+    double unused[2];
+    softmax(&s->rows, 0, unused);
+    find_gradient(s);
+    for (;; fit->iterations++) {
+        if (is_stopped(s)) return fewcast_fail(err, FEWCAST_STOPPED, "stopped");
+        fewcast_status status = needs_preconditioner(s) ? make_preconditioner(s, err) : FEWCAST_OK;
+        if (status != FEWCAST_OK) return status;
+        find_direction(s);
+        double slope = fewcast_dot(s->gradient, s->direction, s->size);
+        fit->converged = has_converged(s, slope);
+        if (fit->converged || !(slope < 0) || fit->iterations == s->problem->most_iterations)
+            return FEWCAST_OK;
+        find_margins(s, s->direction, s->changes);
+        take_step(s, search_line(s, slope));
+    }
+}
+
+fewcast_status fewcast_softmax_regress(const fewcast_softmax_problem *problem,
+                                       const fewcast_softmax_fit *start, fewcast_arena *arena,
+                                       fewcast_softmax_fit *out, fewcast_error *err) {
+    solver s = {.problem = problem,
+                .design = problem->design,
+                .fit = out,
+                .arena = arena,
+                .size = problem->ways * problem->design->stride};
+    *out = (fewcast_softmax_fit){.weights = fewcast_arena_take(arena, s.size, sizeof(double))};
+    if (!out->weights || !take_arrays(&s)) return fewcast_out_of_memory(err);
+    if (start) {
+        memcpy(out->weights, start->weights, s.size * sizeof(double));
+        out->preconditioner = start->preconditioner;
+        out->curvature = start->curvature;
+    } else {
+        start_at_class_shares(&s);
+    }
+    find_margins(&s, out->weights, s.margins);
+    return iterate(&s, err);
+}
