@@ -91,15 +91,19 @@ fewcast_require(NetCDF HEADER netcdf.h LIBRARIES netcdf MODULE netcdf PACKAGE li
 fewcast_require(HDF5 HEADER hdf5.h LIBRARIES hdf5_serial hdf5 MODULE hdf5-serial
                 SUFFIXES hdf5/serial PACKAGE libhdf5-dev)
 fewcast_require(zlib HEADER zlib.h LIBRARIES z PACKAGE zlib1g-dev)
+fewcast_require(libzip HEADER zip.h LIBRARIES zip MODULE libzip PACKAGE libzip-dev)
+fewcast_require(libunistring HEADER unistr.h LIBRARIES unistring PACKAGE libunistring-dev)
 fewcast_require(Random123 HEADER Random123/philox.h HEADER_ONLY PACKAGE librandom123-dev)
 fewcast_require(cJSON HEADER cJSON.h SUFFIXES cjson LIBRARIES cjson SOURCES cJSON.c
                 PACKAGE libcjson-dev)
 fewcast_require(xxHash HEADER xxhash.h LIBRARIES xxhash SOURCES xxhash.c PACKAGE libxxhash-dev)
+fewcast_require(inih HEADER ini.h LIBRARIES inih SOURCES ini.c PACKAGE libinih-dev)
 
 add_library(fewcast_dependencies INTERFACE)
 target_link_libraries(fewcast_dependencies INTERFACE
-  fewcast_netcdf fewcast_hdf5 fewcast_zlib fewcast_random123 fewcast_cjson fewcast_xxhash
-  LAPACK::LAPACK Iconv::Iconv Threads::Threads m ${CMAKE_DL_LIBS})
+  fewcast_netcdf fewcast_hdf5 fewcast_zlib fewcast_libzip fewcast_libunistring fewcast_random123
+  fewcast_cjson fewcast_xxhash fewcast_inih LAPACK::LAPACK Iconv::Iconv Threads::Threads m
+  ${CMAKE_DL_LIBS})
 
 if(FEWCAST_MPI)
   find_package(MPI QUIET COMPONENTS C)
@@ -114,7 +118,6 @@ if(FEWCAST_MPI)
   endif()
   fewcast_require(ScaLAPACK LIBRARIES scalapack-${flavour} scalapack
                   PACKAGE libscalapack-${flavour}-dev)
-  fewcast_require(inih HEADER ini.h LIBRARIES inih SOURCES ini.c PACKAGE libinih-dev)
   add_library(fewcast_mpi_dependencies INTERFACE)
   target_link_libraries(fewcast_mpi_dependencies INTERFACE fewcast_scalapack MPI::MPI_C)
   if(CMAKE_SYSTEM_NAME STREQUAL Linux)

@@ -4,7 +4,7 @@
 BUILD_PACKAGES=(
     gcc libc6-dev make cmake pkg-config
     libopenmpi-dev openmpi-bin libopenblas-dev libscalapack-openmpi-dev libnetcdf-dev libhdf5-dev
-    zlib1g-dev librandom123-dev libinih-dev libcjson-dev libxxhash-dev
+    zlib1g-dev libzip-dev libunistring-dev librandom123-dev libinih-dev libcjson-dev libxxhash-dev
 )
 TEST_PACKAGES=(
     libcmocka-dev python3-pytest python3-numpy python3-netcdf4 python3-xarray python3-h5py

@@ -2,7 +2,7 @@
 #ifndef FEWCAST_IO_ARRAY_H
 #define FEWCAST_IO_ARRAY_H
 
-#include "io/blob.h"
+#include "io/container/blob.h"
 
 typedef enum fewcast_element_kind {
     FEWCAST_FLOAT,

@@ -2,7 +2,7 @@
 #ifndef FEWCAST_IO_READER_H
 #define FEWCAST_IO_READER_H
 
-#include "io/input.h"
+#include "io/container/input.h"
 #include "io/labels.h"
 #include "io/matrix.h"
 #include "io/node.h"

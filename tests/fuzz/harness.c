@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "io/input.h"
+#include "io/container/input.h"
 #include "io/text/encoding.h"
 
 void fuzz_require(bool holds, const char *promise) {

@@ -20,9 +20,15 @@ static void assert_escaped(void (*escape)(fewcast_text *, const char *), const c
 static void markup_and_terminals_get_only_text(void **state) {
     (void)state;
     assert_escaped(fewcast_escape_markup, "<a b='c'>&\"é", "&lt;a b=&#39;c&#39;&gt;&amp;&quot;é");
-    /* Latin-1, an overlong '<', a surrogate, a control and a character cut short. */
-    assert_escaped(fewcast_escape_markup, "\xE9t \xC0\xBC \xED\xA0\x80 \x01 \xE2\x82",
-                   "�t � � � �");
+    /* Latin-1, a control and a character cut short. */
+    assert_escaped(fewcast_escape_markup, "\xE9t \x01 \xE2\x82", "�t � �");
+    /* An overlong '<' and a surrogate. How many marks each gets depends on libunistring's version.
+     */
+    fewcast_text out = {0};
+    fewcast_escape_markup(&out, "\xC0\xBC\xED\xA0\x80");
+    assert_true(out.length > 0 && strspn(out.data, "�") == out.length);
+    fewcast_text_free(&out);
+    assert_int_equal(fewcast_text_columns("a猫e\u0301😀"), 6);
     assert_escaped(fewcast_escape_terminal, "<\x1B[2J\n\xC2\x9B", "<�[2J��");
 }
 

@@ -2,6 +2,7 @@
 #ifndef FEWCAST_IO_FORMATS_FORMATS_H
 #define FEWCAST_IO_FORMATS_FORMATS_H
 
+#include "io/container/zip.h"
 #include "io/reader.h"
 
 /* Recognises the reader's input by its first bytes, and reads it. */
@@ -25,9 +26,10 @@ fewcast_status fewcast_read_csv(fewcast_reader *reader);
 
 /* An .npy file, alone or in an archive. */
 fewcast_status fewcast_parse_npy_blob(fewcast_reader *reader, fewcast_blob blob, fewcast_node *out);
-/* `members` maps the archive's names to nodes with blobs; `pickle` is the entry of data.pkl. */
-fewcast_status fewcast_parse_torch_archive(fewcast_reader *reader, const fewcast_node *members,
-                                           size_t pickle, fewcast_node *root);
+/* `pickle` is the member data.pkl. */
+fewcast_status fewcast_parse_torch_archive(fewcast_reader *reader, fewcast_zip_member *members,
+                                           size_t count, fewcast_zip_member *pickle,
+                                           fewcast_node *root);
 /* The pickle at `offset` of `bytes`. */
 fewcast_status fewcast_parse_pickle_at(fewcast_reader *reader, const fewcast_bytes *bytes,
                                        uint64_t offset, fewcast_node *out);

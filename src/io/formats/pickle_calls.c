@@ -1,5 +1,6 @@
 /* The constructors that a pickle may name, and Python's own among them. */
 #include <string.h>
+#include <unistr.h>
 
 #include "io/formats/pickle.h"
 
@@ -81,13 +82,13 @@ static fewcast_status encode_latin1(fewcast_pickle *pickle, const fewcast_node *
     fewcast_bytes payload = fewcast_pickle_payload(text);
     status = fewcast_bytes_read(&payload, 0, size, bytes, reader->err);
     if (status != FEWCAST_OK) return status;
-    bytes[size] = 0;
     size_t length = 0;
-    for (size_t i = 0; i < size; i++) {
-        unsigned byte = bytes[i];
-        if (byte >= 0x80 && ((byte | 1U) != 0xC3 || (bytes[i + 1] & 0xC0U) != 0x80))
+    for (size_t i = 0; i < size; length++) {
+        ucs4_t point = 0;
+        i += (size_t)u8_mbtouc(&point, bytes + i, size - i);
+        if (point > UINT8_MAX)
             return fewcast_pickle_refuse(pickle, "bytes are not stored as latin1");
-        bytes[length++] = (unsigned char)(byte < 0x80 ? byte : byte << 6U | (bytes[++i] & 0x3FU));
+        bytes[length] = (unsigned char)point;
     }
     bytes[length] = 0;
     *out = (fewcast_node){.kind = FEWCAST_NODE_TEXT, .text = (char *)bytes, .count = length};

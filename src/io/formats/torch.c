@@ -140,19 +140,17 @@ static fewcast_status add_member(fewcast_reader *reader, fewcast_storages *stora
     return FEWCAST_OK;
 }
 
-fewcast_status fewcast_parse_torch_archive(fewcast_reader *reader, const fewcast_node *members,
-                                           size_t pickle, fewcast_node *root) {
-    const fewcast_node *own_name = members->items[2 * pickle];
-    size_t folder = own_name->count - strlen("data.pkl");
+fewcast_status fewcast_parse_torch_archive(fewcast_reader *reader, fewcast_zip_member *members,
+                                           size_t count, fewcast_zip_member *pickle,
+                                           fewcast_node *root) {
+    fewcast_reader_note(reader, "format: PyTorch");
+    size_t folder = strlen(pickle->name) - strlen("data.pkl");
     fewcast_storages storages = {.in_archive = true};
     fewcast_status status = FEWCAST_OK;
-    for (size_t i = 0; status == FEWCAST_OK && i < members->count; i += 2) {
-        const fewcast_node *name = members->items[i];
-        if (name->count > folder && memcmp(name->text, own_name->text, folder) == 0)
-            status =
-                add_member(reader, &storages, name->text + folder, members->items[i + 1]->blob);
-    }
-    fewcast_blob *blob = fewcast_node_value(members, pickle)->blob;
+    for (size_t i = 0; status == FEWCAST_OK && i < count; i++)
+        if (strncmp(members[i].name, pickle->name, folder) == 0)
+            status = add_member(reader, &storages, members[i].name + folder, &members[i].blob);
+    fewcast_blob *blob = &pickle->blob;
     if (blob->checksum == 0) blob->has_checksum = false;
     if (status == FEWCAST_OK) status = fewcast_blob_settle(blob, &reader->arena, reader->err);
     fewcast_pickle machine = {.reader = reader, .bytes = blob->bytes, .storages = &storages};

@@ -1,3 +1,7 @@
+/* Written by hand because it is over twice as fast as strtod_l, counting all of `fewcast inspect`:
+ * 0.12 s against 0.32 s on 6,000 rows of CIFAR-100 features (512 columns) as pandas prints them,
+ * and 0.11 s against 0.33 s on 3,000 as numpy.savetxt does. Numbers that the fast path cannot round
+ * correctly go to strtod. */
 #include "io/text/decimal.h"
 
 #include <float.h>

@@ -1,8 +1,8 @@
 #include "io/text/encoding.h"
 
-#include <errno.h>
 #include <iconv.h>
 #include <string.h>
+#include <unistr.h>
 
 const char *fewcast_wide_encoding(const unsigned char *head, size_t size, size_t *mark) {
     static const struct {
@@ -27,62 +27,42 @@ const char *fewcast_wide_encoding(const unsigned char *head, size_t size, size_t
     return zeros[0] > size / 4 && zeros[1] <= size / 64 ? "UTF-16BE" : NULL;
 }
 
-/* Converts to UTF-8. An invalid `unit` of bytes becomes U+FFFD, and makes the result false. */
-static bool convert(fewcast_text *text, const char *encoding, size_t unit, const void *bytes,
-                    size_t length) {
-    iconv_t converter = iconv_open("UTF-8", encoding);
-    bool opened = (intptr_t)converter != -1;
-    bool valid = opened;
-    char *in = (char *)bytes;
-    fewcast_text_append(text, "", 0);
-    while (length > 0) {
-        char chunk[1024];
-        char *out = chunk;
-        size_t room = sizeof chunk;
-        bool stuck = !opened ||
-                     (iconv(converter, &in, &length, &out, &room) == (size_t)-1 && errno != E2BIG);
-        fewcast_text_append(text, chunk, sizeof chunk - room);
-        if (!stuck) continue;
-        fewcast_text_append(text, "\uFFFD", 3);
-        in += unit;
-        length -= unit;
-        valid = false;
-    }
-    if (opened) (void)iconv_close(converter);
-    return valid;
+static void append_point(fewcast_text *text, ucs4_t point) {
+    uint8_t bytes[4];
+    int length = u8_uctomb(bytes, point, sizeof bytes);
+    if (length < 0) length = u8_uctomb(bytes, 0xFFFD, sizeof bytes);
+    fewcast_text_append(text, bytes, (size_t)length);
 }
 
-/* The well-formed sequences of the Unicode standard's table 3-7. */
-static size_t sequence_length(const unsigned char *at, size_t left) {
-    if (at[0] < 0x80) return 1;
-    size_t length = at[0] < 0xC2 ? 0 : at[0] < 0xE0 ? 2 : at[0] < 0xF0 ? 3 : at[0] < 0xF5 ? 4 : 0;
-    if (length == 0 || length > left) return 0;
-    unsigned low = at[0] == 0xE0 ? 0xA0 : at[0] == 0xF0 ? 0x90 : 0x80;
-    unsigned high = at[0] == 0xED ? 0x9F : at[0] == 0xF4 ? 0x8F : 0xBF;
-    if (at[1] < low || at[1] > high) return 0;
-    for (size_t i = 2; i < length; i++)
-        if ((at[i] & 0xC0U) != 0x80) return 0;
-    return length;
+/* Five bytes have no meaning in Windows-1252, and become U+FFFD. */
+static void append_windows_1252(fewcast_text *text, const char *bytes, size_t length) {
+    iconv_t converter = iconv_open("UTF-8", "WINDOWS-1252");
+    bool opened = (intptr_t)converter != -1;
+    for (size_t i = 0; i < length; i++) {
+        char utf8[4];
+        char *end = utf8;
+        if (opened && iconv(converter, &(char *){(char *)bytes + i}, &(size_t){1}, &end,
+                            &(size_t){sizeof utf8}) == 0)
+            fewcast_text_append(text, utf8, (size_t)(end - utf8));
+        else
+            append_point(text, 0xFFFD);
+    }
+    if (opened) (void)iconv_close(converter);
 }
 
 bool fewcast_append_as_utf8(fewcast_text *text, const char *bytes, size_t length) {
-    for (size_t at = 0, step = 0; at < length; at += step) {
-        step = sequence_length((const unsigned char *)bytes + at, length - at);
-        if (step > 0) continue;
-        (void)convert(text, "WINDOWS-1252", 1, bytes, length);
-        return false;
-    }
-    fewcast_text_append(text, bytes, length);
-    return true;
+    bool valid = !u8_check((const uint8_t *)bytes, length);
+    if (valid)
+        fewcast_text_append(text, bytes, length);
+    else
+        append_windows_1252(text, bytes, length);
+    return valid;
 }
 
 void fewcast_append_utf32(fewcast_text *text, const uint32_t *points, size_t count) {
     while (count > 0 && points[count - 1] == 0)
         count--;
-    size_t plain = 0;
     fewcast_text_append(text, "", 0);
-    for (; plain < count && points[plain] < 0x80; plain++)
-        fewcast_text_append(text, &(char){(char)points[plain]}, 1);
-    const char *encoding = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? "UTF-32BE" : "UTF-32LE";
-    if (plain < count) (void)convert(text, encoding, 4, points + plain, 4 * (count - plain));
+    for (size_t i = 0; i < count; i++)
+        append_point(text, points[i]);
 }

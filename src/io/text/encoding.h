@@ -1,4 +1,7 @@
-/* Text encodings. Conversion is iconv's. */
+/* Text encodings. libunistring validates, and iconv converts. Which encoding a text has follows
+ * from the fixed rules in docs/formats.md, not from a statistical detector: uchardet and ICU take
+ * short files in Windows-1252 or unmarked UTF-16 for other encodings, and so change their labels.
+ */
 #ifndef FEWCAST_IO_TEXT_ENCODING_H
 #define FEWCAST_IO_TEXT_ENCODING_H
 

@@ -4,7 +4,7 @@
 
 #include <iconv.h>
 
-#include "io/input.h"
+#include "io/container/input.h"
 
 enum { FEWCAST_LINES_CHUNK = 1 << 15 };
 

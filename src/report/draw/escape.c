@@ -1,11 +1,14 @@
 #include "report/draw/escape.h"
 
+#include <assert.h>
 #include <stdint.h>
 #include <string.h>
+#include <unistr.h>
+#include <uniwidth.h>
 
 enum { REPLACEMENT = 0xFFFD };
 
-typedef struct character {
+typedef struct {
     uint32_t code; /* REPLACEMENT for what must not be shown */
     size_t bytes;
 } character;
@@ -14,34 +17,20 @@ typedef struct character {
 static bool is_showable(uint32_t code) {
     if (code < 0x20 || (code >= 0x7F && code < 0xA0)) return false;
     if ((code >= 0x202A && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069)) return false;
-    return code <= 0x10FFFF && (code < 0xD800 || code > 0xDFFF) && code != 0xFFFE && code != 0xFFFF;
+    return code != 0xFFFE && code != 0xFFFF;
 }
 
 static character decode(const char *text) {
-    static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
-    const unsigned char *bytes = (const unsigned char *)text;
-    uint32_t code = bytes[0];
-    if (code < 0x80) return (character){is_showable(code) ? code : REPLACEMENT, 1};
-    if (code < 0xC0 || code >= 0xF8) return (character){REPLACEMENT, 1};
-    size_t length = 2U + (code >= 0xE0) + (code >= 0xF0);
-    code &= 0x7FU >> length;
-    for (size_t i = 1; i < length; i++) {
-        if ((bytes[i] & 0xC0U) != 0x80U) return (character){REPLACEMENT, i};
-        code = code << 6U | (bytes[i] & 0x3FU);
-    }
-    return (character){code >= smallest[length] && is_showable(code) ? code : REPLACEMENT, length};
+    ucs4_t code = 0;
+    int bytes = u8_mbtouc(&code, (const uint8_t *)text, strnlen(text, 4));
+    return (character){is_showable(code) ? code : REPLACEMENT, (size_t)bytes};
 }
 
-/* wcwidth would need the locale, which a library may not set. */
+/* Unlike wcwidth, uc_width needs no locale, which a library may not set. */
 static size_t columns_of(uint32_t code) {
-    static const uint32_t ranges[][3] = {
-        {0x0300, 0x036F, 0},   {0x1100, 0x115F, 2},   {0x200B, 0x200F, 0}, {0x2E80, 0xA4CF, 2},
-        {0xAC00, 0xD7A3, 2},   {0xF900, 0xFAFF, 2},   {0xFE00, 0xFE0F, 0}, {0xFF01, 0xFF60, 2},
-        {0x1F300, 0x1FAFF, 2}, {0x20000, 0x3FFFD, 2},
-    };
-    for (size_t i = 0; i < sizeof ranges / sizeof *ranges && code >= ranges[i][0]; i++)
-        if (code <= ranges[i][1]) return ranges[i][2];
-    return 1;
+    int columns = uc_width(code, "UTF-8");
+    assert(columns >= 0); /* decode has replaced the control characters */
+    return (size_t)columns;
 }
 
 size_t fewcast_text_columns(const char *text) {

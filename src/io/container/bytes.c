@@ -1,4 +1,4 @@
-#include "io/bytes.h"
+#include "io/container/bytes.h"
 
 #include <errno.h>
 #include <inttypes.h>

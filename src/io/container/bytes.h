@@ -1,7 +1,7 @@
 /* Spans of a file or of memory. Files are read, not mapped: a mapping would count a second time
  * against memory limits, and a file cut meanwhile would kill the process. */
-#ifndef FEWCAST_IO_BYTES_H
-#define FEWCAST_IO_BYTES_H
+#ifndef FEWCAST_IO_CONTAINER_BYTES_H
+#define FEWCAST_IO_CONTAINER_BYTES_H
 
 #include <stdbool.h>
 

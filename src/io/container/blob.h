@@ -1,11 +1,11 @@
 /* A blob: bytes that may be compressed or carry a checksum, and a cursor that reads them in order.
  */
-#ifndef FEWCAST_IO_BLOB_H
-#define FEWCAST_IO_BLOB_H
+#ifndef FEWCAST_IO_CONTAINER_BLOB_H
+#define FEWCAST_IO_CONTAINER_BLOB_H
 
 #include "base/arena.h"
 #include "base/text.h"
-#include "io/bytes.h"
+#include "io/container/bytes.h"
 
 typedef enum { FEWCAST_STORED, FEWCAST_DEFLATED, FEWCAST_GZIPPED } fewcast_coding;
 

@@ -1,8 +1,8 @@
 /* An opened file, pipe or standard input, with any gzip wrapper seen through. */
-#ifndef FEWCAST_IO_INPUT_H
-#define FEWCAST_IO_INPUT_H
+#ifndef FEWCAST_IO_CONTAINER_INPUT_H
+#define FEWCAST_IO_CONTAINER_INPUT_H
 
-#include "io/blob.h"
+#include "io/container/blob.h"
 
 enum { FEWCAST_HEAD_SIZE = 4096 };
 

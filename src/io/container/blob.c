@@ -1,4 +1,4 @@
-#include "io/blob.h"
+#include "io/container/blob.h"
 
 #include <stdlib.h>
 #include <zlib.h>
