@@ -17,6 +17,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+import usage
 
 DIMENSIONS, BLOCK_ROWS = 640, 1000
 # Plain reading: the file's bytes into fresh memory, on huge pages, as numpy.load does it.
@@ -77,12 +78,8 @@ def write_csv(path: Path, size: float) -> None:
 
 def inspect(fewcast: str, path: Path, *options: str) -> tuple[float, int]:
     """The seconds and peak bytes of the whole process."""
-    words = [fewcast, "inspect", str(path), *options]
-    with subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-        if status != 0:
-            raise SystemExit(process.communicate()[1].decode())
-    return usage.ru_utime + usage.ru_stime, 1024 * usage.ru_maxrss
+    used = usage.measure([fewcast, "inspect", str(path), *options])
+    return used.cpu_seconds, used.peak_bytes
 
 
 def load(fewcast: str, path: Path) -> float:

@@ -21,6 +21,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+import usage
 from turns import Entrant, run_in_turns
 
 HERE = Path(__file__).resolve().parent
@@ -81,14 +82,8 @@ class Bench:
 
     def time_once(self, command: list[str]) -> Timing:
         unit = self.measure_unit()
-        start = time.perf_counter()
-        process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - start
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode != 0:
-            sys.exit(f"{shlex.join(command)} ended with status {process.returncode}")
-        return Timing(seconds, usage.ru_maxrss * 1024, min(unit, self.measure_unit()))
+        used = usage.measure(command)
+        return Timing(used.seconds, used.peak_bytes, min(unit, self.measure_unit()))
 
     def command(
         self, flags: str, output: Path, bank: Path | None = None, ranks: int = 1

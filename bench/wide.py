@@ -3,14 +3,12 @@
 
 import argparse
 import json
-import os
-import subprocess
 import tempfile
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import usage
 
 
 @dataclass
@@ -33,17 +31,9 @@ def write_support(path: Path, ways: int, shots: int, dimensions: int, separation
 
 
 def measure(command: list[str], estimator: str) -> Run:
-    start = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
-        assert process.stdout is not None
-        output = process.stdout.read()
-        # The launcher waits for its ranks, so its usage holds their total time and largest peak.
-        _, status, usage = os.wait4(process.pid, 0)
-    seconds = time.perf_counter() - start
-    if status != 0:
-        raise SystemExit(f"failed: {' '.join(command)}")
-    accuracy = json.loads(output)["estimates"][estimator]["accuracy"]
-    return Run(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024, accuracy)
+    used = usage.measure(command)
+    accuracy = json.loads(used.output)["estimates"][estimator]["accuracy"]
+    return Run(used.seconds, used.cpu_seconds, used.peak_bytes, accuracy)
 
 
 def parse_arguments() -> argparse.Namespace:

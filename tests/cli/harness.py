@@ -2,6 +2,7 @@
 
 import json
 import os
+import runpy
 import subprocess
 from pathlib import Path
 
@@ -64,6 +65,12 @@ def run_json(*arguments, **options):
 def sweep(output, *arguments, **options):
     run("sweep", *arguments, "--output", output, "--quiet", **options)
     return xarray.load_dataset(output)
+
+
+def peak_memory(*arguments, ranks=None):
+    """The most bytes that any one process of the command held, measured as the benchmarks do."""
+    measure = runpy.run_path(str(ROOT / "bench" / "usage.py"))["measure"]
+    return measure(command(*arguments, ranks=ranks), ENVIRONMENT).peak_bytes
 
 
 def assert_identical(found, expected):

@@ -7,27 +7,16 @@ from pins import FORMAT_1, PINNED
 
 # Release 1.0.0 sizes blocks by a cost that grows with --draws, though two ways need no draws. That
 # cuts these small, quick jobs into several blocks.
-COMMON = ["--bank", FORMAT_1 / "bank.nc", "--estimators", "fewcast,paper,loo"]
-SHARDED = [*COMMON, *["--ways", "2", "--shots", "2:4", "--episodes", "30", "--draws", "5e7"]]
+COMMON = ["--bank", FORMAT_1 / "bank.nc", "--estimators=fewcast,paper,loo"]
+SHARDED = [*COMMON, "--ways=2", "--shots=2:4", "--episodes=30", "--draws=5e7"]
 JOURNALS = {
     "episodes": [
         *COMMON,
-        *("--bank", PINNED / "many.nc", "--preprocess", "center,l2"),
-        *[
-            "--sampler",
-            "uneven",
-            "--ways",
-            "2,3",
-            "--shots",
-            "2,3",
-            "--episodes",
-            "70",
-            "--draws",
-            "4e6",
-        ],
+        *("--bank", PINNED / "many.nc", "--preprocess=center,l2"),
+        *("--sampler=uneven", "--ways=2,3", "--shots=2,3", "--episodes=70", "--draws=4e6"),
     ],
-    "steps": [*COMMON, *["--ways", "2", "--shots", "2:5", "--episodes", "3", "--draws", "1e10"]],
-    "shard": [*SHARDED, "--shard", "1/2"],
+    "steps": [*COMMON, "--ways=2", "--shots=2:5", "--episodes=3", "--draws=1e10"],
+    "shard": [*SHARDED, "--shard=1/2"],
 }
 
 FILE_HEAD = struct.Struct("=16sIIQ")

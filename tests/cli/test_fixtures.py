@@ -17,6 +17,9 @@ from harness import ROOT, refused, run, run_json, sweep
 
 FOLDER = ROOT / "tests" / "fixtures" / "format-1"
 BANK, CALIBRATION, RESULT = (FOLDER / name for name in ("bank.nc", "bank.cal.nc", "result.nc"))
+# For another processor; 1e-5 for the other variables. MAPE is in per cent. The ends of intervals
+# moved by up to 1.1e-5 between the release's AVX2 and portable kernels.
+TOLERANCES = {"mape": 1e-3, "mape_ci95": 1e-3, "interval_low": 1e-4, "interval_high": 1e-4}
 
 
 def test_the_bank_opens():
@@ -82,7 +85,7 @@ def assert_same_result(found, expected):
         if variable.dtype.kind != "f" or name == "true_accuracy":
             np.testing.assert_array_equal(found[name], variable, err_msg=name)
         else:
-            tolerance = 1e-3 if name.startswith("mape") else 1e-5
+            tolerance = TOLERANCES.get(name, 1e-5)
             np.testing.assert_allclose(found[name], variable, 0, tolerance, err_msg=name)
 
 
@@ -133,7 +136,8 @@ def test_no_saved_task_is_computed_again(tmp_path, name):
     assert 0.3 < saved.mean() < 0.8
     for variable in ("true_accuracy", "predicted_accuracy", "interval_low", "interval_high"):
         expected = other[variable].where(saved, fresh[variable])
-        np.testing.assert_allclose(resumed[variable], expected, 0, 1e-5, err_msg=variable)
+        tolerance = TOLERANCES.get(variable, 1e-5)
+        np.testing.assert_allclose(resumed[variable], expected, 0, tolerance, err_msg=variable)
 
 
 @pytest.mark.parametrize("name", jobs.JOURNALS)

@@ -102,9 +102,8 @@ def far_apart_groups(features, labels):
     return features + 4096 * (labels[:, None] % 2)
 
 
-# Many queries take minutes under a sanitizer, where the next two tests walk the same paths.
 @pytest.mark.parametrize("change", [ordinary, whole_numbers, far_apart_groups])
-@pytest.mark.parametrize("queries", [7] if SANITIZED else ["all", 150, 7])
+@pytest.mark.parametrize("queries", ["all", 150, 7])
 def test_true_accuracy_and_loo_are_exact_on_every_path(tmp_path, change, queries):
     features, labels = gaussian_bank(tmp_path / "bank.npz", 6, 300, 128, separation=0.2)
     features = np.round(change(features.astype(float), labels) * 256) / 256

@@ -16,6 +16,7 @@ from harness import (
     assert_identical,
     command,
     gaussian_bank,
+    peak_memory,
     refused,
     run,
     sweep,
@@ -111,24 +112,30 @@ def test_ranks_share_the_bank_and_its_gram_matrix(tmp_path):
     assert shared[1] == shared[0]
 
 
-def peak_memory(output, job):
-    with started_sweep(output, job) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0
-    return usage.ru_maxrss
+@pytest.mark.skipif(SANITIZED, reason="a sanitizer takes more memory than the ballast")
+def test_the_peak_memory_is_the_programs_own(tmp_path):
+    ballast = np.ones(200_000_000, np.uint8)
+    bank = ["synth", "--dimensions", 1000, "--rows", 1000, "--force", "-o", tmp_path / "bank.npz"]
+    small, large = (peak_memory(*bank, "--classes", classes) for classes in (2, 12))
+    assert small < ballast.nbytes / 2
+    assert large - small > 0.9 * 10 * 1000 * 1000 * 4
 
 
 @pytest.mark.skipif(SANITIZED, reason="a sanitizer holds on to freed memory")
-def test_memory_does_not_grow_with_the_episodes(tmp_path):
+@pytest.mark.parametrize("ranks", [None, 2])
+def test_memory_does_not_grow_with_the_episodes(tmp_path, ranks):
+    """The result is written through a buffer of a fixed size, which the shorter sweep fills too."""
     gaussian_bank(tmp_path / "bank.npz", rows=31, dimensions=4)
     job = ["--bank", tmp_path / "bank.npz", "--ways", 2, "--shots", "1:20", "--estimators", "loo"]
-    few = peak_memory(tmp_path / "few.nc", [*job, "--episodes", 4000])
-    many = peak_memory(tmp_path / "many.nc", [*job, "--episodes", 40000])
-    assert many < 1.2 * few
+    few, many = tmp_path / "few.nc", tmp_path / "many.nc"
+    before = peak_memory("sweep", *job, "--episodes", 40_000, "--output", few, ranks=ranks)
+    after = peak_memory("sweep", *job, "--episodes", 160_000, "--output", many, ranks=ranks)
+    # Keeping the added episodes in memory would take about as much as they add to the file.
+    assert after - before < 0.1 * (many.stat().st_size - few.stat().st_size)
     # The larger result is written in several pieces.
-    first, whole = (xarray.load_dataset(tmp_path / name) for name in ("few.nc", "many.nc"))
-    np.testing.assert_array_equal(whole.true_accuracy[..., :4000], first.true_accuracy)
-    last = sweep(tmp_path / "last.nc", *job, "--episodes", 40000, "--shard", "9/10")
+    first, whole = xarray.load_dataset(few), xarray.load_dataset(many)
+    np.testing.assert_array_equal(whole.true_accuracy[..., :40_000], first.true_accuracy)
+    last = sweep(tmp_path / "last.nc", *job, "--episodes", 160_000, "--shard", "39/40")
     assert last.predicted_accuracy.equals(whole.predicted_accuracy.sel(episode=last.episode))
     assert last.episode_classes.equals(whole.episode_classes.sel(episode=last.episode))
 
