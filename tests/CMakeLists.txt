@@ -16,6 +16,16 @@ foreach(source ${unit_tests})
   set_tests_properties(${test} PROPERTIES ENVIRONMENT OPENBLAS_NUM_THREADS=1 TIMEOUT 600)
 endforeach()
 
+# A program of release 1.0.0 against today's shared library, and then beside today's headers too.
+foreach(kind binary source)
+  add_executable(test_release_${kind} release/test_program.c)
+  target_link_libraries(test_release_${kind} PRIVATE fewcast_shared fewcast_options fewcast_cmocka m)
+  target_compile_definitions(test_release_${kind} PRIVATE
+                             FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures/")
+  add_test(NAME release.${kind} COMMAND test_release_${kind})
+endforeach()
+target_compile_definitions(test_release_source PRIVATE WITH_TODAYS_HEADERS)
+
 if(NOT FEWCAST_MPI)
   return()
 endif()

@@ -6,9 +6,13 @@ tests/fixtures/make.py records them with release 1.0.0, and test_pinned.py runs 
 import json
 import lzma
 import os
+import re
+import shlex
+import shutil
 
 import netCDF4
 import numpy as np
+import xarray
 from harness import EXAMPLE, ROOT, run
 
 FIXTURES = ROOT / "tests" / "fixtures"
@@ -96,6 +100,10 @@ TEXTS = {
     "listing": f"catalogue {MANY} --sampler uneven --ways 3 --shots 2 --episodes 3 --queries 2",
 }
 
+# Files of jobs/, whose MAPE is pinned.
+JOB_FILES = ["backbones", "cross-domain", "example", "in-domain", "ways-shots"]
+SMALL_JOB = ["--episodes", 8, "--shots", "2,6", "--draws", 200]
+
 # Attributes that describe the run rather than the job. Only their type is pinned.
 OF_THE_RUN = {
     *("fewcast_version", "job", "fingerprint", "kernels", "blas", "bank_path", "source"),
@@ -145,6 +153,18 @@ def record(name, folder, **options):
         return answer
     run(*FILES[name].split(), "--output", "out.nc", **options)
     return record_of_file(folder / "out.nc")
+
+
+def run_job_file(name, folder):
+    """Runs jobs/NAME.ini, small, by the commands that its own comment gives."""
+    shutil.copytree(ROOT / "jobs", folder / "jobs")
+    (folder / "examples").symlink_to(ROOT / "examples")
+    text = (ROOT / "jobs" / f"{name}.ini").read_text(encoding="utf-8")
+    for ranks, line in re.findall(r"^#   (?:mpirun -n (\d+) )?fewcast (.*)$", text, re.MULTILINE):
+        words = shlex.split(line)
+        small = {"report": [], "study": SMALL_JOB[:4]}.get(words[0], SMALL_JOB)
+        run(*words, *small, ranks=ranks, cwd=folder)
+    return xarray.load_dataset(folder / f"{name}.nc")
 
 
 def load_records():

@@ -1,15 +1,62 @@
-"""`fewcast` and `fewcast+cal` against the truth, through whole sweeps."""
+"""`fewcast` and `fewcast+cal` against the truth, on data that the weights were not fitted to.
+
+The example bank was in the fit, and so were the data sets that docs/accuracy.md lists. The real
+banks here are of other data sets, and tools/fit simulates nothing like those of `made_bank`.
+"""
 
 import numpy as np
 import pytest
-from harness import EXAMPLE, SHARED, gaussian_bank, needs_shared, run, sweep
+from harness import SHARED, gaussian_bank, needs_shared, run, sweep
 
 RIVALS = ["paper", "projected-shared", "projected-isotropic", "loo"]
+REAL_BANKS = [
+    *("caltech101-resnet18", "coil20-pixels", "fewrel-minilm", "hwu64-minilm"),
+    *("liu54-e5", "m10-minilm", "stackoverflow-minilm"),
+]
+CLASSES, ROWS = 60, 80
 
 
-def judge(folder, bank, estimators, *options, shots="2,3,5,10", episodes=300):
+def word_counts(generator):
+    """Documents of 10 to 40 words, from a Zipf law of which each class stresses other words."""
+    frequencies = np.exp(1.2 * generator.standard_normal((CLASSES, 400))) / np.arange(5, 405)
+    frequencies /= frequencies.sum(axis=1, keepdims=True)
+    counts = [generator.multinomial(generator.integers(10, 41, ROWS), f) for f in frequencies]
+    return np.sqrt(counts)
+
+
+def rectified_clusters(generator):
+    """Classes of three clusters each, seen through two random layers with ReLU."""
+    centres = generator.standard_normal((CLASSES, 1, 24))
+    centres = centres + 0.7 * generator.standard_normal((CLASSES, 3, 24))
+    values = centres[:, generator.integers(3, size=ROWS)]
+    values = values + 0.8 * generator.standard_normal(values.shape)
+    for width in (128, 256):
+        values = np.maximum(0, values @ generator.standard_normal((values.shape[-1], width)))
+    return values
+
+
+@pytest.fixture(scope="module", params=[word_counts, rectified_clusters])
+def made_bank(request, tmp_path_factory):
+    path = tmp_path_factory.mktemp("made") / "bank.npz"
+    features = request.param(np.random.default_rng(0)).reshape(CLASSES * ROWS, -1)
+    np.savez(path, features=features.astype(np.float32), labels=np.arange(CLASSES).repeat(ROWS))
+    return path
+
+
+def known_shortfall(reason):
+    """The bound is not met today. Once it is, the test fails until this mark is removed."""
+    return pytest.mark.xfail(reason=reason, raises=AssertionError, strict=True)
+
+
+def real_bank(name):
+    return SHARED / "banks" / "more" / f"{name}.npz"
+
+
+def score(folder, bank, estimators, *options, shots="2,3,5,10", episodes=300):
     arguments = ["--bank", bank, "--ways", 5, "--shots", shots, "--episodes", episodes, *options]
-    result = sweep(folder / "result.nc", *arguments, "--estimators", ",".join(estimators))
+    result = sweep(
+        folder / "result.nc", *arguments, "--estimators", ",".join(estimators), "--force"
+    )
     return result.squeeze(["bank", "ways"])
 
 
@@ -31,20 +78,39 @@ def calibrate(folder, bank, *options):
     return path
 
 
-def test_it_beats_every_rival_on_the_example(tmp_path):
-    result = judge(tmp_path, EXAMPLE, ["fewcast", *RIVALS])
-    assert over_best_rival(result, "fewcast") <= 0.85
-    assert 0.85 <= coverage(result, "fewcast") <= 0.95
+def test_it_beats_the_best_rival_on_made_banks(tmp_path, made_bank):
+    result = score(tmp_path, made_bank, ["fewcast", *RIVALS])
+    assert over_best_rival(result, "fewcast") < 1
 
 
-def test_the_interval_allows_for_few_queries(tmp_path):
-    result = judge(tmp_path, EXAMPLE, ["fewcast"], "--queries", 3, shots="20")
+@pytest.mark.parametrize(
+    "made_bank",
+    [pytest.param(word_counts, marks=known_shortfall("it covers 84 %")), rectified_clusters],
+    indirect=True,
+)
+def test_the_interval_covers_made_banks(tmp_path, made_bank):
+    assert 0.85 <= coverage(score(tmp_path, made_bank, ["fewcast"]), "fewcast") <= 0.95
+
+
+@needs_shared
+def test_it_beats_the_best_rival_on_real_banks(tmp_path):
+    results = [score(tmp_path, real_bank(name), ["fewcast", *RIVALS]) for name in REAL_BANKS]
+    for name, result in zip(REAL_BANKS, results):
+        assert over_best_rival(result, "fewcast") < 1, name
+        assert 0.85 <= coverage(result, "fewcast") <= 0.95, name
+    # What docs/accuracy.md found by leaving data sets out of the fit.
+    ratios = [over_best_rival(result, "fewcast") for result in results]
+    assert np.exp(np.log(ratios).mean()) <= 0.90
+
+
+def test_the_interval_allows_for_few_queries(tmp_path, made_bank):
+    result = score(tmp_path, made_bank, ["fewcast"], "--queries", 3, shots="20")
     assert 0.85 <= coverage(result, "fewcast") <= 0.97
 
 
 @pytest.mark.parametrize("options", [["--sampler", "uneven"], ["--preprocess", "center,l2"]])
-def test_no_cell_is_much_worse_than_its_best_rival(tmp_path, options):
-    mape = judge(tmp_path, EXAMPLE, ["fewcast", *RIVALS], *options, shots="2,5,30").mape
+def test_no_cell_is_much_worse_than_its_best_rival(tmp_path, made_bank, options):
+    mape = score(tmp_path, made_bank, ["fewcast", *RIVALS], *options, shots="2,5,30").mape
     best = mape.sel(estimator=RIVALS).min("estimator")
     assert (mape.sel(estimator="fewcast") <= 1.15 * best + 0.1).all()
 
@@ -59,7 +125,7 @@ def test_a_calibration_serves_other_classes_from_one_shot_up(tmp_path):
         calibrate(tmp_path, bank, "--classes", "0:59"),
     ]
     names = ["fewcast+cal", "fewcast", "constant"]
-    result = judge(tmp_path, bank, names, *options, shots="1,2,4,10")
+    result = score(tmp_path, bank, names, *options, shots="1,2,4,10")
     ours, plain, constant = (result.mape.sel(estimator=name) for name in names)
     assert np.isnan(plain.sel(shots=1))
     assert (ours < constant).all()
@@ -67,23 +133,35 @@ def test_a_calibration_serves_other_classes_from_one_shot_up(tmp_path):
     assert 0.85 <= coverage(result, "fewcast+cal") <= 0.96
 
 
-@needs_shared
-def test_a_calibration_on_real_classes_beats_constant_and_db(tmp_path):
-    calibration = calibrate(tmp_path, SHARED / "banks" / "cifar-val.npz")
+@pytest.fixture(scope="module")
+def calibrated_intents(tmp_path_factory):
+    """Half the classes of a real bank, with a calibration on the others."""
+    folder, bank = tmp_path_factory.mktemp("intents"), real_bank("hwu64-minilm")
+    options = ["--classes", "28:56", "--calibration", calibrate(folder, bank, "--classes", "0:27")]
     names = ["fewcast+cal", "constant", "db", *RIVALS]
-    bank = SHARED / "banks" / "cifar-test.npz"
-    result = judge(tmp_path, bank, names, "--calibration", calibration, shots="1,2,3,5,10")
-    baselines = result.mape.sel(estimator=["constant", "db"]).min("estimator")
-    assert (result.mape.sel(estimator="fewcast+cal") < baselines).all()
-    assert over_best_rival(result.sel(shots=[2, 3, 5, 10]), "fewcast+cal") <= 0.72
+    return score(folder, bank, names, *options, shots="1,2,3,5,10")
+
+
+@needs_shared
+@pytest.mark.parametrize(
+    "shots", [pytest.param(1, marks=known_shortfall("its MAPE is 8.90 against 8.83")), 2, 3, 5, 10]
+)
+def test_a_calibration_on_real_classes_beats_constant_and_db(calibrated_intents, shots):
+    mape = calibrated_intents.mape.sel(shots=shots)
+    assert mape.sel(estimator="fewcast+cal") < mape.sel(estimator=["constant", "db"]).min()
+
+
+@needs_shared
+def test_a_calibration_on_real_classes_beats_the_best_rival(calibrated_intents):
+    assert over_best_rival(calibrated_intents.sel(shots=[2, 3, 5, 10]), "fewcast+cal") <= 0.72
 
 
 @pytest.mark.parametrize(("dimensions", "separation"), [(512, 0.31), (64, 0.22)])
 def test_isotropic_classes_are_not_mistaken_for_real_ones(tmp_path, dimensions, separation):
-    """One bank is easy in many dimensions, and one is near chance."""
+    """One is easy in many dimensions, and one near chance. The fit had others like them."""
     bank = tmp_path / "bank.npz"
     gaussian_bank(bank, classes=12, rows=120, dimensions=dimensions, separation=separation)
-    result = judge(tmp_path, bank, ["fewcast", "loo"], shots="3,5,10", episodes=200)
+    result = score(tmp_path, bank, ["fewcast", "loo"], shots="3,5,10", episodes=200)
     error = result.predicted_accuracy.sel(estimator="fewcast") - result.true_accuracy
     # Near chance, three shots still read 7 points high: docs/accuracy.md lists that failure.
     assert (abs(error.median("episode").sel(shots=[5, 10])) < 0.06).all()

@@ -1,30 +1,23 @@
-"""Each file of jobs/ runs, small, by the commands that its own comment gives."""
+"""Each file of jobs/ runs by the commands that its own comment gives, to the pinned scores."""
 
-import re
-import shlex
-import shutil
-
+import numpy as np
+import pins
 import pytest
 import xarray
-from harness import ROOT, run
-
-JOBS = sorted(path.name for path in (ROOT / "jobs").glob("*.ini") if path.name != "benchmark.ini")
-SMALL = ["--episodes", 8, "--shots", "2,6", "--draws", 200]
+from harness import ROOT
 
 
-@pytest.mark.parametrize("name", JOBS)
+def test_every_job_is_pinned():
+    assert {path.stem for path in (ROOT / "jobs").glob("*.ini")} == {*pins.JOB_FILES, "benchmark"}
+
+
+@pytest.mark.parametrize("name", pins.JOB_FILES)
 def test_job_runs_as_its_comment_says(tmp_path, name):
-    shutil.copytree(ROOT / "jobs", tmp_path / "jobs")
-    (tmp_path / "examples").symlink_to(ROOT / "examples")
-    text = (ROOT / "jobs" / name).read_text(encoding="utf-8")
-    commands = re.findall(r"^#   (?:mpirun -n (\d+) )?fewcast (.*)$", text, re.MULTILINE)
-    for ranks, line in commands:
-        words = shlex.split(line)
-        small = {"report": [], "study": SMALL[:4]}.get(words[0], SMALL)
-        run(*words, *small, ranks=ranks, cwd=tmp_path)
-
-    stem = name[: -len(".ini")]
-    result = xarray.load_dataset(tmp_path / f"{stem}.nc")
-    assert (result.episodes_used == 8).all() and (result.mape < 100).all()
-    page = (tmp_path / f"{stem}.html").read_text(encoding="utf-8")
+    result = pins.run_job_file(name, tmp_path)
+    assert (result.episodes_used == 8).all()
+    # The two tolerances of test_pinned.py, in points of MAPE.
+    may_turn = result.estimator.str.match("paper|projected") & (result.ways > 5)
+    error = abs(result.mape - np.array(pins.load_records()[f"jobs/{name}"]))
+    assert (error <= xarray.where(may_turn, 0.5, 1e-3)).all(), error.to_series()
+    page = (tmp_path / f"{name}.html").read_text(encoding="utf-8")
     assert all(f">{estimator}</text>" in page for estimator in result.estimator.values)

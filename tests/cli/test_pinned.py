@@ -3,18 +3,22 @@
 Later releases may add variables, attributes and fields, but not change or remove any.
 """
 
+from itertools import product
+
 import numpy as np
 import pins
 import pytest
+import xarray
 from harness import run
 
 RECORDS = pins.load_records()
 
 # Tolerances are shares of the pinned value, or of 1 where that is smaller. With the portable
-# kernels and four other OpenBLAS core types, the release's own values moved by less than 1e-6.
+# kernels and other OpenBLAS core types, the release's own values moved by less than 1e-6.
 ROUNDING = 1e-5
-# With more classes than dimensions, rounding moved the projected estimators by up to 3e-4.
-LOOSER_JOBS = {"more-ways-than-dimensions": 2e-3}
+# The exception is the estimators that use MDS, past five ways. There rounding can turn a choice of
+# pivot, and with it the draws: 3 of 400 tasks moved, by up to 0.0017. The median task must not.
+TURNED = 5e-3
 # Scores magnify a change of the predictions. MAPE is in per cent of a true accuracy, and a
 # correlation divides by the spread of a few episodes.
 MAGNIFIED = {"mape": 100, "mape_ci95": 100, "correlation": 100}
@@ -46,7 +50,7 @@ def assert_holds(found, pinned, where):
         assert found == pinned, where
 
 
-def assert_same_values(job, name, found, pinned):
+def assert_same_values(name, found, pinned):
     variable = pinned[name]
     if not variable["type"].startswith("float") or name in EXACT:
         np.testing.assert_array_equal(found, variable["values"], err_msg=name)
@@ -56,12 +60,17 @@ def assert_same_values(job, name, found, pinned):
     if "estimator" not in dimensions:
         assert_close(found, variable["values"], factor * ROUNDING, name)
         return
-    for index, estimator in enumerate(pinned["estimator"]["values"]):
-        looser = job in LOOSER_JOBS and estimator.startswith("projected")
-        tolerance = factor * (LOOSER_JOBS[job] if looser else ROUNDING)
-        axis = dimensions.index("estimator")
-        pair = (np.take(values, index, axis) for values in (found, variable["values"]))
-        assert_close(*pair, tolerance, f"{name} of {estimator}")
+    found, expected = (xarray.Variable(dimensions, v) for v in (found, variable["values"]))
+    assert found.shape == expected.shape, name
+    most_ways = np.max(pinned["episode_ways"]["values"], axis=(0, 2))
+    estimators = pinned["estimator"]["values"]
+    for (e, estimator), (w, ways) in product(enumerate(estimators), enumerate(most_ways)):
+        new, old = (values.isel(estimator=e, ways=w).values for values in (found, expected))
+        may_turn = estimator.startswith(("paper", "projected")) and ways > 5
+        where = f"{name} of {estimator} at {ways} ways"
+        assert_close(new, old, factor * (TURNED if may_turn else ROUNDING), where)
+        if name == "predicted_accuracy":
+            assert np.median(np.nan_to_num(abs(new - old))) <= ROUNDING, where
 
 
 @pytest.mark.parametrize("job", pins.FILES)
@@ -73,7 +82,7 @@ def test_file(tmp_path, job):
     for name, variable in pinned["variables"].items():
         declared = {key: variable[key] for key in ("dimensions", "type", "attributes")}
         assert_holds(found["variables"][name], declared, name)
-        assert_same_values(job, name, found["variables"][name]["values"], pinned["variables"])
+        assert_same_values(name, found["variables"][name]["values"], pinned["variables"])
 
 
 @pytest.mark.parametrize("job", [*pins.ANSWERS, *pins.TEXTS])
