@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "mpi/dispatch.h"
+#include "mpi/protocol.h"
 #include "result/packing.h"
 
 static void *first_packed;

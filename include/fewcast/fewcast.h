@@ -24,16 +24,28 @@ typedef struct fewcast_config fewcast_config;
 FEWCAST_API fewcast_status fewcast_config_create(fewcast_config **out, fewcast_error *err);
 FEWCAST_API void fewcast_config_free(fewcast_config *config);
 
-/* Sets an option by the name and value of its flag in `fewcast predict`, copying the value.
- *   For making features: labels, features-key, labels-key, label-column, join (each call adds a
- *   file), classes, drop-duplicates.
- *   For predicting: name, preprocess, base, base-classes, calibration, estimators, target, priors,
- *   draws, seed, mds, solver. */
+/* Sets an option by the name and value of its flag in `fewcast predict`, `sweep` or `calibrate`,
+ * copying the value. Each call that takes a config passes over the options that are not its own.
+ * In a sweep each "bank" adds a file, and an option about features applies to the bank set before
+ * it, or to every bank when it comes first. */
 FEWCAST_API fewcast_status fewcast_config_set(fewcast_config *config, const char *name,
                                               const char *value, fewcast_error *err);
 
-/* fewcast_predict calls `stop` between its steps, on its own thread. A result other than 0 ends it
- * with FEWCAST_STOPPED. */
+/* The strings last as long as the library is loaded. */
+typedef struct fewcast_option_info {
+    const char *name;
+    const char *value;         /* such as "N", "FILE" or "smacof|classical"; NULL for yes or no */
+    const char *default_value; /* NULL where there is none, or `help` explains it */
+    const char *help;
+    int repeats; /* whether each fewcast_config_set adds a value, instead of replacing it */
+} fewcast_option_info;
+
+/* Lists the options of "predict", "sweep" or "calibrate". Returns 0 past the last. */
+FEWCAST_API int fewcast_describe_option(const char *command, size_t index,
+                                        fewcast_option_info *out);
+
+/* fewcast_predict calls `stop` between its steps, and a sweep after each task, on the caller's
+ * thread. A result other than 0 ends the call with FEWCAST_STOPPED. */
 typedef int fewcast_stop_fn(void *context);
 FEWCAST_API void fewcast_config_set_stop(fewcast_config *config, fewcast_stop_fn *stop,
                                          void *context);
@@ -116,7 +128,7 @@ FEWCAST_API double fewcast_prediction_confusion(const fewcast_prediction *predic
 /* The accuracy once every class has at least `shots`. INFINITY gives the ceiling. */
 FEWCAST_API double fewcast_prediction_accuracy_at(const fewcast_prediction *prediction,
                                                   double shots);
-/* The shots a class that reach `target`; INFINITY when it is out of reach. */
+/* The shots a class that give `target`; INFINITY when no number does. */
 FEWCAST_API double fewcast_prediction_shots_for(const fewcast_prediction *prediction,
                                                 double target);
 
@@ -140,6 +152,44 @@ FEWCAST_API fewcast_status fewcast_prediction_render(fewcast_prediction *const *
                                                      size_t count, fewcast_output format,
                                                      char **out, fewcast_error *err);
 FEWCAST_API void fewcast_string_free(char *string);
+
+/* ---- Sweeps: predicted against true accuracy over many episodes. ---- */
+
+/* A task is one episode at one number of shots. Later versions may add members at the end. */
+typedef struct fewcast_progress {
+    uint64_t tasks, tasks_done;
+    uint64_t tasks_resumed; /* of those done, the ones that earlier runs saved */
+    double seconds;         /* since this run began to compute */
+    double seconds_left;    /* an estimate; NaN until this run has saved some work */
+    int ranks;
+} fewcast_progress;
+
+/* Called before the first task, about ten times a second, and after the last; not at all when the
+ * output is already complete. A result other than 0 stops the sweep, unless all tasks are done. */
+typedef int fewcast_progress_fn(const fewcast_progress *progress, void *context);
+FEWCAST_API void fewcast_config_set_progress(fewcast_config *config, fewcast_progress_fn *progress,
+                                             void *context);
+/* Called with each warning of a sweep, also of one that stops or fails. */
+typedef void fewcast_warning_fn(const char *message, void *context);
+FEWCAST_API void fewcast_config_set_warning(fewcast_config *config, fewcast_warning_fn *warn,
+                                            void *context);
+
+/* What `fewcast sweep` does: writes the NetCDF result that the option "output" names. `config`
+ * overrides `job_file`, which may be NULL. Callbacks run on the caller's thread, in the C locale,
+ * and may call the library; their arguments last for that call only.
+ *
+ * FEWCAST_STOPPED, from a callback or "time-limit", leaves the work in a journal beside the output,
+ * and the same call resumes it. FEWCAST_NEEDS_MPI refuses a job whose Gaussian models go to
+ * ScaLAPACK (thousands of ways, or "solver" set so): set "solver" to "local", or use
+ * fewcast_sweep_mpi.
+ *
+ * Sweeps to different outputs may run in threads. They take turns to read their inputs and to write
+ * their results, with NetCDF and HDF5: do not call those two meanwhile. */
+FEWCAST_API fewcast_status fewcast_sweep(const char *job_file, const fewcast_config *config,
+                                         fewcast_error *err);
+/* Likewise `fewcast calibrate`, whose output serves as the option "calibration". */
+FEWCAST_API fewcast_status fewcast_calibrate(const char *job_file, const fewcast_config *config,
+                                             fewcast_error *err);
 
 #ifdef __cplusplus
 }

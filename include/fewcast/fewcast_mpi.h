@@ -19,6 +19,18 @@ FEWCAST_API fewcast_status fewcast_predict_mpi(MPI_Comm ranks, const fewcast_fea
                                                const fewcast_config *config,
                                                fewcast_prediction **out, fewcast_error *err);
 
+/* fewcast_sweep and fewcast_calibrate, with the tasks divided among `ranks`. The result has the
+ * same bits on any number of them.
+ *
+ * Collective, with one status and message for all. Every rank passes the same job file and sets the
+ * same options; a difference is bad input. Only rank 0 reads banks, writes the output and has its
+ * progress and warning callbacks called. Any rank's stop callback stops all. The caller starts and
+ * ends MPI, and its own messages on `ranks` are left alone. */
+FEWCAST_API fewcast_status fewcast_sweep_mpi(MPI_Comm ranks, const char *job_file,
+                                             const fewcast_config *config, fewcast_error *err);
+FEWCAST_API fewcast_status fewcast_calibrate_mpi(MPI_Comm ranks, const char *job_file,
+                                                 const fewcast_config *config, fewcast_error *err);
+
 #ifdef __cplusplus
 }
 #endif

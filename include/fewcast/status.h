@@ -18,7 +18,8 @@ typedef enum fewcast_status {
     FEWCAST_NO_MEMORY = 2,
     FEWCAST_IO_ERROR = 3, /* a read or write failed during the work */
     FEWCAST_STOPPED = 4,  /* the caller asked to stop */
-    FEWCAST_FAILED = 5    /* anything else */
+    FEWCAST_FAILED = 5,   /* anything else */
+    FEWCAST_NEEDS_MPI = 6 /* a sweep needs ScaLAPACK: see fewcast_sweep */
 } fewcast_status;
 
 /* Filled on failure with one sentence that names the cause. May be NULL wherever it is taken. */

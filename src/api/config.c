@@ -1,45 +1,24 @@
+/* Setting and listing options, and making a command's request from them. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "api/guard.h"
 #include "api/handles.h"
 #include "base/memory.h"
-#include "job/values.h"
+#include "io/atomic_file.h"
+#include "io/read.h"
+#include "job/job_file.h"
 
-static const struct {
-    const char *name;
-    fewcast_value_fn *parse;
-    size_t offset;
-} SETTINGS[] = {
-    {"labels", fewcast_value_text, offsetof(fewcast_config, bank.labels)},
-    {"features-key", fewcast_value_text, offsetof(fewcast_config, bank.features_key)},
-    {"labels-key", fewcast_value_text, offsetof(fewcast_config, bank.labels_key)},
-    {"label-column", fewcast_value_text, offsetof(fewcast_config, bank.label_column)},
-    {"join", fewcast_value_join, offsetof(fewcast_config, bank)},
-    {"classes", fewcast_value_text, offsetof(fewcast_config, bank.classes)},
-    {"drop-duplicates", fewcast_value_switch, offsetof(fewcast_config, bank.drop_duplicates)},
-    {"name", fewcast_value_text, offsetof(fewcast_config, bank.name)},
-    {"preprocess", fewcast_value_preprocess, offsetof(fewcast_config, bank.preprocess)},
-    {"base", fewcast_value_text, offsetof(fewcast_config, bank.base)},
-    {"base-classes", fewcast_value_text, offsetof(fewcast_config, bank.base_classes)},
-    {"calibration", fewcast_value_text, offsetof(fewcast_config, bank.calibration)},
-    {"estimators", fewcast_value_estimators, offsetof(fewcast_config, estimators)},
-    {"target", fewcast_value_share, offsetof(fewcast_config, target)},
-    {"priors", fewcast_value_text, offsetof(fewcast_config, priors)},
-    {"draws", fewcast_value_positive64, offsetof(fewcast_config, draws)},
-    {"seed", fewcast_value_count64, offsetof(fewcast_config, seed)},
-    {"mds", fewcast_value_mds, offsetof(fewcast_config, mds)},
-    {"solver", fewcast_value_solver, offsetof(fewcast_config, solver)},
-};
-
-enum { SETTING_COUNT = sizeof SETTINGS / sizeof *SETTINGS };
+enum { LIBRARY_COMMANDS = FEWCAST_FOR_PREDICT | FEWCAST_FOR_SWEEP | FEWCAST_FOR_CALIBRATE };
 
 const char *fewcast_version(void) {
     return FEWCAST_VERSION;
 }
 
 fewcast_config fewcast_config_view(const fewcast_config *config) {
-    return config ? *config : (fewcast_config){.draws = fewcast_job_defaults().draws};
+    if (config) return *config;
+    fewcast_config defaults; /* those of no command are numbers, which cannot fail or leak */
+    (void)fewcast_config_init(&defaults, 0, NULL);
+    return defaults;
 }
 
 fewcast_status fewcast_config_create(fewcast_config **out, fewcast_error *err) {
@@ -50,40 +29,107 @@ fewcast_status fewcast_config_create(fewcast_config **out, fewcast_error *err) {
 }
 
 void fewcast_config_free(fewcast_config *config) {
-    if (!config) return;
-    fewcast_bank_spec_clear(&config->bank);
-    free(config->estimators.items);
-    free(config->priors);
+    if (config) fewcast_config_clear(config);
     free(config);
-}
-
-static fewcast_status unknown_setting(const char *name, fewcast_error *err) {
-    const char *names[SETTING_COUNT];
-    for (size_t i = 0; i < SETTING_COUNT; i++)
-        names[i] = SETTINGS[i].name;
-    size_t nearest = fewcast_nearest_name(name, names, SETTING_COUNT);
-    if (nearest == SETTING_COUNT)
-        return fewcast_fail(err, FEWCAST_BAD_INPUT, "unknown option '%s'", name);
-    return fewcast_fail(err, FEWCAST_BAD_INPUT, "unknown option '%s'; did you mean '%s'?", name,
-                        names[nearest]);
 }
 
 fewcast_status fewcast_config_set(fewcast_config *config, const char *name, const char *value,
                                   fewcast_error *err) {
     if (!config || !name) return fewcast_fail(err, FEWCAST_BAD_INPUT, "the config or name is NULL");
-    size_t i = 0;
-    while (i < SETTING_COUNT && strcmp(SETTINGS[i].name, name) != 0)
-        i++;
-    if (i == SETTING_COUNT) return unknown_setting(name, err);
+    const fewcast_option *option = fewcast_option_find(name, LIBRARY_COMMANDS);
+    const char *nearest = option ? NULL : fewcast_option_suggest(name, LIBRARY_COMMANDS);
+    if (nearest)
+        return fewcast_fail(err, FEWCAST_BAD_INPUT, "unknown option '%s'; did you mean '%s'?", name,
+                            nearest);
+    if (!option || option->program_only)
+        return fewcast_fail(err, FEWCAST_BAD_INPUT, "unknown option '%s'", name);
     if (!value || !*value) return fewcast_fail(err, FEWCAST_BAD_INPUT, "%s needs a value", name);
     locale_t before = fewcast_locale_enter();
-    fewcast_status status = SETTINGS[i].parse(value, (char *)config + SETTINGS[i].offset, err);
+    fewcast_status status = fewcast_config_add(config, option, value, err);
     fewcast_locale_leave(before);
     if (status != FEWCAST_OK) fewcast_error_prefix(err, "%s", name);
     return status;
 }
 
+int fewcast_describe_option(const char *command, size_t index, fewcast_option_info *out) {
+    unsigned bit = command ? fewcast_command_bit(command) & LIBRARY_COMMANDS : 0;
+    size_t count = 0;
+    const fewcast_option *table = fewcast_option_table(&count);
+    for (const fewcast_option *row = table; row < table + count; row++) {
+        if (!(row->commands & bit) || row->program_only || index-- > 0) continue;
+        *out = (fewcast_option_info){row->name, row->value, row->preset, row->help,
+                                     row->type == FEWCAST_VALUE_STRINGS};
+        return 1;
+    }
+    return 0;
+}
+
 void fewcast_config_set_stop(fewcast_config *config, fewcast_stop_fn *stop, void *context) {
     config->stop = stop;
     config->stop_context = context;
+}
+
+void fewcast_config_set_progress(fewcast_config *config, fewcast_progress_fn *progress,
+                                 void *context) {
+    config->progress = progress;
+    config->progress_context = context;
+}
+
+void fewcast_config_set_warning(fewcast_config *config, fewcast_warning_fn *warn, void *context) {
+    config->warn = warn;
+    config->warn_context = context;
+}
+
+static bool is_among(const char *path, fewcast_strings paths) {
+    for (size_t i = 0; i < paths.count; i++)
+        if (fewcast_same_file(path, paths.items[i])) return true;
+    return false;
+}
+
+static fewcast_strings paths_of(const fewcast_option *option, const void *owner) {
+    if (!fewcast_option_is_path(option)) return (fewcast_strings){0};
+    return fewcast_value_texts(option->type, fewcast_option_field(option, owner));
+}
+
+/* Not even --force lets an output replace an input: an operand, or a path of another group. */
+static fewcast_status protect_inputs(const fewcast_config *config, fewcast_strings operands,
+                                     const char *job_file, fewcast_error *err) {
+    size_t count = 0;
+    const fewcast_option *table = fewcast_option_table(&count);
+    for (const fewcast_option *output = table; output < table + count; output++) {
+        if (output->group != FEWCAST_GROUP_OUTPUT || paths_of(output, config).count == 0) continue;
+        const char *path = paths_of(output, config).items[0];
+        bool is_input = is_among(path, operands) || fewcast_same_file(path, job_file);
+        for (const fewcast_option *row = table; row < table + count; row++) {
+            for (size_t b = 0; row->group == FEWCAST_GROUP_BANK && b < config->job.bank_count; b++)
+                is_input |= is_among(path, paths_of(row, &config->job.banks[b]));
+            if (row->group != FEWCAST_GROUP_BANK && row->group != FEWCAST_GROUP_OUTPUT)
+                is_input |= is_among(path, paths_of(row, config));
+        }
+        if (is_input)
+            return fewcast_fail(err, FEWCAST_BAD_INPUT, "the output %s is one of the inputs", path);
+    }
+    return FEWCAST_OK;
+}
+
+fewcast_status fewcast_config_resolve(const fewcast_config *given, unsigned command,
+                                      const char *job_file, fewcast_config *out,
+                                      fewcast_error *err) {
+    fewcast_text text = {0};
+    fewcast_settings keys = {0};
+    fewcast_status status = fewcast_config_init(out, command, err);
+    if (status == FEWCAST_OK && job_file) {
+        status = fewcast_read_text(job_file, &text, err);
+        if (status == FEWCAST_OK)
+            status = fewcast_job_file_parse(command, job_file, text.data, &keys, err);
+        else
+            fewcast_error_prefix(err,
+                                 "cannot read the job file (features are given as --bank FILE)");
+    }
+    if (status == FEWCAST_OK)
+        status = fewcast_config_apply(out, &given->flags, &keys, job_file, err);
+    if (status == FEWCAST_OK) status = protect_inputs(out, given->operands, job_file, err);
+    fewcast_settings_clear(&keys);
+    fewcast_text_free(&text);
+    return status;
 }

@@ -47,7 +47,7 @@ static fewcast_status from_arrays(const fewcast_arrays *arrays, const fewcast_co
     fewcast_bank_spec spec = fewcast_config_view(config).bank;
     if (!(arrays->floats || arrays->doubles) || !arrays->string_labels)
         return fewcast_fail(err, FEWCAST_BAD_INPUT, "the values or the labels are NULL");
-    if (spec.labels || spec.join_count > 0)
+    if (spec.labels || spec.join.count > 0)
         return fewcast_fail(err, FEWCAST_BAD_INPUT,
                             "the options labels and join are for files, not for arrays");
     for (size_t row = 0; row < arrays->rows; row++)

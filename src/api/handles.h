@@ -1,8 +1,10 @@
-/* The inside of the public handles. fewcast_config and fewcast_prediction are in predict/. */
+/* The inside of the public handles. fewcast_config is in job/, fewcast_prediction in predict/. */
 #ifndef FEWCAST_API_HANDLES_H
 #define FEWCAST_API_HANDLES_H
 
+#include "job/settings.h"
 #include "predict/prediction.h"
+#include "sweep/run.h"
 
 struct fewcast_features {
     fewcast_bank *bank;
@@ -12,6 +14,16 @@ struct fewcast_features {
 
 /* A copy that borrows what `config` owns; the defaults for NULL. */
 fewcast_config fewcast_config_view(const fewcast_config *config);
+
+/* The whole request of a command: its defaults, then the job file, which may be NULL, then what was
+ * set in `given`. The caller clears `out`, on failure too. */
+fewcast_status fewcast_config_resolve(const fewcast_config *given, unsigned command,
+                                      const char *job_file, fewcast_config *out,
+                                      fewcast_error *err);
+/* Collective. fewcast_sweep or fewcast_calibrate, on any ranks. */
+fewcast_status fewcast_run_command(const fewcast_ranks *ranks, unsigned command,
+                                   const char *job_file, const fewcast_config *given,
+                                   fewcast_error *err);
 
 /* The caller frees `*out` with fewcast_bank_free. */
 fewcast_status fewcast_features_copy_bank(const fewcast_features *features, fewcast_bank **out,

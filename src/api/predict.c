@@ -44,7 +44,7 @@ fewcast_status fewcast_predict(const fewcast_features *support, const fewcast_co
     *out = NULL;
     if (!support) return fewcast_fail(err, FEWCAST_BAD_INPUT, "the support is NULL");
     fewcast_config settings = fewcast_config_view(config);
-    if (settings.solver == FEWCAST_SOLVER_SCALAPACK && !settings.solve)
+    if (settings.job.solver == FEWCAST_SOLVER_SCALAPACK && !settings.solve)
         return fewcast_fail(
             err, FEWCAST_BAD_INPUT,
             "the solver scalapack needs the fewcast program or fewcast_predict_mpi");

@@ -2,20 +2,19 @@
 #ifndef FEWCAST_CLI_COMMAND_H
 #define FEWCAST_CLI_COMMAND_H
 
-#include "cli/options.h"
+#include "job/option_table.h"
 
 /* Writes its results to stdout and returns. main() prints the message of a failure, checks stdout
  * and picks the exit status: 2 for FEWCAST_BAD_INPUT, 75 for FEWCAST_STOPPED, else 1.
  * It may change `options`, which main() frees. */
-typedef fewcast_status fewcast_command_fn(fewcast_options *options, fewcast_error *err);
+typedef fewcast_status fewcast_command_fn(fewcast_config *options, fewcast_error *err);
 
 typedef enum fewcast_operands {
     FEWCAST_OPERANDS_NONE,
     FEWCAST_OPERANDS_JOB,          /* an optional job file */
-    FEWCAST_OPERANDS_WORD_AND_JOB, /* operands[0], then an optional job file */
+    FEWCAST_OPERANDS_WORD_AND_JOB, /* a word, then an optional job file */
     FEWCAST_OPERANDS_BANK,         /* one feature file, which becomes job.banks[0] */
     FEWCAST_OPERANDS_BANKS,        /* one or more, which become job.banks */
-    FEWCAST_OPERANDS_FILE,         /* operands[0] */
     FEWCAST_OPERANDS_FILES         /* one or more, in operands */
 } fewcast_operands;
 
@@ -34,9 +33,13 @@ typedef struct fewcast_command {
 } fewcast_command;
 
 const fewcast_command *fewcast_command_table(size_t *count);
+/* `words` start with the command's name. `options` starts as {0}, and the caller clears it. */
+fewcast_status fewcast_read_command_line(const fewcast_command *command, int count,
+                                         char *const *words, fewcast_config *options,
+                                         fewcast_error *err);
 
-fewcast_command_fn fewcast_command_predict, fewcast_command_sweep, fewcast_command_calibrate,
-    fewcast_command_report, fewcast_command_study, fewcast_command_catalogue, fewcast_command_merge,
+fewcast_command_fn fewcast_command_predict, fewcast_command_sweep, fewcast_command_report,
+    fewcast_command_study, fewcast_command_catalogue, fewcast_command_merge,
     fewcast_command_inspect, fewcast_command_convert, fewcast_command_synth;
 
 #endif

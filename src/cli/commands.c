@@ -21,7 +21,7 @@ static const fewcast_command COMMANDS[] = {
                 "mpirun -n 8 fewcast sweep job.ini"},
     {.name = "calibrate",
      .bit = FEWCAST_FOR_CALIBRATE,
-     .run = fewcast_command_calibrate,
+     .run = fewcast_command_sweep,
      .operands = FEWCAST_OPERANDS_JOB,
      .distributed = true,
      .usage = "[JOB.ini] --bank FILE --output CALIBRATION.nc [options]",

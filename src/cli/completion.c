@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "cli/help.h"
-#include "job/option_table.h"
 
 static void print_choices(const char *choices) {
     for (; *choices && *choices != ' '; choices++)
@@ -12,11 +11,8 @@ static void print_choices(const char *choices) {
 static void print_values(const fewcast_command *command, const fewcast_option *option) {
     printf("    '%s --%s') words='", command->name, option->name);
     if (islower((unsigned char)option->value[0])) print_choices(option->value);
-    size_t count = 0;
-    const fewcast_estimator *estimators = fewcast_estimator_table(&count);
-    if (option->parse == fewcast_value_estimators)
-        for (size_t i = 0; i < count; i++)
-            printf("%s ", estimators[i].name);
+    for (size_t i = 0; option->type == FEWCAST_VALUE_ESTIMATORS && fewcast_estimator_at(i); i++)
+        printf("%s ", fewcast_estimator_at(i)->name);
     printf("' ;;\n");
 }
 

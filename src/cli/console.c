@@ -1,10 +1,16 @@
 #include "cli/console.h"
 
+#include <inttypes.h>
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
+#include "io/text/encoding.h"
 #include "mpi/session.h"
+#include "report/draw/escape.h"
+
+static bool as_events;
 
 /* The bytes of the control character at `text`, or 0. */
 static size_t control_length(const char *text) {
@@ -13,18 +19,60 @@ static size_t control_length(const char *text) {
     return first == 0xC2 && ((unsigned char)text[1] & 0xE0U) == 0x80U ? 2 : 0;
 }
 
+void fewcast_print_events(void) {
+    as_events = true;
+}
+
+int fewcast_print_progress_event(const fewcast_progress *progress, void *context) {
+    (void)context;
+    printf("{\"event\":\"progress\",\"tasks\":%" PRIu64 ",\"tasks_done\":%" PRIu64
+           ",\"tasks_resumed\":%" PRIu64 ",\"ranks\":%d,\"seconds\":%.3f,\"seconds_left\":",
+           progress->tasks, progress->tasks_done, progress->tasks_resumed, progress->ranks,
+           progress->seconds);
+    printf(isnan(progress->seconds_left) ? "null}\n" : "%.3f}\n", progress->seconds_left);
+    (void)fflush(stdout);
+    return 0;
+}
+
+cJSON *fewcast_json_string(const char *text, size_t length) {
+    fewcast_text valid = {0};
+    (void)fewcast_append_as_utf8(&valid, text, length);
+    cJSON *string = valid.failed ? NULL : cJSON_CreateString(valid.data);
+    fewcast_text_free(&valid);
+    return string;
+}
+
 /* One write, so that a launcher does not cut the line. Messages quote users' files. */
-static void print_line(const char *prefix, char *message) {
+static void print_line(const char *event, const char *prefix, const char *message) {
     if (fewcast_mpi_rank() != 0) return;
-    for (char *at = message; *at; at++)
-        if (*at != '\n') memset(at, '?', control_length(at));
-    (void)fprintf(stderr, "fewcast: %s%s\n", prefix, message);
+    char line[6 * sizeof(fewcast_error) + 8]; /* JSON may write six bytes for one */
+    cJSON *string = as_events ? fewcast_json_string(message, strlen(message)) : NULL;
+    if (string && cJSON_PrintPreallocated(string, line, sizeof line, false)) {
+        printf("{\"event\":\"%s\",\"message\":%s}\n", event, line);
+        (void)fflush(stdout);
+    } else {
+        (void)snprintf(line, sizeof line, "%s", message);
+        for (char *at = line; *at; at++)
+            if (*at != '\n') memset(at, '?', control_length(at));
+        (void)fprintf(stderr, "fewcast: %s%s\n", prefix, line);
+    }
+    cJSON_Delete(string);
+}
+
+void fewcast_print_warning(const char *message, void *context) {
+    (void)context;
+    print_line("warning", "warning: ", message);
 }
 
 void fewcast_print_warnings(fewcast_warnings *warnings) {
     for (size_t i = 0; i < warnings->count; i++)
-        print_line("warning: ", warnings->messages[i]);
+        fewcast_print_warning(warnings->messages[i], NULL);
     fewcast_warnings_clear(warnings);
+}
+
+void fewcast_print_failure(fewcast_status status, const char *message) {
+    bool stopped = status == FEWCAST_STOPPED;
+    print_line(stopped ? "stopped" : "error", stopped ? "" : "error: ", message);
 }
 
 void fewcast_print_note(const char *format, ...) {
@@ -33,14 +81,7 @@ void fewcast_print_note(const char *format, ...) {
     va_start(arguments, format);
     (void)vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    print_line("", message);
-}
-
-size_t fewcast_printed_width(const char *string) {
-    size_t width = 0;
-    for (; *string; string++)
-        width += ((unsigned char)*string & 0xC0U) != 0x80U;
-    return width;
+    print_line("note", "", message);
 }
 
 void fewcast_append_printable(fewcast_text *text, const char *string, size_t width) {
@@ -49,6 +90,6 @@ void fewcast_append_printable(fewcast_text *text, const char *string, size_t wid
         fewcast_text_append(text, control ? "?" : at, 1);
         at += control ? control : 1;
     }
-    size_t used = fewcast_printed_width(string);
+    size_t used = fewcast_text_columns(string);
     fewcast_text_printf(text, "%*s", used < width ? (int)(width - used) : 0, "");
 }

@@ -2,17 +2,26 @@
 #ifndef FEWCAST_CLI_CONSOLE_H
 #define FEWCAST_CLI_CONSOLE_H
 
+#include <cJSON.h>
+
 #include "base/text.h"
+#include "fewcast/fewcast.h"
+
+/* From now on messages are lines of JSON on standard output, for programs. */
+void fewcast_print_events(void);
+fewcast_progress_fn fewcast_print_progress_event;
+/* Paths and keys need not be UTF-8, as JSON must. NULL when out of memory. */
+cJSON *fewcast_json_string(const char *text, size_t length);
 
 /* Prints "fewcast: warning: ..." for each on rank 0, and clears the list. */
 void fewcast_print_warnings(fewcast_warnings *warnings);
+fewcast_warning_fn fewcast_print_warning;
+void fewcast_print_failure(fewcast_status status, const char *message);
 /* Prints "fewcast: ..." and a newline on rank 0. */
 void fewcast_print_note(const char *format, ...) FEWCAST_PRINTF(1);
 
 /* Appends a user's text with its control characters replaced, so that it cannot drive a terminal.
  * Pads it with spaces to `width` characters. */
 void fewcast_append_printable(fewcast_text *text, const char *string, size_t width);
-/* The characters of a UTF-8 string. */
-size_t fewcast_printed_width(const char *string);
 
 #endif

@@ -1,10 +1,16 @@
-/* The command line. Flags are never abbreviated, so a new one cannot break a script. */
+/* The command line. getopt_long splits it; what getopt_long accepts beyond whole flags (--epi, -qo)
+ * is refused, so that a new flag cannot change the meaning of a script. */
+#include <getopt.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
-#include "cli/settings.h"
+#include "api/handles.h"
+#include "base/memory.h"
+#include "cli/command.h"
+#include "cli/console.h"
 
-enum { LONGEST_FLAG = 64 };
+enum { OPERAND = 1, FIRST_ROW = 256, LONGEST_FLAG = 64 };
 
 static bool takes_bank_operands(const fewcast_command *command) {
     return command->operands == FEWCAST_OPERANDS_BANK ||
@@ -16,92 +22,141 @@ static const fewcast_option *bank_option(void) {
 }
 
 static fewcast_status unknown_flag(const fewcast_command *command, const char *word,
-                                   const char *name, fewcast_error *err) {
+                                   fewcast_error *err) {
     int length = (int)strcspn(word, "=");
+    int dashes = (int)strspn(word, "-");
+    char name[LONGEST_FLAG];
+    (void)snprintf(name, sizeof name, "%.*s", length - dashes, word + dashes);
     const char *nearest = fewcast_option_suggest(name, command->bit);
-    bool is_another_commands =
-        !fewcast_option_find(name, command->bit) && fewcast_option_find(name, ~command->bit);
-    if (nearest && !is_another_commands)
+    if (nearest && (fewcast_option_find(name, command->bit) || !fewcast_option_find(name, ~0U)))
         return fewcast_fail(err, FEWCAST_BAD_INPUT, "%s has no option %.*s; did you mean --%s?",
                             command->name, length, word, nearest);
     return fewcast_fail(err, FEWCAST_BAD_INPUT, "%s has no option %.*s; see 'fewcast %s --help'",
                         command->name, length, word, command->name);
 }
 
-static fewcast_status find_flag(const fewcast_command *command, const char *word,
-                                const fewcast_option **option, fewcast_error *err) {
-    if (strcmp(word, "-o") == 0) word = "--output";
-    if (strcmp(word, "-q") == 0) word = "--quiet";
-    size_t dashes = strspn(word, "-");
-    char name[LONGEST_FLAG];
-    (void)snprintf(name, sizeof name, "%.*s", (int)strcspn(word + dashes, "="), word + dashes);
-    *option = dashes == 2 ? fewcast_option_find(name, command->bit) : NULL;
-    if (dashes == 2 && takes_bank_operands(command) && strcmp(name, "bank") == 0)
-        *option = bank_option();
-    return *option ? FEWCAST_OK : unknown_flag(command, word, name, err);
+/* The option that getopt_long returned `code` for, if `word` spells it in full. */
+static const fewcast_option *whole_flag(const fewcast_command *command, int code,
+                                        const char *word) {
+    size_t count = 0;
+    if (code == ':') code = optopt;
+    if ((code == 'o' || code == 'q') && !word[2])
+        return fewcast_option_find(code == 'o' ? "output" : "quiet", command->bit);
+    const fewcast_option *option =
+        code < FIRST_ROW ? NULL : &fewcast_option_table(&count)[code - FIRST_ROW];
+    return option && strcspn(word + 2, "=") == strlen(option->name) ? option : NULL;
 }
 
-static fewcast_status add_flag(fewcast_settings *settings, const fewcast_option *option,
-                               const char *value, fewcast_error *err) {
-    if (option == bank_option()) settings->bank_count++;
-    size_t bank = option->group == FEWCAST_GROUP_BANK ? settings->bank_count : 0;
-    return fewcast_settings_add(settings, option, value, bank, 0, err);
-}
-
-/* Reads the flag at words[*at], and moves `*at` to the last word that it used. */
-static fewcast_status read_flag(const fewcast_command *command, int count, char *const *words,
-                                int *at, fewcast_settings *settings, fewcast_error *err) {
-    const fewcast_option *option = NULL;
-    fewcast_status status = find_flag(command, words[*at], &option, err);
-    if (status != FEWCAST_OK) return status;
-
-    const char *equals = strchr(words[*at], '=');
-    const char *value = "";
-    if (equals)
-        value = equals + 1;
-    else if (!option->value)
-        value = "yes";
-    else if (*at + 1 < count && strncmp(words[*at + 1], "--", 2) != 0)
-        value = words[++*at];
-    if (!*value)
+static fewcast_status read_flag(const fewcast_command *command, int code, const char *word,
+                                fewcast_config *given, fewcast_error *err) {
+    const fewcast_option *option = whole_flag(command, code, word);
+    if (!option) return unknown_flag(command, word, err);
+    const char *value = code == ':' ? "" : optarg ? optarg : "yes";
+    if (!*value || (!strchr(word, '=') && strncmp(value, "--", 2) == 0))
         return fewcast_fail(err, FEWCAST_BAD_INPUT, "--%s needs a value: --%s%s%s", option->name,
                             option->name, option->value ? " " : "=",
                             option->value ? option->value : "yes|no");
-    return add_flag(settings, option, value, err);
+    fewcast_status status = fewcast_config_add(given, option, value, err);
+    if (status != FEWCAST_OK) fewcast_error_prefix(err, "--%s", option->name);
+    return status;
 }
 
 /* In "predict a.npy b.npy --labels y.txt" the labels are meant for both files: options that
  * follow the whole list of files, with none inside it, go to every file. */
-static void share_trailing_options(fewcast_settings *settings) {
-    for (size_t i = 0; i < settings->count; i++) {
-        const fewcast_setting *setting = &settings->items[i];
-        if (setting->option != bank_option() && setting->bank > 0 &&
-            setting->bank < settings->bank_count)
+static void share_trailing_options(fewcast_settings *flags) {
+    fewcast_setting *end = flags->items + flags->count;
+    for (const fewcast_setting *flag = flags->items; flag < end; flag++)
+        if (flag->option != bank_option() && flag->bank > 0 && flag->bank < flags->bank_count)
             return;
-    }
-    for (size_t i = 0; i < settings->count; i++)
-        if (settings->items[i].option != bank_option()) settings->items[i].bank = 0;
+    for (fewcast_setting *flag = flags->items; flag < end; flag++)
+        if (flag->option != bank_option()) flag->bank = 0;
 }
 
-fewcast_status fewcast_read_flags(const fewcast_command *command, int count, char *const *words,
-                                  fewcast_settings *settings, fewcast_strings *operands,
-                                  fewcast_error *err) {
+static fewcast_status read_words(const fewcast_command *command, int count, char *const *words,
+                                 fewcast_config *given, fewcast_error *err) {
+    size_t rows = 0;
+    const fewcast_option *table = fewcast_option_table(&rows);
+    struct option *flags = fewcast_alloc(rows + 1, sizeof *flags);
+    if (!flags) return fewcast_out_of_memory(err);
+    for (size_t i = 0, used = 0; i < rows; i++)
+        if ((table[i].commands & command->bit) ||
+            (&table[i] == bank_option() && takes_bank_operands(command)))
+            flags[used++] = (struct option){table[i].name,
+                                            table[i].value ? required_argument : optional_argument,
+                                            NULL, FIRST_ROW + (int)i};
+
     fewcast_status status = FEWCAST_OK;
-    bool flags_ended = false;
     size_t bank_operands = 0;
-    for (int at = 0; at < count && status == FEWCAST_OK; at++) {
-        const char *word = words[at];
-        if (!flags_ended && strcmp(word, "--") == 0) {
-            flags_ended = true;
-        } else if (!flags_ended && word[0] == '-' && word[1]) {
-            status = read_flag(command, count, words, &at, settings, err);
-        } else if (takes_bank_operands(command)) {
-            status = add_flag(settings, bank_option(), word, err);
-            bank_operands++;
-        } else {
-            status = fewcast_value_strings(word, operands, err);
-        }
+    for (bool ended = false; status == FEWCAST_OK && optind < count;) {
+        const char *word = words[optind];
+        /* The "-" keeps the words in order, which binds options to banks; ":" prints nothing. */
+        int code = ended ? (optind++, OPERAND) : getopt_long(count, words, "-:o:q", flags, NULL);
+        if (code == -1)
+            ended = true;
+        else if (code != OPERAND)
+            status = read_flag(command, code, word, given, err);
+        else if (takes_bank_operands(command))
+            status = fewcast_config_add(given, bank_option(), word, err);
+        else
+            status = fewcast_value_strings(word, &given->operands, err);
+        bank_operands += code == OPERAND && takes_bank_operands(command);
     }
-    if (bank_operands > 1) share_trailing_options(settings);
+    if (bank_operands > 1) share_trailing_options(&given->flags);
+    free(flags);
+    return status;
+}
+
+static fewcast_status usage_error(const fewcast_command *command, const char *problem,
+                                  fewcast_error *err) {
+    return fewcast_fail(err, FEWCAST_BAD_INPUT, "%s %s\nusage: fewcast %s %s", command->name,
+                        problem, command->name, command->usage);
+}
+
+static fewcast_status check_operands(const fewcast_command *command, fewcast_strings operands,
+                                     const char **job_file, fewcast_error *err) {
+    fewcast_operands kind = command->operands;
+    size_t fewest = kind == FEWCAST_OPERANDS_WORD_AND_JOB || kind == FEWCAST_OPERANDS_FILES;
+    bool takes_job = kind == FEWCAST_OPERANDS_JOB || kind == FEWCAST_OPERANDS_WORD_AND_JOB;
+    size_t most = kind == FEWCAST_OPERANDS_FILES ? SIZE_MAX : fewest + takes_job;
+    if (operands.count < fewest)
+        return usage_error(command, takes_job ? "needs a name" : "needs a file", err);
+    if (operands.count > most)
+        return fewcast_fail(err, FEWCAST_BAD_INPUT,
+                            "unexpected argument '%s'\nusage: fewcast %s %s", operands.items[most],
+                            command->name, command->usage);
+    if (takes_job && operands.count == most) *job_file = operands.items[most - 1];
+    return FEWCAST_OK;
+}
+
+static fewcast_status check_complete(const fewcast_command *command, const fewcast_config *options,
+                                     fewcast_error *err) {
+    size_t banks = options->job.bank_count;
+    if (banks == 0 && fewcast_option_find("bank", command->bit))
+        return usage_error(command, "needs features: give --bank FILE, or a job file with a bank",
+                           err);
+    if (banks == 0 && takes_bank_operands(command))
+        return usage_error(command, "needs a file of labelled features", err);
+    if (banks > 1 && command->operands == FEWCAST_OPERANDS_BANK)
+        return usage_error(command, "takes one file", err);
+    if (!options->output && !options->dry_run && command->bit != FEWCAST_FOR_CATALOGUE &&
+        fewcast_option_find("output", command->bit))
+        return usage_error(command, "needs --output FILE", err);
+    return FEWCAST_OK;
+}
+
+fewcast_status fewcast_read_command_line(const fewcast_command *command, int count,
+                                         char *const *words, fewcast_config *options,
+                                         fewcast_error *err) {
+    fewcast_config given = {0};
+    const char *job_file = NULL;
+    fewcast_status status = read_words(command, count, words, &given, err);
+    if (status == FEWCAST_OK) status = check_operands(command, given.operands, &job_file, err);
+    if (status == FEWCAST_OK)
+        status = fewcast_config_resolve(&given, command->bit, job_file, options, err);
+    if (status == FEWCAST_OK) status = check_complete(command, options, err);
+    if (status == FEWCAST_OK ? options->events : given.events) fewcast_print_events();
+    options->operands = given.operands;
+    given.operands = (fewcast_strings){0};
+    fewcast_config_clear(&given);
     return status;
 }

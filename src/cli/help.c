@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "job/option_table.h"
-
 enum { HELP_COLUMN = 26, LINE_WIDTH = 80 };
 
 /* Prints `text` from `column`, where the cursor is, breaking lines between words. */
@@ -18,6 +16,12 @@ static void print_wrapped(const char *text, int column) {
     puts(text);
 }
 
+const char *fewcast_option_help(const fewcast_option *option, char text[FEWCAST_LONGEST_HELP]) {
+    if (!option->preset) return option->help;
+    (void)snprintf(text, FEWCAST_LONGEST_HELP, "%s (default %s)", option->help, option->preset);
+    return text;
+}
+
 static void print_option(const fewcast_option *option) {
     int used = printf("  --%s %s", option->name, option->value ? option->value : "");
     if (used + 2 > HELP_COLUMN) {
@@ -25,7 +29,7 @@ static void print_option(const fewcast_option *option) {
         used = 0;
     }
     printf("%*s", HELP_COLUMN - used, "");
-    print_wrapped(option->help, HELP_COLUMN);
+    print_wrapped(fewcast_option_help(option, (char[FEWCAST_LONGEST_HELP]){0}), HELP_COLUMN);
 }
 
 static void print_group(const fewcast_command *command, fewcast_option_group group) {
@@ -41,12 +45,10 @@ static void print_group(const fewcast_command *command, fewcast_option_group gro
 }
 
 static void print_estimators(const fewcast_command *command) {
-    size_t count = 0;
-    const fewcast_estimator *table = fewcast_estimator_table(&count);
     fewcast_text names = {0};
-    for (size_t i = 0; i < count; i++)
-        if (!table[i].needs_queries || command->bit != FEWCAST_FOR_PREDICT)
-            fewcast_text_printf(&names, "%s, ", table[i].name);
+    for (size_t i = 0; fewcast_estimator_at(i); i++)
+        if (!fewcast_estimator_at(i)->needs_queries || command->bit != FEWCAST_FOR_PREDICT)
+            fewcast_text_printf(&names, "%s, ", fewcast_estimator_at(i)->name);
     fewcast_text_printf(&names, "and NAME+cal with a calibration");
     if (!names.failed) {
         printf("\nEstimators:\n  ");

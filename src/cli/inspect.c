@@ -1,5 +1,4 @@
 /* The inspect command: what was understood of a feature file, and what looks wrong. */
-#include <cJSON.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,7 +8,7 @@
 #include "cli/console.h"
 #include "data/survey.h"
 #include "io/load.h"
-#include "io/text/encoding.h"
+#include "report/draw/escape.h"
 
 enum { TOPIC_WIDTH = 17, MOST_LISTED = 20, WIDEST_NAME = 40 };
 
@@ -31,7 +30,7 @@ static void describe_classes(const findings *found, fewcast_text *out) {
     size_t listed = fewcast_min(bank->classes, MOST_LISTED);
     size_t width = 0;
     for (size_t c = 0; c < listed; c++)
-        width = fewcast_max(width, fewcast_printed_width(bank->class_names[c]));
+        width = fewcast_max(width, fewcast_text_columns(bank->class_names[c]));
     for (size_t c = 0; c < listed; c++) {
         fewcast_text_printf(out, "%*zu  ", TOPIC_WIDTH - 2, c);
         fewcast_append_printable(out, bank->class_names[c], fewcast_min(width, WIDEST_NAME));
@@ -63,13 +62,8 @@ static void describe_in_words(findings *found, fewcast_text *out) {
     describe_classes(found, out);
 }
 
-/* Paths and keys need not be UTF-8, as JSON must. */
 static bool add_text(cJSON *list, const char *text, size_t length) {
-    fewcast_text valid = {0};
-    (void)fewcast_append_as_utf8(&valid, text, length);
-    bool added = !valid.failed && cJSON_AddItemToArray(list, cJSON_CreateString(valid.data));
-    fewcast_text_free(&valid);
-    return added;
+    return cJSON_AddItemToArray(list, fewcast_json_string(text, length));
 }
 
 static bool add_lists(const findings *found, cJSON *root) {
@@ -115,7 +109,7 @@ static void describe_in_json(const findings *found, fewcast_text *out) {
     cJSON_Delete(root);
 }
 
-fewcast_status fewcast_command_inspect(fewcast_options *options, fewcast_error *err) {
+fewcast_status fewcast_command_inspect(fewcast_config *options, fewcast_error *err) {
     findings found = {0};
     fewcast_text out = {0};
     fewcast_status status =

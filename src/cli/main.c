@@ -7,11 +7,11 @@
 
 #include "cli/console.h"
 #include "cli/help.h"
-#include "cli/settings.h"
+#include "cli/signals.h"
+#include "job/settings.h"
 #include "kernels/linalg.h"
 #include "mpi/launcher.h"
 #include "mpi/session.h"
-#include "mpi/signals.h"
 
 enum { EXIT_FAILED = 1, EXIT_BAD_INPUT = 2, EXIT_STOPPED = 75, MOST_COMMANDS = 32 };
 
@@ -72,11 +72,11 @@ static fewcast_status run(const fewcast_command *command, int count, char **word
     /* Before MPI, whose start is slow: a command that can stop early can be asked to at once. */
     if (fewcast_option_find("time-limit", command->bit)) fewcast_signals_catch();
     if (command->distributed && fewcast_under_launcher()) fewcast_mpi_start();
-    fewcast_options options;
-    fewcast_status status = fewcast_options_parse(command, count, words, &options, err);
+    fewcast_config options = {0};
+    fewcast_status status = fewcast_read_command_line(command, count, words, &options, err);
     status = fewcast_mpi_agree(status, err);
     if (status == FEWCAST_OK) status = command->run(&options, err);
-    fewcast_options_clear(&options);
+    fewcast_config_clear(&options);
     return status;
 }
 
@@ -85,7 +85,7 @@ static fewcast_status dispatch(int count, char **words, fewcast_error *err) {
     if (asks_for_help(count, words)) command = NULL;
     /* The other ranks leave with status 0, so the launcher lets rank 0 finish and gives its own. */
     if (!(command && command->distributed) && fewcast_is_spare_rank()) return FEWCAST_OK;
-    return command ? run(command, count - 1, words + 1, err) : describe(count, words, err);
+    return command ? run(command, count, words, err) : describe(count, words, err);
 }
 
 /* A file opened while a standard stream is closed would take its number, and its output. */
@@ -106,8 +106,7 @@ int main(int argc, char **argv) {
     (void)signal(SIGXFSZ, SIG_IGN); /* a write past a size limit then fails, and says so */
     fewcast_error err = {{0}};
     fewcast_status status = flush_output(dispatch(argc - 1, argv + 1, &err), &err);
-    if (status != FEWCAST_OK && err.message[0])
-        fewcast_print_note("%s%s", status == FEWCAST_STOPPED ? "" : "error: ", err.message);
+    if (status != FEWCAST_OK && err.message[0]) fewcast_print_failure(status, err.message);
     fewcast_mpi_finish();
     if (status == FEWCAST_OK) return 0;
     if (status == FEWCAST_STOPPED) return EXIT_STOPPED;

@@ -1,5 +1,4 @@
 #include "cli/help.h"
-#include "job/option_table.h"
 
 /* No line that we write starts with a dot or a quote, so only dashes and backslashes matter. */
 static void print_roff(const char *text) {
@@ -15,7 +14,7 @@ static void print_option(const fewcast_option *option) {
     printf("\\fR \\fI");
     print_roff(option->value ? option->value : "");
     printf("\\fR\n");
-    print_roff(option->help);
+    print_roff(fewcast_option_help(option, (char[FEWCAST_LONGEST_HELP]){0}));
     putchar('\n');
 }
 

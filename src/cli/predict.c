@@ -21,12 +21,12 @@ static fewcast_status check_list(const char *flag, const fewcast_strings *files,
                         partner, files->count, wanted);
 }
 
-static bool page_goes_to_stdout(const fewcast_options *options) {
+static bool page_goes_to_stdout(const fewcast_config *options) {
     return options->html && (!strcmp(options->html, "-") || !strcmp(options->html, "/dev/stdout"));
 }
 
 /* Only a page of ours is replaced without --force. */
-static fewcast_status check_page(const fewcast_options *options, fewcast_error *err) {
+static fewcast_status check_page(const fewcast_config *options, fewcast_error *err) {
     enum { MARK = 100 };
     if (page_goes_to_stdout(options) && options->json)
         return fewcast_fail(err, FEWCAST_BAD_INPUT,
@@ -53,7 +53,7 @@ static fewcast_status check_page(const fewcast_options *options, fewcast_error *
 }
 
 /* Refuses what would otherwise fail after the work. */
-static fewcast_status check_options(const fewcast_options *options, fewcast_error *err) {
+static fewcast_status check_options(const fewcast_config *options, fewcast_error *err) {
     fewcast_status status =
         check_list("--test", &options->tests, options->job.bank_count, "support file", err);
     bool shares_labels = options->test_labels.count == 1 && options->tests.count > 0;
@@ -63,20 +63,7 @@ static fewcast_status check_options(const fewcast_options *options, fewcast_erro
     return status == FEWCAST_OK && options->html ? check_page(options, err) : status;
 }
 
-/* Borrows from `options`. */
-static fewcast_config config_of(const fewcast_options *options, size_t bank) {
-    const fewcast_job *job = &options->job;
-    return (fewcast_config){.bank = job->banks[bank],
-                            .estimators = job->estimators,
-                            .target = options->target,
-                            .priors = options->priors,
-                            .draws = job->draws,
-                            .seed = job->seed,
-                            .mds = job->mds,
-                            .solver = job->solver};
-}
-
-static fewcast_status run_test(const fewcast_options *options, size_t bank,
+static fewcast_status run_test(const fewcast_config *options, size_t bank,
                                fewcast_prediction *prediction, fewcast_error *err) {
     const fewcast_bank_spec *spec = &options->job.banks[bank];
     const fewcast_strings *labels = &options->test_labels;
@@ -100,13 +87,14 @@ static bool needs_mpi(const fewcast_config *config, const fewcast_features *supp
     if (fewcast_under_launcher() || !support) return true;
     const fewcast_bank *bank = support->bank;
     fewcast_task_size size = {(double)bank->classes, (double)bank->rows, (double)bank->dimensions};
-    return fewcast_solves_jointly(config->solver, &config->estimators, size, 1);
+    return fewcast_solves_jointly(config->job.solver, &config->job.estimators, size, 1);
 }
 
 /* Collective. Only rank 0 reads files and gets a prediction. */
-static fewcast_status predict_bank(const fewcast_options *options, size_t bank,
+static fewcast_status predict_bank(const fewcast_config *options, size_t bank,
                                    fewcast_prediction **out, fewcast_error *err) {
-    fewcast_config config = config_of(options, bank);
+    fewcast_config config = *options;
+    config.bank = options->job.banks[bank];
     fewcast_features *support = NULL;
     fewcast_status status = FEWCAST_OK;
     if (fewcast_mpi_rank() == 0)
@@ -133,7 +121,7 @@ static void print_warnings(fewcast_prediction *const *predictions, size_t count)
     fewcast_print_warnings(&warnings);
 }
 
-static fewcast_status show(const fewcast_options *options, fewcast_prediction *const *predictions,
+static fewcast_status show(const fewcast_config *options, fewcast_prediction *const *predictions,
                            fewcast_error *err) {
     size_t count = options->job.bank_count;
     print_warnings(predictions, count);
@@ -151,7 +139,7 @@ static fewcast_status show(const fewcast_options *options, fewcast_prediction *c
     return status;
 }
 
-fewcast_status fewcast_command_predict(fewcast_options *options, fewcast_error *err) {
+fewcast_status fewcast_command_predict(fewcast_config *options, fewcast_error *err) {
     size_t count = options->job.bank_count;
     bool leads = fewcast_mpi_rank() == 0;
     fewcast_prediction **predictions = fewcast_alloc(count, sizeof *predictions);

@@ -8,15 +8,13 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "base/clock.h"
-#include "cli/amounts.h"
 #include "cli/console.h"
+#include "job/amounts.h"
 #include "mpi/launcher.h"
-#include "sweep/blocks.h"
+#include "result/journal.h"
 
 enum { WIDEST_BAR = 40, NARROWEST_BAR = 8, LINE = 160 };
 
-static const double REDRAW_SECONDS = 0.1;
 static const double FIRST_LINE_SECONDS = 5;
 static const double RAREST_LINE_SECONDS = 600;
 
@@ -52,74 +50,58 @@ static double percent(uint64_t done, uint64_t all) {
     return all ? floor(100 * (double)done / (double)all) : 0;
 }
 
-void fewcast_progress_start(fewcast_progress *progress, const fewcast_checkpoint *checkpoint) {
-    const fewcast_plan *plan = checkpoint->plan;
-    *progress = (fewcast_progress){.checkpoint = checkpoint,
-                                   .columns = terminal_columns(),
-                                   .started = fewcast_seconds(),
-                                   .tasks_before = checkpoint->tasks_done,
-                                   .seconds_before = checkpoint->seconds_done,
-                                   .seconds_in_all = fewcast_plan_seconds(plan)};
-    progress->due = progress->started + (progress->columns ? 0 : FIRST_LINE_SECONDS);
+static void start(fewcast_meter *meter, const fewcast_progress *progress) {
+    *meter = (fewcast_meter){true, terminal_columns(), FIRST_LINE_SECONDS};
     char resumed[64] = "";
-    if (checkpoint->tasks_done > 0)
+    if (progress->tasks_resumed > 0)
         (void)snprintf(resumed, sizeof resumed, "; resuming with %s done",
-                       fewcast_amount_count(checkpoint->tasks_done).text);
-    fewcast_print_note("%s task%s on %u rank%s%s", fewcast_amount_count(plan->task_count).text,
-                       plan->task_count == 1 ? "" : "s", checkpoint->ranks,
-                       checkpoint->ranks == 1 ? "" : "s", resumed);
+                       fewcast_amount_count(progress->tasks_resumed).text);
+    fewcast_print_note("%s task%s on %d rank%s%s", fewcast_amount_count(progress->tasks).text,
+                       progress->tasks == 1 ? "" : "s", progress->ranks,
+                       progress->ranks == 1 ? "" : "s", resumed);
 }
 
-/* Tasks differ in cost, so the time left scales the plan's model by the pace so far. */
-static int describe(const fewcast_progress *progress, double elapsed, char line[LINE]) {
-    const fewcast_checkpoint *checkpoint = progress->checkpoint;
-    uint64_t tasks = checkpoint->plan->task_count;
-    int length = snprintf(line, LINE, "%.0f %% of %s tasks", percent(checkpoint->tasks_done, tasks),
-                          fewcast_amount_count(tasks).text);
-    double modelled = checkpoint->seconds_done - progress->seconds_before;
-    if (!(modelled > 0)) return length;
-    double rate = (double)(checkpoint->tasks_done - progress->tasks_before) / elapsed;
-    double left = fmax(0, progress->seconds_in_all - checkpoint->seconds_done) * elapsed / modelled;
+static int describe(const fewcast_progress *progress, char line[LINE]) {
+    int length =
+        snprintf(line, LINE, "%.0f %% of %s tasks", percent(progress->tasks_done, progress->tasks),
+                 fewcast_amount_count(progress->tasks).text);
+    if (isnan(progress->seconds_left)) return length;
+    double rate = (double)(progress->tasks_done - progress->tasks_resumed) / progress->seconds;
     fewcast_amount pace = fewcast_amount_count((uint64_t)rate);
     if (rate < 10) (void)snprintf(pace.text, sizeof pace.text, "%.2g", rate);
     return length + snprintf(line + length, (size_t)(LINE - length), ", %s a second, %s left",
-                             pace.text, fewcast_amount_time(left).text);
+                             pace.text, fewcast_amount_time(progress->seconds_left).text);
 }
 
-static void draw_bar(fewcast_progress *progress, const char *line, int length) {
-    const fewcast_checkpoint *checkpoint = progress->checkpoint;
+static void draw_bar(int columns, double percent_done, const char *line, int length) {
     /* The words get a fixed share, so that the bar keeps its width as they change. */
-    int width = progress->columns - 4 - (length > 60 ? length : 60);
+    int width = columns - 4 - (length > 60 ? length : 60);
     if (width > WIDEST_BAR) width = WIDEST_BAR;
-    progress->drawn = true;
-    if (width < NARROWEST_BAR) {
-        (void)fprintf(stderr, "\r%.*s\033[K", progress->columns - 1, line);
-        return;
-    }
     char bar[WIDEST_BAR];
-    double filled = width * percent(checkpoint->tasks_done, checkpoint->plan->task_count) / 100;
     for (int i = 0; i < width; i++)
-        bar[i] = i + 1 <= filled ? '#' : '-';
-    (void)fprintf(stderr, "\r[%.*s] %s\033[K", width, bar, line);
-}
-
-void fewcast_progress_update(fewcast_progress *progress) {
-    if (!progress->checkpoint) return;
-    double now = fewcast_seconds();
-    if (now < progress->due) return;
-    double elapsed = now - progress->started;
-    char line[LINE];
-    int length = describe(progress, elapsed, line);
-    if (progress->columns)
-        draw_bar(progress, line, length);
+        bar[i] = i + 1 <= width * percent_done / 100 ? '#' : '-';
+    if (width < NARROWEST_BAR)
+        (void)fprintf(stderr, "\r%.*s\033[K", columns - 1, line);
     else
-        fewcast_print_note("%s", line);
-    progress->due = now + (progress->columns ? REDRAW_SECONDS : fmin(elapsed, RAREST_LINE_SECONDS));
+        (void)fprintf(stderr, "\r[%.*s] %s\033[K", width, bar, line);
 }
 
-void fewcast_progress_end(fewcast_progress *progress) {
-    if (progress->drawn) (void)fputs("\r\033[K", stderr);
-    progress->drawn = false;
+int fewcast_meter_update(const fewcast_progress *progress, void *context) {
+    fewcast_meter *meter = context;
+    if (!meter->started) start(meter, progress);
+    char line[LINE];
+    int length = describe(progress, line);
+    if (meter->columns) {
+        draw_bar(meter->columns, percent(progress->tasks_done, progress->tasks), line, length);
+    } else if (progress->seconds >= meter->due) {
+        fewcast_print_note("%s", line);
+        meter->due = progress->seconds + fmin(progress->seconds, RAREST_LINE_SECONDS);
+    }
+    return 0;
+}
+
+void fewcast_meter_end(const fewcast_meter *meter) {
+    if (meter->columns) (void)fputs("\r\033[K", stderr);
 }
 
 fewcast_status fewcast_describe_unfinished(const char *output, fewcast_text *text,

@@ -2,24 +2,23 @@
 #ifndef FEWCAST_CLI_PROGRESS_H
 #define FEWCAST_CLI_PROGRESS_H
 
-#include "result/checkpoint.h"
+#include "fewcast/fewcast.h"
+#include "sweep/plan.h"
 
-/* {0} shows nothing. */
-typedef struct fewcast_progress {
-    const fewcast_checkpoint *checkpoint;
+/* Starts as {0}. */
+typedef struct fewcast_meter {
+    bool started;
     int columns; /* of the terminal; 0 for a log */
-    bool drawn;
-    double started, due;
-    uint64_t tasks_before;
-    double seconds_before, seconds_in_all; /* by the plan's model */
-} fewcast_progress;
+    double due;  /* the next line of a log, in the run's seconds */
+} fewcast_meter;
 
-void fewcast_progress_start(fewcast_progress *progress, const fewcast_checkpoint *checkpoint);
-/* Cheap to call often. */
-void fewcast_progress_update(fewcast_progress *progress);
+/* Its context is a meter. */
+fewcast_progress_fn fewcast_meter_update;
 /* Takes the bar off the terminal. */
-void fewcast_progress_end(fewcast_progress *progress);
+void fewcast_meter_end(const fewcast_meter *meter);
 
+/* Prints what a job will need on standard output: tasks, memory, disk and core-hours. */
+void fewcast_print_sizing(const fewcast_plan *plan);
 /* Appends a sentence on how far the sweep to `output` is, if it has an unfinished one. */
 fewcast_status fewcast_describe_unfinished(const char *output, fewcast_text *text,
                                            fewcast_error *err);

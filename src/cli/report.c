@@ -48,12 +48,12 @@ static bool is_earlier_report(const output *item) {
 }
 
 /* Also replaces the path by its absolute form. */
-static fewcast_status check_output(const fewcast_options *options, output *item,
+static fewcast_status check_output(const fewcast_config *options, output *item,
                                    fewcast_error *err) {
     if (item->path.failed) return fewcast_out_of_memory(err);
     const char *path = item->path.data;
-    for (size_t i = 0; i < options->operand_count; i++)
-        if (fewcast_same_file(path, options->operands[i]))
+    for (size_t i = 0; i < options->operands.count; i++)
+        if (fewcast_same_file(path, options->operands.items[i]))
             return fewcast_fail(err, FEWCAST_BAD_INPUT, "the output %s is one of the inputs", path);
     fewcast_atomic_file probe = {0};
     fewcast_status status = fewcast_atomic_begin(path, false, &probe, err);
@@ -89,7 +89,7 @@ static fewcast_status make_folder(const char *path, fewcast_error *err) {
 }
 
 /* Every path is checked before any file is replaced. */
-static fewcast_status write_outputs(const fewcast_options *options, const outputs *list,
+static fewcast_status write_outputs(const fewcast_config *options, const outputs *list,
                                     fewcast_error *err) {
     fewcast_status status = options->figures ? make_folder(options->figures, err) : FEWCAST_OK;
     for (size_t i = 0; status == FEWCAST_OK && i < list->count; i++) {
@@ -105,7 +105,7 @@ static fewcast_status write_outputs(const fewcast_options *options, const output
     return status;
 }
 
-static fewcast_status write_files(const fewcast_options *options, const fewcast_report *report,
+static fewcast_status write_files(const fewcast_config *options, const fewcast_report *report,
                                   fewcast_error *err) {
     const fewcast_document *document = &report->document;
     outputs list = {fewcast_alloc(2 + document->figure_count, sizeof(output)), 0};
@@ -122,7 +122,7 @@ static fewcast_status write_files(const fewcast_options *options, const fewcast_
     return status;
 }
 
-static void print_report(const fewcast_options *options, const fewcast_report *report) {
+static void print_report(const fewcast_config *options, const fewcast_report *report) {
     const fewcast_text *text = &report->document.terminal;
     if (is_stdout(options->csv)) text = &report->csv.text;
     if (is_stdout(options->html)) text = &report->page;
@@ -137,14 +137,15 @@ static void print_report(const fewcast_options *options, const fewcast_report *r
 }
 
 /* Says how far each unfinished sweep is. `*waiting` tells whether one has no result to show yet. */
-static fewcast_status show_unfinished(const fewcast_options *options, bool *waiting,
+static fewcast_status show_unfinished(const fewcast_config *options, bool *waiting,
                                       fewcast_error *err) {
     fewcast_status status = FEWCAST_OK;
-    for (size_t i = 0; i < options->operand_count && status == FEWCAST_OK; i++) {
+    for (size_t i = 0; i < options->operands.count && status == FEWCAST_OK; i++) {
         fewcast_text state = {0};
         struct stat found;
-        bool has_result = stat(options->operands[i], &found) == 0 && found.st_size > 0;
-        status = fewcast_describe_unfinished(options->operands[i], &state, has_result ? NULL : err);
+        bool has_result = stat(options->operands.items[i], &found) == 0 && found.st_size > 0;
+        status = fewcast_describe_unfinished(options->operands.items[i], &state,
+                                             has_result ? NULL : err);
         if (has_result) {
             if (status == FEWCAST_OK && state.length > 0)
                 fewcast_print_note("%s This report is of the result from before.", state.data);
@@ -162,7 +163,7 @@ static fewcast_status show_unfinished(const fewcast_options *options, bool *wait
     return status;
 }
 
-fewcast_status fewcast_command_report(fewcast_options *options, fewcast_error *err) {
+fewcast_status fewcast_command_report(fewcast_config *options, fewcast_error *err) {
     if (is_stdout(options->html) && is_stdout(options->csv))
         return fewcast_fail(err, FEWCAST_BAD_INPUT,
                             "--html and --csv cannot both go to standard output");
@@ -171,8 +172,8 @@ fewcast_status fewcast_command_report(fewcast_options *options, fewcast_error *e
     if (status != FEWCAST_OK || waiting) return status;
     const fewcast_job *job = &options->job;
     fewcast_report_request request = {
-        .paths = (const char *const *)options->operands,
-        .path_count = options->operand_count,
+        .paths = (const char *const *)options->operands.items,
+        .path_count = options->operands.count,
         .selection = {options->only.items, options->only.count, job->ways, job->shots,
                       job->estimators},
         .page = options->html != NULL,

@@ -1,10 +1,9 @@
-#include "cli/sizing.h"
-
+/* What a dry run prints. */
 #include <math.h>
 #include <stdio.h>
-#include <sys/statvfs.h>
 
-#include "cli/amounts.h"
+#include "cli/progress.h"
+#include "job/amounts.h"
 #include "result/result_writer.h"
 #include "sweep/blocks.h"
 
@@ -79,19 +78,4 @@ void fewcast_print_sizing(const fewcast_plan *plan) {
            seconds < 99.5 * 3600 ? 2 : 12,
            seconds < 99.5 * 3600 ? seconds / 3600 : round(seconds / 3600),
            fewcast_amount_time(seconds).text);
-}
-
-void fewcast_warn_of_disk(const fewcast_checkpoint *checkpoint, fewcast_warnings *warnings) {
-    const fewcast_plan *plan = checkpoint->plan;
-    struct statvfs disk;
-    if (statvfs(fewcast_journal_path(checkpoint->journal), &disk) != 0 || disk.f_blocks == 0 ||
-        plan->task_count == 0)
-        return;
-    double left = 1 - (double)checkpoint->tasks_done / (double)plan->task_count;
-    double needed = fewcast_result_bytes(plan) + left * fewcast_journal_bytes(plan);
-    double room = (double)disk.f_bavail * (double)disk.f_frsize;
-    if (needed > room)
-        fewcast_warn(warnings, "%s and its journal need %s more, and the disk has %s free",
-                     checkpoint->output, fewcast_amount_bytes(needed).text,
-                     fewcast_amount_bytes(room).text);
 }

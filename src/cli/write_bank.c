@@ -13,7 +13,7 @@
 #include "io/names.h"
 
 /* Before any long work. */
-static fewcast_status check_output(const fewcast_options *options, fewcast_error *err) {
+static fewcast_status check_output(const fewcast_config *options, fewcast_error *err) {
     const char *path = options->output;
     const char *extension = strrchr(path, '.');
     if (extension &&
@@ -29,7 +29,7 @@ static fewcast_status check_output(const fewcast_options *options, fewcast_error
 }
 
 /* Frees the bank. */
-static fewcast_status write_bank(const fewcast_options *options, fewcast_bank *bank,
+static fewcast_status write_bank(const fewcast_config *options, fewcast_bank *bank,
                                  const char *source, fewcast_error *err) {
     fewcast_status status = fewcast_bank_write(bank, source, options->output, err);
     if (status == FEWCAST_OK && !options->quiet)
@@ -39,7 +39,7 @@ static fewcast_status write_bank(const fewcast_options *options, fewcast_bank *b
     return status;
 }
 
-fewcast_status fewcast_command_convert(fewcast_options *options, fewcast_error *err) {
+fewcast_status fewcast_command_convert(fewcast_config *options, fewcast_error *err) {
     const fewcast_bank_spec *spec = &options->job.banks[0];
     fewcast_warnings warnings = {0};
     fewcast_bank *bank = NULL;
@@ -49,7 +49,7 @@ fewcast_status fewcast_command_convert(fewcast_options *options, fewcast_error *
     return status == FEWCAST_OK ? write_bank(options, bank, spec->path, err) : status;
 }
 
-fewcast_status fewcast_command_synth(fewcast_options *options, fewcast_error *err) {
+fewcast_status fewcast_command_synth(fewcast_config *options, fewcast_error *err) {
     const fewcast_synth *synth = &options->synth;
     /* The means take as much as two more rows of each class. */
     double values = (double)synth->classes * ((double)synth->rows + 2) * synth->dimensions;

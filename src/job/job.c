@@ -1,33 +1,90 @@
 #include "job/job.h"
 
-#include <stdlib.h>
+#include <string.h>
 
-#include "base/memory.h"
+#include "study/studies.h"
 
-fewcast_job fewcast_job_defaults(void) {
-    return (fewcast_job){.draws = 10000,
-                         .min_queries = 10,
-                         .shard_count = 1,
-                         .gram_memory = FEWCAST_DEFAULT_GRAM_MEMORY};
+typedef struct {
+    const char *start;
+    size_t length;
+} span;
+
+/* The end of a path without its extension: the file's name after as many of its `folders`. */
+static span path_stem(const char *path, size_t folders) {
+    if (strcmp(path, "-") == 0) path = "stdin";
+    const char *slash = strrchr(path, '/');
+    const char *start = slash ? slash + 1 : path;
+    size_t length = strlen(start);
+    if (length > 3 && strcmp(start + length - 3, ".gz") == 0) length -= 3;
+    const char *dot = memrchr(start, '.', length);
+    const char *end = dot && dot > start ? dot : start + length;
+    for (; folders > 0 && start > path; folders--) {
+        slash = memrchr(path, '/', (size_t)(start - 1 - path));
+        start = slash ? slash + 1 : path;
+    }
+    return (span){start, (size_t)(end - start)};
 }
 
-void fewcast_bank_spec_clear(fewcast_bank_spec *spec) {
-    char *strings[] = {spec->name,       spec->path,         spec->labels,     spec->features_key,
-                       spec->labels_key, spec->label_column, spec->classes,    spec->preprocess,
-                       spec->base,       spec->base_classes, spec->calibration};
-    for (size_t i = 0; i < sizeof strings / sizeof *strings; i++)
-        free(strings[i]);
-    fewcast_free_strings(spec->joins, spec->join_count);
-    *spec = (fewcast_bank_spec){0};
+static bool stem_is_shared(const fewcast_bank_spec *banks, size_t count, size_t index,
+                           size_t folders) {
+    span own = path_stem(banks[index].path, folders);
+    for (size_t b = 0; b < count; b++) {
+        span other = path_stem(banks[b].path, folders);
+        if (b != index && other.length == own.length && !memcmp(other.start, own.start, own.length))
+            return true;
+    }
+    return false;
 }
 
-void fewcast_job_clear(fewcast_job *job) {
-    for (size_t b = 0; b < job->bank_count; b++)
-        fewcast_bank_spec_clear(&job->banks[b]);
-    free(job->banks);
-    free(job->ways.values);
-    free(job->shots.values);
-    free(job->estimators.items);
-    free(job->catalogue);
-    *job = (fewcast_job){0};
+static bool is_taken(const fewcast_bank_spec *banks, size_t count, const char *name) {
+    for (size_t b = 0; b < count; b++)
+        if (banks[b].name && strcmp(banks[b].name, name) == 0) return true;
+    return false;
+}
+
+static fewcast_status name_bank(fewcast_bank_spec *banks, size_t count, size_t index,
+                                fewcast_error *err) {
+    bool folder_helps =
+        stem_is_shared(banks, count, index, 0) && !stem_is_shared(banks, count, index, 1);
+    span stem = path_stem(banks[index].path, folder_helps);
+    fewcast_text name = {0};
+    fewcast_text_append(&name, stem.start, stem.length);
+    for (size_t number = 2; !name.failed && is_taken(banks, count, name.data); number++) {
+        name.length = stem.length;
+        fewcast_text_printf(&name, "-%zu", number);
+    }
+    if (name.failed) {
+        fewcast_text_free(&name);
+        return fewcast_out_of_memory(err);
+    }
+    banks[index].name = name.data;
+    return FEWCAST_OK;
+}
+
+fewcast_status fewcast_name_banks(fewcast_bank_spec *banks, size_t count, fewcast_error *err) {
+    for (size_t b = 0; b < count; b++)
+        if (banks[b].name && is_taken(banks, b, banks[b].name))
+            return fewcast_fail(err, FEWCAST_BAD_INPUT, "two banks are named '%s'", banks[b].name);
+    fewcast_status status = FEWCAST_OK;
+    for (size_t b = 0; b < count && status == FEWCAST_OK; b++)
+        if (!banks[b].name) status = name_bank(banks, count, b, err);
+    return status;
+}
+
+fewcast_status fewcast_job_choose_study(fewcast_job *job, const char *name, fewcast_error *err) {
+    const fewcast_paper_study *study = fewcast_paper_study_find(name);
+    if (!study)
+        return fewcast_fail(err, FEWCAST_BAD_INPUT,
+                            "unknown study '%s'; expected kl, bias or bound", name);
+    if (job->sampler == FEWCAST_SAMPLER_META_DATASET)
+        return fewcast_fail(err, FEWCAST_BAD_INPUT,
+                            "a study follows its measures against the shots, which the "
+                            "meta-dataset sampler draws at random; choose another --sampler");
+    job->study = &study->study;
+    fewcast_status status = FEWCAST_OK;
+    if (job->catalogue) return status;
+    if (job->ways.count == 0) status = fewcast_parse_list(study->default_ways, &job->ways, err);
+    if (status == FEWCAST_OK && job->shots.count == 0)
+        status = fewcast_parse_list(study->default_shots, &job->shots, err);
+    return status;
 }

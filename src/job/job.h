@@ -7,13 +7,23 @@
 
 #define FEWCAST_DEFAULT_GRAM_MEMORY (UINT64_C(2) << 30U)
 
+typedef struct fewcast_strings {
+    char **items;
+    size_t count;
+} fewcast_strings;
+
 /* Strings are owned, and NULL when not given. */
 typedef struct fewcast_bank_spec {
     char *name; /* its coordinate in the result */
     char *path, *labels;
     char *features_key, *labels_key, *label_column;
-    char **joins;
-    size_t join_count;
+    union {
+        fewcast_strings join;
+        struct {
+            char **joins;
+            size_t join_count;
+        };
+    };
     char *classes;
     char *preprocess;
     char *base, *base_classes; /* the bank whose mean "center" takes off, when not this one */
@@ -36,15 +46,16 @@ typedef struct fewcast_job {
     uint32_t queries; /* 0: all */
     uint32_t reserve; /* 0: the most shots that a class gets */
     uint32_t min_queries;
-    uint32_t shard, shard_count;
+    uint32_t shard, shard_count; /* adjacent: one option sets both */
     fewcast_solver solver;
     uint64_t gram_memory;       /* bytes a node for the Gram matrices of all banks */
     const fewcast_study *study; /* borrowed; NULL in a plain sweep */
 } fewcast_job;
 
-/* The defaults, with no banks and no estimators. */
-fewcast_job fewcast_job_defaults(void);
-void fewcast_bank_spec_clear(fewcast_bank_spec *spec);
-void fewcast_job_clear(fewcast_job *job);
+/* Names each unnamed bank after its file, with its folder or a number where two would be alike.
+ * Fails when the user gave two banks one name. */
+fewcast_status fewcast_name_banks(fewcast_bank_spec *banks, size_t count, fewcast_error *err);
+/* Makes the job the paper's study of this name, with that study's default ways and shots. */
+fewcast_status fewcast_job_choose_study(fewcast_job *job, const char *name, fewcast_error *err);
 
 #endif

@@ -1,8 +1,9 @@
 #include "job/option_table.h"
 
+#include <assert.h>
+#include <stdio.h>
 #include <string.h>
-
-#include "cli/options.h"
+#include <strings.h>
 
 enum {
     PREDICT = FEWCAST_FOR_PREDICT,
@@ -15,15 +16,21 @@ enum {
     INSPECT = FEWCAST_FOR_INSPECT,
     CONVERT = FEWCAST_FOR_CONVERT,
     SYNTH = FEWCAST_FOR_SYNTH,
-    RUNS = SWEEP | CALIBRATE | STUDY,
-    JOBS = RUNS | CATALOGUE,
+    RUNS = FEWCAST_FOR_RUNS,
+    JOBS = FEWCAST_FOR_JOBS,
     READS = JOBS | PREDICT | INSPECT | CONVERT,
     ESTIMATES = SWEEP | CALIBRATE | PREDICT,
     ALL = READS | REPORT | MERGE | SYNTH
 };
 
-#define BANK(field) offsetof(fewcast_bank_spec, field)
-#define FIELD(field) offsetof(fewcast_options, field)
+/* In the order of their bits. */
+static const char *const COMMANDS[] = {"predict",   "sweep", "calibrate", "report",  "study",
+                                       "catalogue", "merge", "inspect",   "convert", "synth"};
+
+#define MEMBER(owner, field)                                                                       \
+    .offset = offsetof(owner, field), FEWCAST_VALUE_TYPE(((owner *)0)->field)
+#define BANK(field) MEMBER(fewcast_bank_spec, field)
+#define FIELD(field) MEMBER(fewcast_config, field)
 
 static const fewcast_option OPTIONS[] = {
     {"bank", "FILE", FEWCAST_GROUP_BANK, JOBS, fewcast_value_text, BANK(path),
@@ -38,7 +45,7 @@ static const fewcast_option OPTIONS[] = {
      "the array or field that holds the labels"},
     {"label-column", "COLUMN", FEWCAST_GROUP_BANK, READS, fewcast_value_text, BANK(label_column),
      "the column that holds the labels: its name, or its position from 0"},
-    {"join", "FILE", FEWCAST_GROUP_BANK, READS, fewcast_value_join, 0,
+    {"join", "FILE", FEWCAST_GROUP_BANK, READS, fewcast_value_strings, BANK(join),
      "append this file's features to each row; may repeat"},
     {"classes", "LIST", FEWCAST_GROUP_BANK, READS, fewcast_value_text, BANK(classes),
      "keep these classes: positions from 0, as in 80:99, or names"},
@@ -68,28 +75,32 @@ static const fewcast_option OPTIONS[] = {
     {"episodes", "N", FEWCAST_GROUP_EPISODES, JOBS, fewcast_value_positive64, FIELD(job.episodes),
      "episodes for each number of ways (default 1000, or all of a catalogue)"},
     {"sampler", "uniform|uneven|meta-dataset|disjoint", FEWCAST_GROUP_EPISODES, JOBS,
-     fewcast_value_sampler, FIELD(job.sampler), "how episodes are drawn (default uniform)"},
+     fewcast_value_sampler, FIELD(job.sampler), "how episodes are drawn", "uniform",
+     .identity = true},
     {"catalogue", "FILE", FEWCAST_GROUP_EPISODES, SWEEP | STUDY | CATALOGUE, fewcast_value_text,
      FIELD(job.catalogue), "replay the episodes that this CSV file lists"},
     {"queries", "N|all", FEWCAST_GROUP_EPISODES, JOBS, fewcast_value_queries, FIELD(job.queries),
-     "rows of each class that measure true accuracy (default all)"},
+     "rows of each class that measure true accuracy", "all"},
     {"reserve", "K", FEWCAST_GROUP_EPISODES, JOBS, fewcast_value_positive32, FIELD(job.reserve),
      "rows of each class kept from the queries (default: the most shots)"},
     {"min-queries", "N", FEWCAST_GROUP_EPISODES, JOBS, fewcast_value_positive32,
-     FIELD(job.min_queries), "leave out classes with fewer rows past the reserve (default 10)"},
+     FIELD(job.min_queries), "leave out classes with fewer rows past the reserve", "10",
+     .identity = true},
     {"seed", "N", FEWCAST_GROUP_EPISODES, JOBS, fewcast_value_count64, FIELD(job.seed),
-     "decides the episodes and the draws (default 0)"},
+     "decides the episodes and the draws", "0", .identity = true},
 
     {"target", "ACCURACY", FEWCAST_GROUP_ESTIMATES, PREDICT, fewcast_value_share, FIELD(target),
-     "say how many shots reach this accuracy, as in 0.9 or 90%"},
+     "say how many shots give this accuracy, as in 0.9 or 90%"},
     {"priors", "LIST", FEWCAST_GROUP_ESTIMATES, PREDICT, fewcast_value_text, FIELD(priors),
      "how common each class is, as in cat=3,dog=1; or numbers in class order; or 'shots'"},
     {"test", "FILE", FEWCAST_GROUP_ESTIMATES, PREDICT, fewcast_value_strings, FIELD(tests),
-     "more labelled rows, to measure the accuracy on; one for each support file"},
+     "more labelled rows, to measure the accuracy on; one for each support file",
+     .program_only = true},
     {"test-labels", "FILE", FEWCAST_GROUP_ESTIMATES, PREDICT, fewcast_value_strings,
-     FIELD(test_labels), "the labels of --test, when they are kept apart"},
+     FIELD(test_labels), "the labels of --test, when they are kept apart", .program_only = true},
     {"estimators", "LIST", FEWCAST_GROUP_ESTIMATES, SWEEP, fewcast_value_estimators,
-     FIELD(job.estimators), "the estimators to judge (default " FEWCAST_SWEEP_ESTIMATORS ")"},
+     FIELD(job.estimators), "the estimators to score", "fewcast,paper,projected-isotropic,loo",
+     .identity = true},
     {"estimators", "LIST", FEWCAST_GROUP_ESTIMATES, CALIBRATE, fewcast_value_estimators,
      FIELD(job.estimators), "the estimators to calibrate besides db and constant (default all)"},
     {"estimators", "LIST", FEWCAST_GROUP_ESTIMATES, PREDICT, fewcast_value_estimators,
@@ -98,37 +109,40 @@ static const fewcast_option OPTIONS[] = {
      FIELD(job.estimators),
      "show only these, in this order; the others are compared with the first"},
     {"draws", "N", FEWCAST_GROUP_ESTIMATES, ESTIMATES, fewcast_value_positive64, FIELD(job.draws),
-     "Monte Carlo precision, as plain draws a class (default 10000)"},
-    {"mds", "smacof|classical", FEWCAST_GROUP_ESTIMATES, ESTIMATES, fewcast_value_mds,
-     FIELD(job.mds), "how corrected distances become points (default smacof)"},
-    {"solver", "auto|local|scalapack", FEWCAST_GROUP_ESTIMATES, ESTIMATES, fewcast_value_solver,
-     FIELD(job.solver), "whether ranks solve each episode together (default: by its size)"},
+     "Monte Carlo precision, as plain draws a class", "10000", .identity = true},
+    {"mds", "smacof|classical", FEWCAST_GROUP_ESTIMATES, ESTIMATES, NULL, FIELD(job.mds),
+     "how corrected distances become points", "smacof", .identity = true},
+    {"solver", "auto|local|scalapack", FEWCAST_GROUP_ESTIMATES, ESTIMATES, NULL, FIELD(job.solver),
+     "whether ranks solve each episode together; auto goes by its size", "auto", .identity = true},
     {"seed", "N", FEWCAST_GROUP_ESTIMATES, PREDICT, fewcast_value_count64, FIELD(job.seed),
-     "decides the draws (default 0)"},
+     "decides the draws", "0"},
 
     {"classes", "N", FEWCAST_GROUP_SYNTH, SYNTH, fewcast_value_positive32, FIELD(synth.classes),
-     "classes (default 20)"},
+     "classes", "20"},
     {"rows", "N", FEWCAST_GROUP_SYNTH, SYNTH, fewcast_value_positive32, FIELD(synth.rows),
-     "rows of each class (default 600)"},
+     "rows of each class", "600"},
     {"dimensions", "N", FEWCAST_GROUP_SYNTH, SYNTH, fewcast_value_positive32,
-     FIELD(synth.dimensions), "dimensions (default 512)"},
+     FIELD(synth.dimensions), "dimensions", "512"},
     {"separation", "R", FEWCAST_GROUP_SYNTH, SYNTH, fewcast_value_real, FIELD(synth.separation),
-     "typical distance between class means, in standard deviations (default 4)"},
+     "typical distance between class means, in standard deviations", "4"},
     {"spread", "R", FEWCAST_GROUP_SYNTH, SYNTH, fewcast_value_real, FIELD(synth.spread),
-     "how much the classes' widths differ, as the deviation of their logarithm (default 0)"},
+     "how much the classes' widths differ, as the deviation of their logarithm", "0"},
     {"decay", "R", FEWCAST_GROUP_SYNTH, SYNTH, fewcast_value_real, FIELD(synth.decay),
-     "dimension j has a variance in step with j to the power of minus R (default 0)"},
+     "dimension j has a variance in step with j to the power of minus R", "0"},
     {"seed", "N", FEWCAST_GROUP_SYNTH, SYNTH, fewcast_value_count64, FIELD(job.seed),
-     "decides the bank (default 0)"},
+     "decides the bank", "0"},
 
     {"output", "FILE", FEWCAST_GROUP_OUTPUT, RUNS | MERGE | CONVERT | SYNTH, fewcast_value_text,
      FIELD(output), "the file to write (required)"},
     {"output", "FILE", FEWCAST_GROUP_OUTPUT, CATALOGUE, fewcast_value_text, FIELD(output),
      "the CSV file to write (default: standard output)"},
     {"json", NULL, FEWCAST_GROUP_OUTPUT, PREDICT | INSPECT, fewcast_value_switch, FIELD(json),
-     "print JSON instead of words"},
+     "print JSON instead of words", .program_only = true},
+    {"events", NULL, FEWCAST_GROUP_OUTPUT, RUNS, fewcast_value_switch, FIELD(events),
+     "print progress, warnings and errors as lines of JSON on standard output, and no table",
+     .program_only = true},
     {"html", "FILE", FEWCAST_GROUP_OUTPUT, PREDICT | REPORT, fewcast_value_text, FIELD(html),
-     "write a self-contained page with figures"},
+     "write a self-contained page with figures", .program_only = true},
     {"csv", "FILE", FEWCAST_GROUP_OUTPUT, REPORT, fewcast_value_text, FIELD(csv),
      "write the table as tidy CSV; - is standard output"},
     {"figures", "DIR", FEWCAST_GROUP_OUTPUT, REPORT, fewcast_value_text, FIELD(figures),
@@ -142,14 +156,13 @@ static const fewcast_option OPTIONS[] = {
      "print the tasks, memory, output size and core-hours, and stop"},
     {"time-limit", "TIME", FEWCAST_GROUP_RUNNING, RUNS, fewcast_value_duration, FIELD(time_limit),
      "save the work and stop after this long, as in 90 (seconds), 30m or 1:30:00"},
-    {"shard", "I/N", FEWCAST_GROUP_RUNNING, SWEEP | STUDY, fewcast_value_shard, FIELD(job),
+    {"shard", "I/N", FEWCAST_GROUP_RUNNING, SWEEP | STUDY, fewcast_value_shard, FIELD(job.shard),
      "run part I (from 0) of N; merge joins the parts"},
     {"gram-memory", "SIZE", FEWCAST_GROUP_RUNNING, RUNS, fewcast_value_bytes,
-     FIELD(job.gram_memory), "memory a node for cached inner products, as in 512M (default 2G)"},
+     FIELD(job.gram_memory), "memory a node for cached inner products, as in 512M", "2G"},
 };
 
 enum { OPTION_COUNT = sizeof OPTIONS / sizeof *OPTIONS };
-_Static_assert(OPTION_COUNT <= 8 * sizeof((fewcast_options *)0)->given, "too few bits in `given`");
 
 const fewcast_option *fewcast_option_table(size_t *count) {
     *count = OPTION_COUNT;
@@ -160,6 +173,17 @@ const char *fewcast_option_group_title(fewcast_option_group group) {
     static const char *const titles[FEWCAST_GROUPS] = {"Features", "Episodes", "Estimates",
                                                        "The bank", "Output",   "Running"};
     return titles[group];
+}
+
+unsigned fewcast_command_bit(const char *name) {
+    for (unsigned i = 0; i < sizeof COMMANDS / sizeof *COMMANDS; i++)
+        if (strcasecmp(name, COMMANDS[i]) == 0) return 1U << i;
+    return 0;
+}
+
+const char *fewcast_command_name(unsigned bit) {
+    assert((bit & ALL) && !(bit & (bit - 1)));
+    return COMMANDS[__builtin_ctz(bit)];
 }
 
 const fewcast_option *fewcast_option_find(const char *name, unsigned commands) {
@@ -184,13 +208,66 @@ bool fewcast_option_is_path(const fewcast_option *option) {
     return option->value && (!strcmp(option->value, "FILE") || !strcmp(option->value, "DIR"));
 }
 
-bool fewcast_option_repeats(const fewcast_option *option) {
-    return option->parse == fewcast_value_strings || option->parse == fewcast_value_join;
+/* The choice at `index`, which ends at a | or the string's end; NULL past the last. */
+static const char *choice_at(const fewcast_option *option, uint32_t index, int *length) {
+    const char *choice = option->value;
+    for (; choice && index > 0; index--)
+        if ((choice = strchr(choice, '|')) != NULL) choice++;
+    if (choice) *length = (int)strcspn(choice, "|");
+    return choice;
 }
 
-bool fewcast_option_given(const fewcast_options *options, const char *name) {
-    for (size_t i = 0; i < OPTION_COUNT; i++)
-        if ((options->given[i / 64] >> (i % 64) & 1U) && strcmp(OPTIONS[i].name, name) == 0)
-            return true;
-    return false;
+fewcast_status fewcast_option_parse(const fewcast_option *option, const char *text, void *owner,
+                                    fewcast_error *err) {
+    void *field = fewcast_option_field(option, owner);
+    if (option->parse) return option->parse(text, field, err);
+    assert(option->type == FEWCAST_VALUE_UINT32);
+    char choices[sizeof *err] = "";
+    int length = 0;
+    const char *choice = NULL;
+    for (uint32_t i = 0; (choice = choice_at(option, i, &length)) != NULL; i++) {
+        size_t used = strlen(choices);
+        (void)snprintf(choices + used, sizeof choices - used, "%s%.*s",
+                       !i               ? ""
+                       : choice[length] ? ", "
+                                        : " or ",
+                       length, choice);
+        if (strncasecmp(text, choice, (size_t)length) != 0 || text[length]) continue;
+        *(uint32_t *)field = i;
+        return FEWCAST_OK;
+    }
+    return fewcast_fail(err, FEWCAST_BAD_INPUT, "expected %s, found '%s'", choices, text);
+}
+
+void fewcast_option_format(const fewcast_option *option, const void *owner, fewcast_text *out) {
+    const void *field = fewcast_option_field(option, owner);
+    const uint32_t *numbers = field;
+    int length = 0;
+    if (!option->parse) {
+        const char *choice = choice_at(option, numbers[0], &length);
+        fewcast_text_append(out, choice, (size_t)length);
+    } else if (option->parse == fewcast_value_sampler) {
+        fewcast_text_printf(out, "%s", fewcast_sampler_name((fewcast_sampler_kind)numbers[0]));
+    } else if (option->parse == fewcast_value_shard) {
+        if (numbers[1] > 1) fewcast_text_printf(out, "%u/%u", numbers[0], numbers[1]);
+    } else if (option->parse == fewcast_value_queries && numbers[0] == 0) {
+        fewcast_text_printf(out, "all");
+    } else {
+        fewcast_value_format(option->type, field, out);
+    }
+}
+
+void fewcast_job_identity(const fewcast_job *job, fewcast_text *out) {
+    for (const fewcast_option *option = OPTIONS; option < OPTIONS + OPTION_COUNT; option++) {
+        if (!option->identity) continue;
+        assert(option->group != FEWCAST_GROUP_BANK && option->offset < sizeof *job);
+        fewcast_text_printf(out, "%s = ", option->name);
+        fewcast_option_format(option, job, out);
+        fewcast_text_printf(out, "\n");
+    }
+}
+
+const char *fewcast_option_default(const char *name) {
+    const fewcast_option *option = fewcast_option_find(name, SWEEP);
+    return option ? option->preset : NULL;
 }

@@ -1,6 +1,7 @@
 #include "job/values.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,7 +9,6 @@
 #include <strings.h>
 
 #include "base/memory.h"
-#include "job/job.h"
 
 static fewcast_status expected(const char *what, const char *text, fewcast_error *err) {
     return fewcast_fail(err, FEWCAST_BAD_INPUT, "expected %s, found '%s'", what, text);
@@ -61,25 +61,15 @@ fewcast_status fewcast_value_preprocess(const char *text, void *field, fewcast_e
     return status == FEWCAST_OK ? fewcast_value_text(text, field, err) : status;
 }
 
-static fewcast_status append_string(const char *text, char ***items, size_t *count,
-                                    fewcast_error *err) {
-    char **grown = fewcast_realloc(*items, *count + 1, sizeof *grown);
-    if (!grown) return fewcast_out_of_memory(err);
-    *items = grown;
-    grown[*count] = fewcast_strdup(text);
-    if (!grown[*count]) return fewcast_out_of_memory(err);
-    ++*count;
-    return FEWCAST_OK;
-}
-
 fewcast_status fewcast_value_strings(const char *text, void *field, fewcast_error *err) {
     fewcast_strings *strings = field;
-    return append_string(text, &strings->items, &strings->count, err);
-}
-
-fewcast_status fewcast_value_join(const char *text, void *field, fewcast_error *err) {
-    fewcast_bank_spec *spec = field;
-    return append_string(text, &spec->joins, &spec->join_count, err);
+    char **grown = fewcast_realloc(strings->items, strings->count + 1, sizeof *grown);
+    if (!grown) return fewcast_out_of_memory(err);
+    strings->items = grown;
+    grown[strings->count] = fewcast_strdup(text);
+    if (!grown[strings->count]) return fewcast_out_of_memory(err);
+    strings->count++;
+    return FEWCAST_OK;
 }
 
 fewcast_status fewcast_value_count64(const char *text, void *field, fewcast_error *err) {
@@ -211,9 +201,7 @@ fewcast_status fewcast_value_shard(const char *text, void *field, fewcast_error 
         fewcast_parse_count(first, &index, NULL) != FEWCAST_OK ||
         fewcast_value_positive32(text + length + 1, &count, NULL) != FEWCAST_OK || index >= count)
         return expected("I/N with I from 0 to N - 1, such as 0/4", text, err);
-    fewcast_job *job = field;
-    job->shard = (uint32_t)index;
-    job->shard_count = count;
+    memcpy(field, (uint32_t[]){(uint32_t)index, count}, 2 * sizeof count);
     return FEWCAST_OK;
 }
 
@@ -225,22 +213,38 @@ fewcast_status fewcast_value_estimators(const char *text, void *field, fewcast_e
     return fewcast_estimators_parse(text, field, err);
 }
 
-fewcast_status fewcast_value_mds(const char *text, void *field, fewcast_error *err) {
-    static const char *const words[] = {
-        [FEWCAST_MDS_SMACOF] = "smacof", [FEWCAST_MDS_CLASSICAL] = "classical", NULL};
-    int index = word_index(text, words);
-    if (index < 0) return expected("smacof or classical", text, err);
-    *(fewcast_mds *)field = (fewcast_mds)index;
-    return FEWCAST_OK;
+void fewcast_value_format(fewcast_value_type type, const void *field, fewcast_text *out) {
+    if (type == FEWCAST_VALUE_SWITCH && *(const bool *)field) fewcast_text_printf(out, "yes");
+    if (type == FEWCAST_VALUE_UINT32) fewcast_text_printf(out, "%u", *(const uint32_t *)field);
+    if (type == FEWCAST_VALUE_UINT64)
+        fewcast_text_printf(out, "%" PRIu64, *(const uint64_t *)field);
+    if (type == FEWCAST_VALUE_REAL) fewcast_text_printf(out, "%.15g", *(const double *)field);
+    if (type == FEWCAST_VALUE_TEXT && *(char *const *)field)
+        fewcast_text_printf(out, "%s", *(char *const *)field);
+    if (type == FEWCAST_VALUE_LIST) fewcast_list_format(field, out);
+    const fewcast_estimators *estimators = field;
+    for (size_t e = 0; type == FEWCAST_VALUE_ESTIMATORS && e < estimators->count; e++)
+        fewcast_text_printf(out, "%s%s", e ? "," : "", estimators->items[e].name);
 }
 
-fewcast_status fewcast_value_solver(const char *text, void *field, fewcast_error *err) {
-    static const char *const words[] = {[FEWCAST_SOLVER_AUTO] = "auto",
-                                        [FEWCAST_SOLVER_LOCAL] = "local",
-                                        [FEWCAST_SOLVER_SCALAPACK] = "scalapack",
-                                        NULL};
-    int index = word_index(text, words);
-    if (index < 0) return expected("auto, local or scalapack", text, err);
-    *(fewcast_solver *)field = (fewcast_solver)index;
-    return FEWCAST_OK;
+fewcast_strings fewcast_value_texts(fewcast_value_type type, void *field) {
+    if (type == FEWCAST_VALUE_STRINGS) return *(fewcast_strings *)field;
+    return (fewcast_strings){field, type == FEWCAST_VALUE_TEXT && *(char **)field};
+}
+
+void fewcast_value_clear(fewcast_value_type type, void *field) {
+    fewcast_strings texts = fewcast_value_texts(type, field);
+    for (size_t i = 0; i < texts.count; i++)
+        free(texts.items[i]);
+    if (type == FEWCAST_VALUE_TEXT) *(char **)field = NULL;
+    if (type == FEWCAST_VALUE_STRINGS) {
+        free(texts.items);
+        *(fewcast_strings *)field = (fewcast_strings){0};
+    } else if (type == FEWCAST_VALUE_LIST) {
+        free(((fewcast_list *)field)->values);
+        *(fewcast_list *)field = (fewcast_list){0};
+    } else if (type == FEWCAST_VALUE_ESTIMATORS) {
+        free(((fewcast_estimators *)field)->items);
+        *(fewcast_estimators *)field = (fewcast_estimators){0};
+    }
 }

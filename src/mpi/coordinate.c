@@ -1,16 +1,16 @@
 /* Rank 0's side: it hands out blocks, saves the replies, and computes in between. */
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "mpi/protocol.h"
-#include "mpi/session.h"
 #include "mpi/wait.h"
 
 /* Replies in flight at once. Others wait at their senders, which go on with their next block. */
 enum { MOST_SLOTS = 32 };
 
 typedef struct coordinator {
-    fewcast_dispatch *dispatch;
+    const fewcast_dispatch *dispatch;
     int ranks, slots;
     uint64_t next;       /* no block before it is left to hand out */
     uint64_t unassigned; /* blocks */
@@ -21,30 +21,30 @@ typedef struct coordinator {
     void *record;  /* of rank 0's own block */
     MPI_Request receives[MOST_SLOTS];
     double polled;
-    bool dismissed;
+    bool ended;
     fewcast_status status;
     fewcast_error *err;
 } coordinator;
 
 static bool is_wanted(const fewcast_dispatch *dispatch, uint64_t index) {
-    if (fewcast_checkpoint_has(dispatch->checkpoint, index)) return false;
-    fewcast_block block = fewcast_plan_block(dispatch->plan, index);
-    return !fewcast_block_group(dispatch->plan, &block)->joint;
+    if (fewcast_checkpoint_has(&dispatch->run->checkpoint, index)) return false;
+    fewcast_block block = fewcast_plan_block(dispatch->run->plan, index);
+    return !fewcast_block_group(dispatch->run->plan, &block)->joint;
 }
 
 static uint64_t count_wanted(const fewcast_dispatch *dispatch) {
-    const fewcast_plan *plan = dispatch->plan;
+    const fewcast_plan *plan = dispatch->run->plan;
     uint64_t count = 0;
     for (size_t g = 0; g < fewcast_plan_group_count(plan); g++) {
         const fewcast_plan_group *group = &plan->groups[g];
         for (uint64_t b = 0; b < group->block_count && !group->joint; b++)
-            count += !fewcast_checkpoint_has(dispatch->checkpoint, group->first_block + b);
+            count += !fewcast_checkpoint_has(&dispatch->run->checkpoint, group->first_block + b);
     }
     return count;
 }
 
 static bool take_block(coordinator *c, uint64_t *index) {
-    if (c->unassigned == 0 || c->dismissed) return false;
+    if (c->unassigned == 0 || c->ended) return false;
     while (!is_wanted(c->dispatch, c->next))
         c->next++;
     *index = c->next++;
@@ -52,11 +52,11 @@ static bool take_block(coordinator *c, uint64_t *index) {
     return true;
 }
 
-static void dismiss(coordinator *c) {
-    const uint64_t dismissal = FEWCAST_DISMISSAL;
-    for (int rank = 1; rank < c->ranks && !c->dismissed; rank++)
-        MPI_Send(&dismissal, 1, MPI_UINT64_T, rank, FEWCAST_TAG_BLOCK, MPI_COMM_WORLD);
-    c->dismissed = true;
+static void end_work(coordinator *c) {
+    const uint64_t end = FEWCAST_NO_MORE_BLOCKS;
+    for (int rank = 1; rank < c->ranks && !c->ended; rank++)
+        MPI_Send(&end, 1, MPI_UINT64_T, rank, FEWCAST_TAG_BLOCK, c->dispatch->comm);
+    c->ended = true;
 }
 
 /* Keeps the first failure; a real one takes the place of a stop. */
@@ -66,15 +66,15 @@ static void note_outcome(coordinator *c, fewcast_status status, const fewcast_er
         c->status = status;
         if (c->err && err) *c->err = *err;
     }
-    dismiss(c);
+    end_work(c);
 }
 
-/* Near the end nobody gets a block in advance, which an idle rank could be running. */
+/* Near the end no rank is sent a second block, which an idle rank could be running instead. */
 static void hand_out(coordinator *c, int rank, int most) {
     uint64_t index = 0;
     while (c->held[rank] < most && (c->held[rank] == 0 || c->unassigned >= (uint64_t)c->ranks) &&
            take_block(c, &index)) {
-        MPI_Send(&index, 1, MPI_UINT64_T, rank, FEWCAST_TAG_BLOCK, MPI_COMM_WORLD);
+        MPI_Send(&index, 1, MPI_UINT64_T, rank, FEWCAST_TAG_BLOCK, c->dispatch->comm);
         c->held[rank]++;
         c->awaited++;
     }
@@ -91,6 +91,7 @@ static void *slot_memory(const coordinator *c, int slot) {
 
 static void take_reply(coordinator *c, int slot, int rank) {
     const fewcast_reply *reply = slot_memory(c, slot);
+    assert(c->held[rank] > 0);
     c->held[rank]--;
     c->awaited--;
     fewcast_status status = (fewcast_status)reply->status;
@@ -98,9 +99,9 @@ static void take_reply(coordinator *c, int slot, int rank) {
     if (status == FEWCAST_OK) {
         hand_out(c, rank, FEWCAST_BLOCKS_HELD);
         if (may_save(c))
-            status = fewcast_checkpoint_save_packed(c->dispatch->checkpoint, reply->block,
+            status = fewcast_checkpoint_save_packed(&c->dispatch->run->checkpoint, reply->block,
                                                     reply->body, reply->bytes, &err);
-        c->dispatch->gathered_blocks++;
+        c->dispatch->run->gathered_blocks++;
     } else {
         memcpy(&err, reply->body, sizeof err);
     }
@@ -115,60 +116,59 @@ static bool gather(coordinator *c) {
     int slots[MOST_SLOTS];
     MPI_Status senders[MOST_SLOTS];
     double start = fewcast_seconds();
-    /* A test that finds nothing is the one that moves the messages; the second then sees them. */
+    /* Open MPI receives pending messages only after a test has found none, so test twice. */
     for (int test = 0; test < 2 && count == 0; test++)
         MPI_Testsome(c->slots, c->receives, &count, slots, senders);
     for (int i = 0; i < count; i++)
         take_reply(c, slots[i], senders[i].MPI_SOURCE);
-    if (count > 0) c->dispatch->gather_seconds += fewcast_seconds() - start;
+    if (count > 0) c->dispatch->run->gather_seconds += fewcast_seconds() - start;
     return count > 0;
 }
 
-static bool attend(void *context) {
+static bool poll_messages(void *context) {
     coordinator *c = context;
     double now = fewcast_seconds();
     if (now - c->polled >= FEWCAST_POLL_SECONDS) {
         c->polled = now;
         gather(c);
-        if (!c->dismissed && c->dispatch->poll(c->dispatch->context))
-            note_outcome(c, FEWCAST_STOPPED, NULL);
+        if (!c->ended && fewcast_run_poll(c->dispatch->run)) note_outcome(c, FEWCAST_STOPPED, NULL);
     }
-    return c->dismissed;
+    return c->ended;
 }
 
 static void compute(coordinator *c, uint64_t index) {
     const fewcast_dispatch *dispatch = c->dispatch;
-    fewcast_block block = fewcast_plan_block(dispatch->plan, index);
+    fewcast_block block = fewcast_plan_block(dispatch->run->plan, index);
     fewcast_error err = {{0}};
     fewcast_status status =
-        fewcast_worker_run(dispatch->worker, &block, NULL, attend, c, c->record, &err);
+        fewcast_worker_run(dispatch->worker, &block, NULL, poll_messages, c, c->record, &err);
     if (status == FEWCAST_OK && may_save(c))
-        status = fewcast_checkpoint_save(dispatch->checkpoint, index, c->record, &err);
+        status = fewcast_checkpoint_save(&dispatch->run->checkpoint, index, c->record, &err);
     note_outcome(c, status, &err);
 }
 
 static void run_all(coordinator *c) {
     uint64_t own = 0;
-    attend(c);
+    poll_messages(c);
     bool computing = c->dispatch->root_computes && take_block(c, &own);
     for (int most = 1; most <= FEWCAST_BLOCKS_HELD; most++)
         for (int rank = 1; rank < c->ranks; rank++)
             hand_out(c, rank, most);
     for (; computing; computing = take_block(c, &own))
         compute(c, own);
-    for (double since = fewcast_seconds(); c->awaited > 0; attend(c)) {
+    for (double since = fewcast_seconds(); c->awaited > 0; poll_messages(c)) {
         if (gather(c))
             since = fewcast_seconds();
         else
             fewcast_wait(since);
     }
-    dismiss(c);
+    end_work(c);
 }
 
 static void start_receiving(coordinator *c) {
     for (int slot = 0; slot < c->slots; slot++) {
         MPI_Recv_init(slot_memory(c, slot), (int)c->room, MPI_BYTE, MPI_ANY_SOURCE,
-                      FEWCAST_TAG_REPLY, MPI_COMM_WORLD, &c->receives[slot]);
+                      FEWCAST_TAG_REPLY, c->dispatch->comm, &c->receives[slot]);
         MPI_Start(&c->receives[slot]);
     }
 }
@@ -182,18 +182,19 @@ static void stop_receiving(coordinator *c) {
     }
 }
 
-fewcast_status fewcast_coordinate(fewcast_dispatch *dispatch, fewcast_error *err) {
+fewcast_status fewcast_coordinate(const fewcast_dispatch *dispatch, fewcast_error *err) {
     coordinator c = {.dispatch = dispatch,
-                     .ranks = fewcast_mpi_size(),
+                     .ranks = dispatch->run->ranks->count,
                      .unassigned = count_wanted(dispatch),
-                     .room = fewcast_reply_room(dispatch->plan),
+                     .room = fewcast_reply_room(dispatch->run->plan),
                      .err = err};
     c.slots = c.ranks - 1 < MOST_SLOTS ? c.ranks - 1 : MOST_SLOTS;
     c.held = fewcast_alloc((size_t)c.ranks, 1);
     c.replies = fewcast_alloc((size_t)c.slots, c.room);
     c.record = fewcast_alloc(1, c.room);
     bool ready = c.held && c.replies && c.record;
-    c.status = fewcast_mpi_agree(ready ? FEWCAST_OK : fewcast_out_of_memory(err), err);
+    c.status = fewcast_mpi_agree_among(dispatch->comm,
+                                       ready ? FEWCAST_OK : fewcast_out_of_memory(err), err);
     if (ready && c.status == FEWCAST_OK) {
         start_receiving(&c);
         run_all(&c);

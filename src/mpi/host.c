@@ -4,7 +4,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,7 +17,7 @@
 #include "mpi/session.h"
 
 /* MPI keeps about this much a rank in /dev/shm, unreserved, and must still find room for it. */
-enum { MPI_BYTES_A_RANK = 5 << 20, NAME_LENGTH = 64, LONGEST_MESSAGE = 1 << 30 };
+enum { MPI_BYTES_A_RANK = 5 << 20, NAME_LENGTH = 64 };
 
 typedef struct segment {
     void *memory;
@@ -26,24 +25,27 @@ typedef struct segment {
 } segment;
 
 struct fewcast_host {
-    MPI_Comm ranks, leaders; /* of this node; the first rank of each node */
-    int rank, size;          /* within the node */
+    MPI_Comm all, ranks, leaders; /* the run's; this node's; the first rank of each node */
+    int rank, size;               /* within the node */
     size_t count;
     segment segments[];
 };
 
-fewcast_status fewcast_host_create(size_t segments, fewcast_host **out, fewcast_error *err) {
+fewcast_status fewcast_host_create(MPI_Comm all, size_t segments, fewcast_host **out,
+                                   fewcast_error *err) {
     *out = NULL;
     fewcast_host *node = fewcast_alloc(1, sizeof *node + segments * sizeof(segment));
-    fewcast_status status = fewcast_mpi_agree(node ? FEWCAST_OK : fewcast_out_of_memory(err), err);
+    fewcast_status status =
+        fewcast_mpi_agree_among(all, node ? FEWCAST_OK : fewcast_out_of_memory(err), err);
     if (status != FEWCAST_OK || !node) {
         free(node);
         return status;
     }
-    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node->ranks);
+    node->all = all;
+    MPI_Comm_split_type(all, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node->ranks);
     MPI_Comm_rank(node->ranks, &node->rank);
     MPI_Comm_size(node->ranks, &node->size);
-    MPI_Comm_split(MPI_COMM_WORLD, node->rank == 0 ? 0 : MPI_UNDEFINED, 0, &node->leaders);
+    MPI_Comm_split(all, node->rank == 0 ? 0 : MPI_UNDEFINED, 0, &node->leaders);
     *out = node;
     return FEWCAST_OK;
 }
@@ -63,16 +65,6 @@ void fewcast_host_free(fewcast_host *node) {
 
 bool fewcast_host_leads(const fewcast_host *node) {
     return node->rank == 0;
-}
-
-static void broadcast(void *data, size_t bytes, MPI_Comm ranks) {
-    for (size_t done = 0; done < bytes; done += LONGEST_MESSAGE)
-        MPI_Bcast((char *)data + done, (int)fewcast_min(bytes - done, LONGEST_MESSAGE), MPI_BYTE, 0,
-                  ranks);
-}
-
-void fewcast_broadcast(void *data, size_t bytes) {
-    broadcast(data, bytes, MPI_COMM_WORLD);
 }
 
 /* The largest of the ranks' errno values. */
@@ -139,7 +131,7 @@ static int map_together(const fewcast_host *node, size_t bytes, void **memory) {
 void *fewcast_host_share(fewcast_host *node, size_t bytes, fewcast_warnings *warnings) {
     void *memory = NULL;
     bytes = fewcast_max(bytes, 1);
-    int cause = worst(node->size > 1 ? map_together(node, bytes, &memory) : 0, MPI_COMM_WORLD);
+    int cause = worst(node->size > 1 ? map_together(node, bytes, &memory) : 0, node->all);
     if (cause != 0)
         fewcast_warn(warnings,
                      "ranks cannot share memory through /dev/shm (%s), so each keeps its own copy "
@@ -152,11 +144,14 @@ void *fewcast_host_share(fewcast_host *node, size_t bytes, fewcast_warnings *war
 
 fewcast_status fewcast_host_spread(fewcast_host *node, void **data, size_t bytes,
                                    fewcast_warnings *warnings, fewcast_error *err) {
-    bool root = fewcast_mpi_rank() == 0;
+    int rank = 0;
+    MPI_Comm_rank(node->all, &rank);
+    bool root = rank == 0;
     void *shared = fewcast_host_share(node, bytes, warnings);
     void *own = shared || root ? NULL : fewcast_alloc_aligned(bytes, 1);
     bool ready = shared || root || own;
-    fewcast_status status = fewcast_mpi_agree(ready ? FEWCAST_OK : fewcast_out_of_memory(err), err);
+    fewcast_status status =
+        fewcast_mpi_agree_among(node->all, ready ? FEWCAST_OK : fewcast_out_of_memory(err), err);
     if (status != FEWCAST_OK) {
         free(own);
         return status;
@@ -167,10 +162,10 @@ fewcast_status fewcast_host_spread(fewcast_host *node, void **data, size_t bytes
     }
     if (shared || !root) *data = shared ? shared : own;
     if (!shared) node->segments[node->count++] = (segment){*data, 0};
-    if (node->rank == 0) broadcast(*data, bytes, node->leaders);
+    if (node->rank == 0) fewcast_broadcast(node->leaders, *data, bytes);
     if (shared)
         MPI_Barrier(node->ranks);
     else
-        broadcast(*data, bytes, node->ranks);
+        fewcast_broadcast(node->ranks, *data, bytes);
     return FEWCAST_OK;
 }

@@ -3,6 +3,7 @@
 #ifndef FEWCAST_MPI_HOST_H
 #define FEWCAST_MPI_HOST_H
 
+#include <mpi.h>
 #include <stdbool.h>
 
 #include "base/error.h"
@@ -10,7 +11,8 @@
 typedef struct fewcast_host fewcast_host;
 
 /* `segments` is the most times that it will be asked for memory. */
-fewcast_status fewcast_host_create(size_t segments, fewcast_host **out, fewcast_error *err);
+fewcast_status fewcast_host_create(MPI_Comm all, size_t segments, fewcast_host **out,
+                                   fewcast_error *err);
 /* Releases all the memory that it gave out. Accepts NULL. */
 void fewcast_host_free(fewcast_host *node);
 /* Not collective. True on one rank of each node, rank 0 among them. */
@@ -24,8 +26,5 @@ void *fewcast_host_share(fewcast_host *node, size_t bytes, fewcast_warnings *war
  * shared. On success the node has taken over rank 0's allocation. */
 fewcast_status fewcast_host_spread(fewcast_host *node, void **data, size_t bytes,
                                    fewcast_warnings *warnings, fewcast_error *err);
-
-/* Sends rank 0's bytes to all. */
-void fewcast_broadcast(void *data, size_t bytes);
 
 #endif

@@ -61,7 +61,7 @@ static fewcast_status lead(void *context, fewcast_task *task, fewcast_error *err
     const leader *self = context;
     const fewcast_support_set *set = task->set;
     request call = {set->ways,          set->start[set->ways],    set->vectors.dimensions,
-                    set->vectors.scale, task->integrator->stream, self->config->draws,
+                    set->vectors.scale, task->integrator->stream, self->config->job.draws,
                     task->mds,          task->gaussians};
     pass_request(self->ranks, &call);
     return share_and_solve(self->ranks, &call, task, true, err);

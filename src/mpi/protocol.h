@@ -1,19 +1,28 @@
-/* The messages between rank 0 and the other ranks.
+/* How ranks divide the blocks that a checkpoint lacks.
  *
- * Rank 0 sends block numbers and, exactly once, a dismissal. Each block gets exactly one reply,
- * even when it is dropped because of the dismissal, so no message is left when the ranks part. */
+ * Rank 0 sends each other rank its blocks and, exactly once, an end message. Each block gets
+ * exactly one reply, even when the end message cancels it, so no message is left unreceived. */
 #ifndef FEWCAST_MPI_PROTOCOL_H
 #define FEWCAST_MPI_PROTOCOL_H
 
 #include "base/memory.h"
-#include "mpi/dispatch.h"
+#include "mpi/session.h"
 #include "sweep/blocks.h"
+#include "sweep/run.h"
+#include "sweep/worker.h"
 
-#define FEWCAST_DISMISSAL UINT64_MAX
+#define FEWCAST_NO_MORE_BLOCKS UINT64_MAX
 /* A rank that computes looks at its messages this often. */
 #define FEWCAST_POLL_SECONDS 0.5e-3
 
 enum { FEWCAST_TAG_BLOCK = 1, FEWCAST_TAG_REPLY = 2, FEWCAST_BLOCKS_HELD = 2 };
+
+typedef struct fewcast_dispatch {
+    fewcast_run *run;
+    MPI_Comm comm;
+    fewcast_worker *worker;
+    bool root_computes; /* needed on a lone rank */
+} fewcast_dispatch;
 
 typedef struct fewcast_reply {
     uint64_t block;
@@ -28,9 +37,11 @@ static inline size_t fewcast_reply_room(const fewcast_plan *plan) {
     return fewcast_round_up(sizeof(fewcast_reply) + body, FEWCAST_ALIGNMENT);
 }
 
-/* The two sides, for the blocks that are not joint. They start together, but only rank 0 learns
+/* Collective, with one status for all. */
+fewcast_status fewcast_dispatch_run(fewcast_dispatch *dispatch, fewcast_error *err);
+/* Its two sides, for the blocks that are not joint. They start together, but only rank 0 learns
  * how it ended. */
-fewcast_status fewcast_coordinate(fewcast_dispatch *dispatch, fewcast_error *err);
+fewcast_status fewcast_coordinate(const fewcast_dispatch *dispatch, fewcast_error *err);
 fewcast_status fewcast_serve(const fewcast_dispatch *dispatch, fewcast_error *err);
 
 #endif

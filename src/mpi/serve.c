@@ -1,9 +1,9 @@
-/* The side of the other ranks: they run the blocks that rank 0 sends, with the next in hand. */
+/* The side of the other ranks: they run the blocks that rank 0 sends, with the next one queued. */
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "mpi/protocol.h"
-#include "mpi/session.h"
 #include "mpi/wait.h"
 #include "result/packing.h"
 
@@ -12,36 +12,38 @@ typedef struct server {
     void *record;
     uint64_t queue[FEWCAST_BLOCKS_HELD];
     size_t queued;
-    bool dismissed;
+    bool ended;
     double polled;
 } server;
 
-/* Looking for messages also moves the last reply along. */
-static void receive_orders(server *s) {
-    while (!s->dismissed) {
+/* Probing also lets MPI go on sending the last reply. */
+static void receive_blocks(server *s) {
+    while (!s->ended) {
         int waiting = 0;
-        MPI_Iprobe(0, FEWCAST_TAG_BLOCK, MPI_COMM_WORLD, &waiting, MPI_STATUS_IGNORE);
+        MPI_Iprobe(0, FEWCAST_TAG_BLOCK, s->dispatch->comm, &waiting, MPI_STATUS_IGNORE);
         if (!waiting) return;
         uint64_t index = 0;
-        MPI_Recv(&index, 1, MPI_UINT64_T, 0, FEWCAST_TAG_BLOCK, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-        s->dismissed = index == FEWCAST_DISMISSAL;
-        if (!s->dismissed && s->queued < FEWCAST_BLOCKS_HELD) s->queue[s->queued++] = index;
+        MPI_Recv(&index, 1, MPI_UINT64_T, 0, FEWCAST_TAG_BLOCK, s->dispatch->comm,
+                 MPI_STATUS_IGNORE);
+        s->ended = index == FEWCAST_NO_MORE_BLOCKS;
+        assert(s->ended || s->queued < FEWCAST_BLOCKS_HELD);
+        if (!s->ended) s->queue[s->queued++] = index;
     }
 }
 
-static bool attend(void *context) {
+static bool poll_messages(void *context) {
     server *s = context;
     double now = fewcast_seconds();
     if (now - s->polled < FEWCAST_POLL_SECONDS) return false;
     s->polled = now;
-    receive_orders(s);
-    return s->dismissed || s->dispatch->poll(s->dispatch->context);
+    receive_blocks(s);
+    return s->ended || fewcast_run_poll(s->dispatch->run);
 }
 
-/* False once the rank is dismissed and has answered for every block. */
+/* False once the end message has come and the rank has answered for every block. */
 static bool next_block(server *s, uint64_t *index) {
-    for (double since = fewcast_seconds(); s->queued == 0 && !s->dismissed; fewcast_wait(since))
-        receive_orders(s);
+    for (double since = fewcast_seconds(); s->queued == 0 && !s->ended; fewcast_wait(since))
+        receive_blocks(s);
     if (s->queued == 0) return false;
     *index = s->queue[0];
     memmove(s->queue, s->queue + 1, --s->queued * sizeof *s->queue);
@@ -54,15 +56,15 @@ static size_t answer_next(server *s, void *memory) {
     uint64_t index = 0;
     if (!next_block(s, &index)) return 0;
     const fewcast_dispatch *dispatch = s->dispatch;
-    fewcast_block block = fewcast_plan_block(dispatch->plan, index);
+    fewcast_block block = fewcast_plan_block(dispatch->run->plan, index);
     fewcast_error err = {{0}};
     reply->block = index;
-    reply->status = s->dismissed ? FEWCAST_STOPPED
-                                 : fewcast_worker_run(dispatch->worker, &block, NULL, attend, s,
-                                                      s->record, &err);
+    reply->status = s->ended ? FEWCAST_STOPPED
+                             : fewcast_worker_run(dispatch->worker, &block, NULL, poll_messages, s,
+                                                  s->record, &err);
     if (reply->status == FEWCAST_OK) {
         reply->bytes = fewcast_pack_record(
-            s->record, fewcast_shape_of_record(dispatch->plan, &block), reply->body);
+            s->record, fewcast_shape_of_record(dispatch->run->plan, &block), reply->body);
     } else {
         reply->bytes = sizeof err;
         memcpy(reply->body, &err, sizeof err);
@@ -75,8 +77,8 @@ static void serve_all(server *s, char *replies, size_t room) {
     size_t bytes = answer_next(s, replies);
     for (size_t turn = 0; bytes > 0; turn ^= 1U) {
         MPI_Request send = MPI_REQUEST_NULL;
-        MPI_Isend(replies + turn * room, (int)bytes, MPI_BYTE, 0, FEWCAST_TAG_REPLY, MPI_COMM_WORLD,
-                  &send);
+        MPI_Isend(replies + turn * room, (int)bytes, MPI_BYTE, 0, FEWCAST_TAG_REPLY,
+                  s->dispatch->comm, &send);
         bytes = answer_next(s, replies + (turn ^ 1U) * room);
         fewcast_wait_until(send);
         MPI_Wait(&send, MPI_STATUS_IGNORE);
@@ -85,10 +87,10 @@ static void serve_all(server *s, char *replies, size_t room) {
 
 fewcast_status fewcast_serve(const fewcast_dispatch *dispatch, fewcast_error *err) {
     server s = {.dispatch = dispatch};
-    size_t room = fewcast_reply_room(dispatch->plan);
+    size_t room = fewcast_reply_room(dispatch->run->plan);
     char *replies = fewcast_alloc(3, room);
-    fewcast_status status =
-        fewcast_mpi_agree(replies ? FEWCAST_OK : fewcast_out_of_memory(err), err);
+    fewcast_status status = fewcast_mpi_agree_among(
+        dispatch->comm, replies ? FEWCAST_OK : fewcast_out_of_memory(err), err);
     if (replies && status == FEWCAST_OK) {
         s.record = replies + 2 * room;
         serve_all(&s, replies, room);

@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stdlib.h>
 
+#include "base/memory.h"
 #include "mpi/launcher.h"
 #include "mpi/wait.h"
 
@@ -65,4 +66,10 @@ fewcast_status fewcast_mpi_agree_among(MPI_Comm ranks, fewcast_status status, fe
     MPI_Bcast(shared.message, sizeof shared.message, MPI_CHAR, first, ranks);
     if (err) *err = shared;
     return (fewcast_status)code;
+}
+
+void fewcast_broadcast(MPI_Comm ranks, void *data, size_t bytes) {
+    enum { LONGEST = 1 << 30 }; /* MPI counts in ints */
+    for (size_t done = 0; done < bytes; done += LONGEST)
+        MPI_Bcast((char *)data + done, (int)fewcast_min(bytes - done, LONGEST), MPI_BYTE, 0, ranks);
 }

@@ -1,4 +1,4 @@
-/* The start and end of MPI in this process. */
+/* The start and end of MPI in this process, and the collective calls that all its users need. */
 #ifndef FEWCAST_MPI_SESSION_H
 #define FEWCAST_MPI_SESSION_H
 
@@ -18,5 +18,7 @@ int fewcast_mpi_size(void);
 /* Collective once MPI is started. Gives every rank the first failure, with its message. */
 fewcast_status fewcast_mpi_agree(fewcast_status status, fewcast_error *err);
 fewcast_status fewcast_mpi_agree_among(MPI_Comm ranks, fewcast_status status, fewcast_error *err);
+/* Collective. Sends rank 0's bytes, of any number, to all. */
+void fewcast_broadcast(MPI_Comm ranks, void *data, size_t bytes);
 
 #endif

@@ -64,8 +64,8 @@ static fewcast_status choose_defaults(fewcast_prediction *prediction, fewcast_so
 
 fewcast_status fewcast_choose_estimators(fewcast_prediction *prediction,
                                          const fewcast_config *config, fewcast_error *err) {
-    const fewcast_estimators *asked = &config->estimators;
-    if (asked->count == 0) return choose_defaults(prediction, config->solver, err);
+    const fewcast_estimators *asked = &config->job.estimators;
+    if (asked->count == 0) return choose_defaults(prediction, config->job.solver, err);
     const fewcast_loaded *loaded = &prediction->loaded;
     fewcast_estimators *out = &prediction->estimators;
     for (size_t i = 0; i < asked->count; i++) {

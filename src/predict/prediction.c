@@ -58,7 +58,7 @@ static bool solves_jointly(const fewcast_prediction *prediction, const fewcast_c
     const fewcast_pool *pool = prediction->loaded.pool;
     fewcast_task_size size = {(double)pool->classes, (double)pool->rows, (double)pool->dimensions};
     return config->solve &&
-           fewcast_solves_jointly(config->solver, &prediction->estimators, size, 1);
+           fewcast_solves_jointly(config->job.solver, &prediction->estimators, size, 1);
 }
 
 static fewcast_status check_stop(const fewcast_config *config, fewcast_error *err) {
@@ -181,23 +181,23 @@ fewcast_status fewcast_prediction_compute(fewcast_prediction *prediction,
     if (status == FEWCAST_OK && config->priors)
         status = read_priors(prediction, config->priors, err);
     if (status == FEWCAST_OK)
-        status = fewcast_episode_of_pool(pool, config->seed, &prediction->arena,
+        status = fewcast_episode_of_pool(pool, config->job.seed, &prediction->arena,
                                          &prediction->episode, err);
     if (status != FEWCAST_OK) return status;
 
     fewcast_integrator integrator = {0};
     fewcast_integrator_begin(&integrator, &prediction->episode.stream, pool->classes,
-                             config->draws);
+                             config->job.draws);
     prediction->set = fewcast_support_set_of(pool, &prediction->episode);
     fewcast_task task = {.set = &prediction->set,
                          .classifier = fewcast_default_classifier(),
                          .calibration = prediction->loaded.calibration,
-                         .mds = config->mds,
+                         .mds = config->job.mds,
                          .integrator = &integrator,
                          .arena = &prediction->arena};
     status = run_estimators(prediction, config, &task, err);
     fewcast_integrator_free(&integrator);
-    if (status == FEWCAST_OK) add_warnings(prediction, config->mds);
+    if (status == FEWCAST_OK) add_warnings(prediction, config->job.mds);
     return status;
 }
 

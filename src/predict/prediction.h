@@ -5,22 +5,7 @@
 #include "estimate/fewcast/forecast.h"
 #include "fewcast/fewcast.h"
 #include "io/load.h"
-
-/* What the user asked for. Strings and the estimators' items are owned. */
-struct fewcast_config {
-    fewcast_bank_spec bank;        /* its path is not used */
-    fewcast_estimators estimators; /* empty: the defaults */
-    double target;                 /* 0 is none */
-    char *priors;
-    uint64_t draws, seed;
-    fewcast_mds mds;
-    fewcast_solver solver;
-    fewcast_stop_fn *stop;
-    void *stop_context;
-    /* NULL, or solves the task's wanted Gaussian models on several ranks. */
-    fewcast_status (*solve)(void *context, fewcast_task *task, fewcast_error *err);
-    void *solve_context;
-};
+#include "job/config.h"
 
 typedef struct fewcast_confused_pair {
     size_t from, to; /* `from` loses the larger share to the other */

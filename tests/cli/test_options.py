@@ -1,6 +1,7 @@
 """Flags, job files, help and exit statuses: what every command shares."""
 
 import gzip
+import json
 import re
 import shutil
 import subprocess
@@ -46,9 +47,8 @@ def test_help_lists_only_options_that_the_command_takes(name):
     flags = re.findall(r"^  (--[a-z-]+)", text, re.MULTILINE)
     assert flags
     assert len(flags) == len(set(flags))
-    assert "has no option --nonsense" in refused(
-        name, *(f"{flag}=1" for flag in flags), "--nonsense"
-    )
+    for flag in flags:
+        assert f"{flag} needs a value" in refused(name, f"{flag}=")
 
 
 @pytest.mark.parametrize(
@@ -57,6 +57,17 @@ def test_help_lists_only_options_that_the_command_takes(name):
         ("swep", "did you mean 'sweep'?"),
         ("sweep --episods 3", "did you mean --episodes?"),
         ("sweep --est loo", "did you mean --estimators?"),
+        ("sweep --episode=3", "has no option --episode;"),
+        ("sweep --episod", "has no option --episod;"),
+        ("sweep --s 3", "has no option --s;"),
+        ("sweep -output o.nc", "did you mean --output?"),
+        ("sweep -qo o.nc", "has no option -qo"),
+        ("predict x -o o.nc", "has no option -o"),
+        ("sweep -o", "--output needs a value"),
+        ("sweep --bank --", "--bank needs a value"),
+        ("sweep --force=perhaps", "expected yes or no"),
+        ("sweep --force yes", "cannot read the job file"),
+        ("sweep --solver loca", "auto, local or scalapack"),
         ("sweep -ways 3", "did you mean --ways?"),
         ("inspect x --shots 3", "inspect has no option --shots"),
         ("sweep --bank --ways 3", "--bank needs a value"),
@@ -79,6 +90,52 @@ def test_help_lists_only_options_that_the_command_takes(name):
 )
 def test_bad_usage_names_its_cause(arguments, message):
     assert message in refused(*arguments.split())
+
+
+@pytest.mark.parametrize("env", [{}, {"POSIXLY_CORRECT": "1"}])
+def test_flags_and_operands_mix_and_values_may_start_with_dashes(folder, expected, tmp_path, env):
+    shutil.copy(folder / "bank.npz", tmp_path)
+    for name in ("job.ini", "--job.ini"):
+        (tmp_path / name).write_text(JOB)
+    run("sweep", "job.ini", "-q", "--force=no", "-o", "-a.nc", cwd=tmp_path, env=env)
+    run("sweep", "--output=--b.nc", "--", "--job.ini", cwd=tmp_path, env=env)
+    for name in ("-a.nc", "--b.nc"):
+        assert_identical(xarray.load_dataset(tmp_path / name), expected)
+
+
+def events(*arguments, **options):
+    done = run("sweep", "--events", *arguments, **options)
+    assert "fewcast:" not in done.stderr
+    return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+@pytest.mark.parametrize("ranks", [None, 2])
+def test_events_carry_progress_warnings_and_errors(folder, tmp_path, ranks):
+    job = ["--bank", folder / "bank.npz", *SMALL, "-o", tmp_path / "out.nc"]
+    found = events(*job, "--sampler", "meta-dataset", ranks=ranks)
+    assert found[0]["event"] == "warning"
+    assert "are ignored" in found[0]["message"]
+    progress = [event for event in found if event["event"] == "progress"]
+    assert (progress[0]["tasks_done"], progress[0]["seconds_left"]) == (0, None)
+    assert progress[-1]["tasks_done"] == progress[-1]["tasks"] == 4
+    assert progress[-1]["ranks"] == (ranks or 1)
+
+    (error,) = events("--bank", 'a"\n\udce9.npz', "-o", tmp_path / "o.nc", ranks=ranks, status=2)
+    assert error["event"] == "error"
+    assert 'a"\né.npz' in error["message"]
+    stopped = events(*job, "--force", "--time-limit", "0.000001", ranks=ranks, status=75)[-1]
+    assert stopped["event"] == "stopped"
+
+
+def test_the_recorded_job_holds_every_option_of_the_job(folder, tmp_path):
+    given = {"episodes": "3", "sampler": "uneven", "ways": "2,4", "shots": "2:4", "queries": "7"}
+    given |= {"reserve": "9", "min-queries": "6", "seed": "5", "estimators": "loo,paper"}
+    given |= {"draws": "77", "mds": "classical", "solver": "local", "gram-memory": "1024"}
+    given |= {"shard": "1/2", "name": '"x"', "classes": '"0:5"', "drop-duplicates": "yes"}
+    given |= {"bank": f'"{folder}/bank.npz"', "join": f'"{folder}/other.npz"'}
+    flags = [f"--{name}=" + value.strip('"') for name, value in given.items()]
+    recorded = sweep(tmp_path / "out.nc", *flags).attrs["job"]
+    assert dict(re.findall(r"(?m)^(.*) = (.*)$", recorded)) == given
 
 
 def test_no_command_is_bad_usage():

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/settings.h"
+#include "api/handles.h"
 #include "harness.h"
 
 static void read_catalogue(const char *path) {
@@ -27,15 +27,11 @@ static void read_labels(const char *path, size_t size) {
 }
 
 static void read_job(const char *path) {
-    size_t count = 0;
-    const fewcast_command *sweep = fewcast_command_table(&count);
-    while (sweep->bit != FEWCAST_FOR_SWEEP)
-        sweep++;
-    fewcast_options options;
+    fewcast_config config;
     fewcast_error err = {""};
-    (void)fuzz_accepted(fewcast_options_parse(sweep, 1, (char *[]){(char *)path}, &options, &err),
-                        &err);
-    fewcast_options_clear(&options);
+    (void)fuzz_accepted(
+        fewcast_config_resolve(&(fewcast_config){0}, FEWCAST_FOR_SWEEP, path, &config, &err), &err);
+    fewcast_config_clear(&config);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

@@ -1,4 +1,4 @@
-#include "cli/amounts.h"
+#include "job/amounts.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,6 +1,6 @@
 /* Counts, sizes and times as people read them. */
-#ifndef FEWCAST_CLI_AMOUNTS_H
-#define FEWCAST_CLI_AMOUNTS_H
+#ifndef FEWCAST_JOB_AMOUNTS_H
+#define FEWCAST_JOB_AMOUNTS_H
 
 #include <stdint.h>
 

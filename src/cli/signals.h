@@ -1,9 +1,8 @@
 /* The signals that ask a run to save its work and stop. */
-#ifndef FEWCAST_MPI_SIGNALS_H
-#define FEWCAST_MPI_SIGNALS_H
+#ifndef FEWCAST_CLI_SIGNALS_H
+#define FEWCAST_CLI_SIGNALS_H
 
-/* Catches SIGUSR1, SIGTERM, SIGHUP and SIGINT for the rest of the process. A second SIGINT kills.
- */
+/* Catches SIGUSR1, SIGTERM, SIGHUP and SIGINT from now on. A second SIGINT kills. */
 void fewcast_signals_catch(void);
 /* The name of the signal that came, or NULL. */
 const char *fewcast_signal_caught(void);

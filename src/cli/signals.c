@@ -1,4 +1,4 @@
-#include "mpi/signals.h"
+#include "cli/signals.h"
 
 #include <signal.h>
 #include <stdbool.h>
@@ -13,7 +13,7 @@ static const struct {
                {SIGHUP, "SIGHUP", true},
                {SIGINT, "SIGINT", true}};
 
-static volatile sig_atomic_t caught; /* a handler can reach nothing else */
+static volatile sig_atomic_t caught; /* global, because a handler gets no context */
 
 static void note_signal(int number) {
     caught = number;
@@ -23,9 +23,9 @@ void fewcast_signals_catch(void) {
     for (size_t i = 0; i < sizeof SIGNALS / sizeof *SIGNALS; i++) {
         struct sigaction old;
         (void)sigaction(SIGNALS[i].number, NULL, &old);
-        /* As nohup and a shell's background jobs ask. */
+        /* nohup and a shell's background jobs ignore these on purpose. */
         if (SIGNALS[i].from_terminal && old.sa_handler == SIG_IGN) continue;
-        /* Slurm may send SIGTERM twice, so only the keyboard can insist. */
+        /* Slurm may send SIGTERM twice, so only a second SIGINT kills. */
         struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
         if (SIGNALS[i].number == SIGINT) action.sa_flags |= (int)SA_RESETHAND;
         (void)sigemptyset(&action.sa_mask);

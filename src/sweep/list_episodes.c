@@ -1,13 +1,10 @@
-/* fewcast catalogue */
+#include "sweep/list_episodes.h"
+
 #include <errno.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
-#include "cli/command.h"
-#include "cli/console.h"
-#include "cli/job_files.h"
 #include "io/atomic_file.h"
 
 static fewcast_status check_one_shape(const fewcast_plan *plan, fewcast_error *err) {
@@ -70,39 +67,31 @@ static fewcast_status write_file(fewcast_atomic_file *target, const fewcast_plan
     return status == FEWCAST_OK ? fewcast_atomic_commit(target, err) : status;
 }
 
-static fewcast_status claim_output(const fewcast_options *options, fewcast_atomic_file *target,
+static fewcast_status claim_output(const fewcast_config *config, fewcast_atomic_file *target,
                                    fewcast_error *err) {
-    fewcast_status status = fewcast_atomic_begin(options->output, false, target, err);
+    fewcast_status status = fewcast_atomic_begin(config->output, false, target, err);
     struct stat found;
-    if (status != FEWCAST_OK || options->force || stat(options->output, &found) != 0 ||
+    if (status != FEWCAST_OK || config->force || stat(config->output, &found) != 0 ||
         found.st_size == 0)
         return status;
     return fewcast_fail(err, FEWCAST_BAD_INPUT,
                         "%s exists; give another --output, or --force to replace it",
-                        options->output);
+                        config->output);
 }
 
-fewcast_status fewcast_command_catalogue(fewcast_options *options, fewcast_error *err) {
+fewcast_status fewcast_list_episodes(fewcast_run *run, FILE *stream, fewcast_error *err) {
+    fewcast_config *config = run->config;
     fewcast_atomic_file target = {0};
-    fewcast_warnings warnings = {0};
-    fewcast_inputs inputs;
-    fewcast_plan *plan = NULL;
-    bool to_file = options->output && strcmp(options->output, "-") != 0;
-    fewcast_status status = fewcast_inputs_init(&inputs, &options->job, err);
-    if (status == FEWCAST_OK && to_file) status = claim_output(options, &target, err);
+    bool to_file = config->output && strcmp(config->output, "-") != 0;
+    fewcast_status status = to_file ? claim_output(config, &target, err) : FEWCAST_OK;
     /* A plan wants an estimator, though none bears on the episodes. */
     if (status == FEWCAST_OK)
-        status = fewcast_estimators_parse("loo", &options->job.estimators, err);
-    if (status == FEWCAST_OK) status = fewcast_job_read_inputs(&inputs, NULL, err);
-    if (status == FEWCAST_OK) status = fewcast_inputs_plan(&inputs, &warnings, &plan, err);
-    if (status == FEWCAST_OK) status = check_one_shape(plan, err);
-    if (status == FEWCAST_OK) {
-        fewcast_print_warnings(&warnings);
-        status = to_file ? write_file(&target, plan, err) : write_episodes(stdout, plan, err);
-    }
-    fewcast_warnings_clear(&warnings);
-    fewcast_plan_free(plan);
-    fewcast_inputs_clear(&inputs);
+        status = fewcast_estimators_parse("loo", &config->job.estimators, err);
+    if (status == FEWCAST_OK) status = fewcast_run_prepare(run, err);
+    if (status == FEWCAST_OK) status = check_one_shape(run->plan, err);
+    if (status == FEWCAST_OK)
+        status =
+            to_file ? write_file(&target, run->plan, err) : write_episodes(stream, run->plan, err);
     fewcast_atomic_clear(&target);
     return status;
 }

@@ -1,22 +1,17 @@
-/* Job files: "key = value" lines with the names of the flags, and [bank NAME] sections. */
+#include "job/job_file.h"
+
 #include <ctype.h>
 #include <ini.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-#include "cli/settings.h"
-#include "io/read.h"
-
-enum {
-    LONGEST_KEY = 64,
-    JOB_COMMANDS =
-        FEWCAST_FOR_SWEEP | FEWCAST_FOR_CALIBRATE | FEWCAST_FOR_STUDY | FEWCAST_FOR_CATALOGUE
-};
+enum { LONGEST_KEY = 64 };
 
 typedef struct {
-    const fewcast_command *command;
+    unsigned command;
     const char *path;
     fewcast_settings *settings;
     char *rest;          /* of the text */
@@ -98,42 +93,37 @@ static fewcast_status start_section(job_reader *reader, char *line) {
     *end = '\0';
     char *title = trim(line + 1);
     reader->section_line = reader->line_number;
-    reader->commands = JOB_COMMANDS;
+    reader->commands = FEWCAST_FOR_JOBS;
     reader->bank = 0;
     if (strcasecmp(title, "job") == 0 || strcasecmp(title, "fewcast") == 0) return FEWCAST_OK;
     if (strncasecmp(title, "bank", 4) == 0 && strchr(" \t:.", title[4])) {
         reader->bank = ++reader->settings->bank_count;
         const char *name = title[4] ? bare_value(title + 5) : "";
         if (!*name) return FEWCAST_OK;
-        return add(reader, fewcast_option_find("name", JOB_COMMANDS), name, reader->bank);
+        return add(reader, fewcast_option_find("name", FEWCAST_FOR_JOBS), name, reader->bank);
     }
-    size_t count = 0;
-    const fewcast_command *commands = fewcast_command_table(&count);
-    for (size_t i = 0; i < count; i++) {
-        if (!(commands[i].bit & JOB_COMMANDS) || strcasecmp(title, commands[i].name) != 0) continue;
-        reader->commands = commands[i].bit;
-        /* A catalogue lists a sweep's episodes. */
-        if (commands[i].bit == FEWCAST_FOR_SWEEP) reader->commands |= FEWCAST_FOR_CATALOGUE;
-        return FEWCAST_OK;
-    }
+    reader->commands = fewcast_command_bit(title) & FEWCAST_FOR_JOBS;
+    /* A catalogue lists a sweep's episodes. */
+    if (reader->commands == FEWCAST_FOR_SWEEP) reader->commands |= FEWCAST_FOR_CATALOGUE;
+    if (reader->commands) return FEWCAST_OK;
     return fewcast_fail(reader->err, FEWCAST_BAD_INPUT,
                         "unknown section [%s]; expected [bank NAME], [job] or a command's name",
                         title);
 }
 
 static fewcast_status unknown_key(const job_reader *reader, const char *typed, const char *key) {
-    const char *nearest = fewcast_option_suggest(key, JOB_COMMANDS);
+    const char *nearest = fewcast_option_suggest(key, FEWCAST_FOR_JOBS);
     if (nearest)
         return fewcast_fail(reader->err, FEWCAST_BAD_INPUT, "unknown key '%s'; did you mean '%s'?",
                             typed, nearest);
     return fewcast_fail(reader->err, FEWCAST_BAD_INPUT,
                         "unknown key '%s'; the keys are the options in 'fewcast %s --help'", typed,
-                        reader->command->name);
+                        fewcast_command_name(reader->command));
 }
 
 /* One file serves several commands, each of which passes over the keys of the others. */
 static bool is_for_another_command(const job_reader *reader, const char *key) {
-    unsigned bit = reader->command->bit;
+    unsigned bit = reader->command;
     if (!(reader->commands & bit) || !fewcast_option_find(key, bit)) return true;
     bool names_the_result = strcmp(key, "output") == 0 || strcmp(key, "force") == 0;
     return bit == FEWCAST_FOR_CATALOGUE && reader->commands != bit && names_the_result;
@@ -144,10 +134,10 @@ static fewcast_status read_key(job_reader *reader, const char *typed, const char
     normalise_key(typed, key);
     if (reader->bank && (strcmp(key, "path") == 0 || strcmp(key, "file") == 0))
         memcpy(key, "bank", sizeof "bank");
-    if (!fewcast_option_find(key, JOB_COMMANDS)) return unknown_key(reader, typed, key);
+    if (!fewcast_option_find(key, FEWCAST_FOR_JOBS)) return unknown_key(reader, typed, key);
     if (is_for_another_command(reader, key)) return FEWCAST_OK;
 
-    const fewcast_option *option = fewcast_option_find(key, reader->command->bit);
+    const fewcast_option *option = fewcast_option_find(key, reader->command);
     if (!*value) return fewcast_fail(reader->err, FEWCAST_BAD_INPUT, "'%s' has no value", typed);
     if (reader->bank && option->group != FEWCAST_GROUP_BANK)
         return fewcast_fail(reader->err, FEWCAST_BAD_INPUT,
@@ -155,8 +145,8 @@ static fewcast_status read_key(job_reader *reader, const char *typed, const char
                             typed);
     size_t bank = reader->bank;
     if (!bank && strcmp(key, "bank") == 0) bank = ++reader->settings->bank_count;
-    const fewcast_setting *earlier = fewcast_settings_find(reader->settings, option, bank);
-    if (earlier && earlier->line > reader->section_line && !fewcast_option_repeats(option))
+    const fewcast_setting *earlier = fewcast_settings_find(reader->settings, key, bank);
+    if (earlier && earlier->line > reader->section_line && option->type != FEWCAST_VALUE_STRINGS)
         return fewcast_fail(
             reader->err, FEWCAST_BAD_INPUT, "'%s' is already set on line %zu%s", typed,
             earlier->line,
@@ -187,22 +177,15 @@ static int on_key(void *context, const char *section, const char *name, const ch
     return 1;
 }
 
-fewcast_status fewcast_read_job_file(const fewcast_command *command, const char *path,
-                                     fewcast_settings *settings, fewcast_error *err) {
-    fewcast_text text = {0};
-    fewcast_status status = fewcast_read_text(path, &text, err);
-    if (status != FEWCAST_OK) {
-        fewcast_error_prefix(err, "cannot read the job file (features are given as --bank FILE)");
-        return status;
-    }
+fewcast_status fewcast_job_file_parse(unsigned command, const char *path, char *text,
+                                      fewcast_settings *keys, fewcast_error *err) {
     job_reader reader = {.command = command,
                          .path = path,
-                         .settings = settings,
-                         .rest = text.data,
-                         .commands = JOB_COMMANDS,
+                         .settings = keys,
+                         .rest = text,
+                         .commands = FEWCAST_FOR_JOBS,
                          .err = err};
     int bad_line = ini_parse_stream(next_line, &reader, on_key, &reader);
-    fewcast_text_free(&text);
     if (bad_line < 0) return fewcast_out_of_memory(err);
     if (bad_line > 0)
         return fewcast_fail(err, FEWCAST_BAD_INPUT,
@@ -211,4 +194,37 @@ fewcast_status fewcast_read_job_file(const fewcast_command *command, const char 
     if (reader.status != FEWCAST_OK)
         fewcast_error_prefix(err, "%s, line %zu", path, reader.line_number);
     return reader.status;
+}
+
+static void write_key(const fewcast_option *option, const void *owner, fewcast_text *out) {
+    fewcast_strings texts = fewcast_value_texts(option->type, fewcast_option_field(option, owner));
+    for (size_t i = 0; i < texts.count; i++) {
+        char absolute[PATH_MAX];
+        const char *text = texts.items[i];
+        if (fewcast_option_is_path(option) && strcmp(text, "-") != 0 && realpath(text, absolute))
+            text = absolute;
+        const char *quote = strchr(text, '"') ? "'" : "\"";
+        fewcast_text_printf(out, "%s = %s%s%s\n", option->name, quote, text, quote);
+    }
+    fewcast_text value = {0};
+    if (texts.count == 0) fewcast_option_format(option, owner, &value);
+    /* Without a default, 0 stands for an option that was not given. */
+    if (value.length > 0 && (option->preset || strcmp(value.data, "0") != 0))
+        fewcast_text_printf(out, "%s = %s\n", option->name, value.data);
+    out->failed |= value.failed;
+    fewcast_text_free(&value);
+}
+
+void fewcast_job_file_format(const fewcast_job *job, fewcast_text *out) {
+    size_t count = 0;
+    const fewcast_option *table = fewcast_option_table(&count);
+    for (const fewcast_option *row = table; row < table + count; row++)
+        if ((row->commands & FEWCAST_FOR_SWEEP) && row->group != FEWCAST_GROUP_BANK &&
+            row->offset < sizeof *job && !(job->catalogue && row->parse == fewcast_value_sampler))
+            write_key(row, job, out);
+    for (size_t b = 0; b < job->bank_count; b++) {
+        fewcast_text_printf(out, "\n[bank]\n");
+        for (const fewcast_option *row = table; row < table + count; row++)
+            if (row->group == FEWCAST_GROUP_BANK) write_key(row, &job->banks[b], out);
+    }
 }

@@ -1,0 +1,46 @@
+/* The value of every option. A new one is a field here or in job.h, and a row in option_table.c. */
+#ifndef FEWCAST_JOB_CONFIG_H
+#define FEWCAST_JOB_CONFIG_H
+
+#include "data/synth.h"
+#include "fewcast/fewcast.h"
+#include "job/job.h"
+
+/* What a command line, a job file or a caller says, in its order and as text. Starts as {0}. */
+typedef struct fewcast_settings {
+    struct fewcast_setting {
+        const struct fewcast_option *option;
+        char *value;
+        size_t bank; /* from 1; 0 for every bank, and for options that are no bank's */
+        size_t line; /* in the job file; 0 for a flag */
+    } * items;
+    size_t count, bank_count;
+} fewcast_settings;
+typedef struct fewcast_setting fewcast_setting;
+
+/* Strings and lists are owned, and NULL when not given. */
+struct fewcast_config {
+    fewcast_job job;        /* first, so that an option's offset serves for a job too */
+    fewcast_bank_spec bank; /* for reading one file, and predicting from it */
+    char *output, *html, *csv, *figures;
+    bool force, quiet, json, events, dry_run;
+    double time_limit; /* seconds; 0 is none */
+    double target;     /* 0 is none */
+    char *priors;
+    fewcast_strings tests, test_labels;
+    fewcast_strings only; /* the banks that a report shows */
+    fewcast_synth synth;
+
+    unsigned command;         /* the FEWCAST_FOR_ bit of the command whose defaults it has */
+    fewcast_settings flags;   /* all that was set, for building a job */
+    fewcast_strings operands; /* a command line's other words */
+    fewcast_stop_fn *stop;
+    fewcast_progress_fn *progress;
+    fewcast_warning_fn *warn;
+    void *stop_context, *progress_context, *warn_context;
+    /* NULL, or solves the task's wanted Gaussian models on several ranks. */
+    fewcast_status (*solve)(void *context, fewcast_task *task, fewcast_error *err);
+    void *solve_context;
+};
+
+#endif

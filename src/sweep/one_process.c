@@ -1,0 +1,39 @@
+/* The ranks of a run that has only the caller's thread. */
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "sweep/blocks.h"
+#include "sweep/run.h"
+#include "sweep/worker.h"
+
+static fewcast_status agree(const fewcast_ranks *ranks, fewcast_status status, fewcast_error *err) {
+    (void)ranks;
+    (void)err;
+    return status;
+}
+
+static fewcast_status compute(fewcast_run *run, fewcast_error *err) {
+    const fewcast_plan *plan = run->plan;
+    if (fewcast_plan_has_joint(plan))
+        return fewcast_fail(err, FEWCAST_NEEDS_MPI,
+                            "this job's Gaussian models go to ScaLAPACK, which needs the fewcast "
+                            "program or libfewcast_mpi; or set the solver to local");
+    fewcast_worker *worker = NULL;
+    void *record = fewcast_alloc(1, fewcast_plan_most_bytes(plan));
+    fewcast_status status =
+        record ? fewcast_worker_create(plan, NULL, &worker, err) : fewcast_out_of_memory(err);
+    for (uint64_t index = 0; index < plan->block_count && status == FEWCAST_OK; index++) {
+        if (fewcast_checkpoint_has(&run->checkpoint, index)) continue;
+        fewcast_block block = fewcast_plan_block(plan, index);
+        status = fewcast_run_poll(run)
+                     ? FEWCAST_STOPPED
+                     : fewcast_worker_run(worker, &block, NULL, fewcast_run_poll, run, record, err);
+        if (status == FEWCAST_OK)
+            status = fewcast_checkpoint_save(&run->checkpoint, index, record, err);
+    }
+    fewcast_worker_free(worker);
+    free(record);
+    return status;
+}
+
+const fewcast_ranks fewcast_one_process = {.count = 1, .agree = agree, .compute = compute};

@@ -1,0 +1,236 @@
+#include "sweep/run.h"
+
+#include <assert.h>
+#include <math.h>
+#include <stdlib.h>
+#include <sys/statvfs.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "io/atomic_file.h"
+#include "io/read.h"
+#include "job/amounts.h"
+#include "job/job_file.h"
+#include "result/fingerprint.h"
+#include "result/result_writer.h"
+#include "sweep/blocks.h"
+#include "sweep/calibrate.h"
+
+static const double PROGRESS_SECONDS = 0.1;
+
+static bool calibrates(const fewcast_run *run) {
+    return run->config->command == FEWCAST_FOR_CALIBRATE;
+}
+
+static fewcast_status claim_output(fewcast_run *run, fewcast_error *err) {
+    const fewcast_config *config = run->config;
+    if (!config->output || config->command == FEWCAST_FOR_CATALOGUE) return FEWCAST_OK;
+    fewcast_text *path = &run->result_path;
+    fewcast_text_printf(path, "%s", config->output);
+    fewcast_status status = path->failed ? fewcast_out_of_memory(err) : FEWCAST_OK;
+    if (status == FEWCAST_OK && calibrates(run))
+        status = fewcast_calibrate_claim(config, path, err);
+    if (status != FEWCAST_OK) return status;
+    if (!config->dry_run)
+        return fewcast_checkpoint_open(&run->checkpoint, path->data, (uint32_t)run->ranks->count,
+                                       &run->warnings, err);
+    fewcast_atomic_file trial;
+    status = fewcast_atomic_begin(path->data, false, &trial, err);
+    fewcast_atomic_clear(&trial);
+    return status;
+}
+
+static fewcast_status read_inputs(fewcast_run *run, fewcast_error *err) {
+    const fewcast_job *job = &run->config->job;
+    fewcast_status status = FEWCAST_OK;
+    if (job->catalogue) status = fewcast_read_catalogue(job->catalogue, &run->catalogue, err);
+    run->owned_catalogue = run->catalogue;
+    for (size_t b = 0; b < job->bank_count && status == FEWCAST_OK; b++)
+        status = fewcast_load(&job->banks[b], &run->warnings, &run->banks[b], err);
+    if (status != FEWCAST_OK || !calibrates(run)) return status;
+    fewcast_loaded *bank = run->banks;
+    return fewcast_calibration_begin(&run->calibrating, job, bank->pool, &bank->preprocess,
+                                     &bank->calibration, err);
+}
+
+fewcast_status fewcast_run_plan(fewcast_run *run, fewcast_error *err) {
+    const fewcast_job *job = &run->config->job;
+    for (size_t b = 0; b < job->bank_count; b++)
+        run->sources[b] = (fewcast_source){run->banks[b].pool, run->banks[b].calibration};
+    return fewcast_plan_create(job, run->sources, job->catalogue ? &run->catalogue : NULL,
+                               &run->warnings, &run->plan, err);
+}
+
+static fewcast_status resume(fewcast_run *run, fewcast_error *err) {
+    for (size_t b = 0; b < run->config->job.bank_count; b++) {
+        fewcast_text steps = {0};
+        fewcast_preprocess_format(&run->banks[b].preprocess, &steps);
+        run->preprocess[b] = steps.data;
+        if (steps.failed) return fewcast_out_of_memory(err);
+    }
+    fewcast_fingerprint(run->plan, (const char *const *)run->preprocess, &run->fingerprint);
+    if (run->fingerprint.failed) return fewcast_out_of_memory(err);
+    return fewcast_checkpoint_resume(&run->checkpoint, run->plan, run->fingerprint.data,
+                                     run->config->force, &run->warnings, err);
+}
+
+static void warn_of_disk(fewcast_run *run) {
+    const fewcast_plan *plan = run->plan;
+    struct statvfs disk;
+    if (statvfs(fewcast_journal_path(run->checkpoint.journal), &disk) != 0 || disk.f_blocks == 0 ||
+        plan->task_count == 0)
+        return;
+    double left = 1 - (double)run->checkpoint.tasks_done / (double)plan->task_count;
+    double needed = fewcast_result_bytes(plan) + left * fewcast_journal_bytes(plan);
+    double room = (double)disk.f_bavail * (double)disk.f_frsize;
+    if (needed > room)
+        fewcast_warn(&run->warnings, "%s and its journal need %s more, and the disk has %s free",
+                     run->result_path.data, fewcast_amount_bytes(needed).text,
+                     fewcast_amount_bytes(room).text);
+}
+
+fewcast_status fewcast_run_prepare(fewcast_run *run, fewcast_error *err) {
+    fewcast_job *job = &run->config->job;
+    assert(job->bank_count > 0 && !run->banks);
+    run->started = fewcast_seconds();
+    run->banks = fewcast_alloc(job->bank_count, sizeof *run->banks);
+    run->sources = fewcast_alloc(job->bank_count, sizeof *run->sources);
+    run->preprocess = fewcast_alloc(job->bank_count, sizeof *run->preprocess);
+    if (!run->banks || !run->sources || !run->preprocess) return fewcast_out_of_memory(err);
+    fewcast_status status =
+        calibrates(run) ? fewcast_calibration_sweep_init(&run->calibrating, job, err) : FEWCAST_OK;
+    if (status != FEWCAST_OK || run->ranks->rank != 0) return status;
+    status = claim_output(run, err);
+    if (status == FEWCAST_OK) status = read_inputs(run, err);
+    if (status == FEWCAST_OK) status = fewcast_run_plan(run, err);
+    if (status != FEWCAST_OK || !run->checkpoint.journal) return status;
+    status = resume(run, err);
+    run->was_complete = run->checkpoint.finished;
+    if (status == FEWCAST_OK && !run->was_complete) warn_of_disk(run);
+    return status;
+}
+
+static void pass_warnings(fewcast_run *run) {
+    const fewcast_config *callbacks = run->callbacks;
+    for (size_t i = 0; callbacks->warn && run->ranks->rank == 0 && i < run->warnings.count; i++)
+        callbacks->warn(run->warnings.messages[i], callbacks->warn_context);
+    fewcast_warnings_clear(&run->warnings);
+}
+
+/* Tasks differ in cost, so the time left scales the plan's model by the pace so far. */
+static void report_progress(fewcast_run *run, double now) {
+    const fewcast_checkpoint *saved = &run->checkpoint;
+    if (run->progress_due == 0) {
+        pass_warnings(run);
+        run->compute_started = now;
+        run->tasks_resumed = saved->tasks_done;
+        run->model_seconds_resumed = saved->seconds_done;
+    }
+    run->progress_due = now + PROGRESS_SECONDS;
+    if (!run->callbacks->progress) return;
+    double seconds = now - run->compute_started;
+    double done = saved->seconds_done - run->model_seconds_resumed;
+    double left = fmax(0, fewcast_plan_seconds(run->plan) - saved->seconds_done);
+    fewcast_progress progress = {.tasks = run->plan->task_count,
+                                 .tasks_done = saved->tasks_done,
+                                 .tasks_resumed = run->tasks_resumed,
+                                 .seconds = seconds,
+                                 .seconds_left = done > 0 ? left * seconds / done : NAN,
+                                 .ranks = run->ranks->count};
+    run->stopped |= run->callbacks->progress(&progress, run->callbacks->progress_context) != 0;
+}
+
+bool fewcast_run_poll(void *context) {
+    fewcast_run *run = context;
+    const fewcast_config *callbacks = run->callbacks;
+    if (run->ranks->rank == 0) {
+        double now = fewcast_seconds();
+        double limit = run->config->time_limit;
+        if (now >= run->progress_due) report_progress(run, now);
+        run->out_of_time |= limit > 0 && now - run->started >= limit;
+    }
+    if (callbacks->stop && !run->stopped)
+        run->stopped = callbacks->stop(callbacks->stop_context) != 0;
+    return run->stopped || run->out_of_time;
+}
+
+fewcast_status fewcast_run_compute(fewcast_run *run, fewcast_error *err) {
+    pass_warnings(run);
+    /* Only rank 0 knows that nothing is left to do; it tells the others as it would a stop. */
+    if (run->ranks->agree(run->ranks, run->was_complete ? FEWCAST_STOPPED : FEWCAST_OK, NULL) !=
+        FEWCAST_OK)
+        return FEWCAST_OK;
+    fewcast_status status = run->ranks->compute(run, err);
+    if (run->ranks->rank != 0) return status;
+    bool all_saved = run->checkpoint.tasks_done == run->plan->task_count;
+    assert(all_saved || status != FEWCAST_OK);
+    if (status == FEWCAST_STOPPED && all_saved) status = FEWCAST_OK;
+    if (status == FEWCAST_OK) report_progress(run, fewcast_seconds());
+    return status;
+}
+
+/* The recorded job spells out what the plan chose, except where the episodes have their own shape.
+ */
+static fewcast_status write_result(const fewcast_run *run, fewcast_error *err) {
+    const fewcast_plan *plan = run->plan;
+    fewcast_job job = *plan->job;
+    job.episodes = plan->total_episodes;
+    if (!job.catalogue && job.sampler != FEWCAST_SAMPLER_META_DATASET) {
+        job.ways = plan->ways;
+        job.shots = plan->shots;
+        job.queries = plan->queries;
+        job.reserve = plan->reserve;
+    }
+    fewcast_text text = {0};
+    fewcast_job_file_format(&job, &text);
+    fewcast_provenance provenance = {.job = text.data,
+                                     .fingerprint = run->fingerprint.data,
+                                     .preprocess = (const char *const *)run->preprocess,
+                                     .gathered_blocks = run->gathered_blocks,
+                                     .gather_seconds = run->gather_seconds};
+    fewcast_status status = text.failed ? fewcast_out_of_memory(err)
+                                        : fewcast_result_write(&run->checkpoint, &provenance, err);
+    fewcast_text_free(&text);
+    return status;
+}
+
+fewcast_status fewcast_run_finish(fewcast_run *run, fewcast_status status, fewcast_error *err) {
+    if (run->ranks->rank != 0) return FEWCAST_OK;
+    fewcast_amount saved = fewcast_amount_count(run->checkpoint.tasks_done);
+    fewcast_amount tasks = fewcast_amount_count(run->plan->task_count);
+    if (status == FEWCAST_STOPPED) {
+        status = fewcast_journal_sync(run->checkpoint.journal, true, err);
+        if (status == FEWCAST_OK)
+            status = fewcast_fail(
+                err, FEWCAST_STOPPED,
+                "stopped by %s with %s of %s tasks saved; the same command resumes",
+                run->out_of_time ? "the time limit" : run->stop_cause, saved.text, tasks.text);
+    } else if (status == FEWCAST_OK && !run->was_complete) {
+        status = write_result(run, err);
+    }
+    if (status != FEWCAST_OK && status != FEWCAST_STOPPED && run->checkpoint.tasks_done > 0 && err)
+        fewcast_error_set(err, "%s; the journal keeps %s of %s tasks for the next run",
+                          err->message, saved.text, tasks.text);
+    fewcast_checkpoint_close(&run->checkpoint, status);
+    if (status != FEWCAST_OK || !calibrates(run)) return status;
+    return fewcast_calibrate_save(run->result_path.data, run->plan, &run->calibrating.served,
+                                  run->banks->calibration, run->config->output, &run->warnings,
+                                  err);
+}
+
+void fewcast_run_clear(fewcast_run *run, fewcast_status outcome) {
+    size_t banks = run->config->job.bank_count;
+    pass_warnings(run);
+    fewcast_checkpoint_close(&run->checkpoint, outcome);
+    fewcast_plan_free(run->plan);
+    for (size_t b = 0; run->banks && b < banks; b++)
+        fewcast_loaded_clear(&run->banks[b]);
+    free(run->banks);
+    free(run->sources);
+    free(run->owned_catalogue.start);
+    free(run->owned_catalogue.entries);
+    fewcast_calibration_sweep_clear(&run->calibrating);
+    fewcast_free_strings(run->preprocess, banks);
+    fewcast_text_free(&run->result_path);
+    fewcast_text_free(&run->fingerprint);
+}
