@@ -4,7 +4,7 @@ from fewcast import _library, plot
 from fewcast._errors import FewcastError, FewcastWarning, InputError, Stopped
 from fewcast._features import Bank, example_bank, load
 from fewcast._predict import Confusion, Measured, Prediction, Suspect, predict, rank
-from fewcast._sweep import calibrate, sweep
+from fewcast._sweep import Progress, calibrate, sweep
 
 __version__: str = _library.version()
 
@@ -16,6 +16,7 @@ __all__ = [
     "InputError",
     "Measured",
     "Prediction",
+    "Progress",
     "Stopped",
     "Suspect",
     "calibrate",

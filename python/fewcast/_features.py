@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from fewcast import _library
 from fewcast._arrays import Names, labelled_rows
 from fewcast._errors import InputError, warn_caller
+from fewcast._options import configured, option_pairs
 from fewcast._parquet import is_parquet, read_parquet
 from fewcast._tables import split_frame
 
@@ -77,7 +78,7 @@ def native_features(
         encoded = (c_char_p * len(row_names))(*(text.encode() for text in row_names))
         arguments = [values.ctypes.data, *values.shape, encoded]
     with (
-        _library.configured(options) as config,
+        configured(option_pairs("predict", options)) as config,
         _library.created(name, "features_free", *arguments, config) as features,
     ):
         yield features

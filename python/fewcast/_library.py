@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import ctypes
-import numbers
-import os
 import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from ctypes import POINTER, c_char_p, c_int, c_size_t, c_void_p
+from ctypes import POINTER, c_char_p, c_double, c_int, c_size_t, c_uint64, c_void_p
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -16,10 +14,39 @@ from fewcast._errors import FewcastError, InputError, Stopped
 
 T = TypeVar("T")
 
+
+class OptionInfo(ctypes.Structure):
+    _fields_ = (
+        ("name", c_char_p),
+        ("value", c_char_p),
+        ("default_value", c_char_p),
+        ("help", c_char_p),
+        ("repeats", c_int),
+    )
+
+
+class ProgressInfo(ctypes.Structure):
+    _fields_ = (
+        ("tasks", c_uint64),
+        ("tasks_done", c_uint64),
+        ("tasks_resumed", c_uint64),
+        ("seconds", c_double),
+        ("seconds_left", c_double),
+        ("ranks", c_int),
+    )
+
+
+class NeedsMpi(FewcastError):
+    """A job that the library cannot run, but the program can."""
+
+
 NATIVE = Path(__file__).parent / "native"
 STOP = ctypes.CFUNCTYPE(c_int, c_void_p)
+PROGRESS = ctypes.CFUNCTYPE(c_int, POINTER(ProgressInfo), c_void_p)
+WARNING = ctypes.CFUNCTYPE(None, c_char_p, c_void_p)
 ERROR_BYTES = 1024
-EXCEPTIONS: dict[int, type[Exception]] = {1: InputError, 2: MemoryError, 4: Stopped}
+IO_ERROR = 3
+EXCEPTIONS: dict[int, type[Exception]] = {1: InputError, 2: MemoryError, 4: Stopped, 6: NeedsMpi}
 
 OUT = POINTER(c_void_p)
 FROM_ARRAYS = [c_void_p, c_size_t, c_size_t, POINTER(c_char_p), c_void_p, OUT, c_char_p]
@@ -29,6 +56,11 @@ SIGNATURES: dict[str, tuple[Any, list[Any]]] = {
     "config_free": (None, [c_void_p]),
     "config_set": (c_int, [c_void_p, c_char_p, c_char_p, c_char_p]),
     "config_set_stop": (None, [c_void_p, STOP, c_void_p]),
+    "config_set_progress": (None, [c_void_p, PROGRESS, c_void_p]),
+    "config_set_warning": (None, [c_void_p, WARNING, c_void_p]),
+    "describe_option": (c_int, [c_char_p, c_size_t, POINTER(OptionInfo)]),
+    "sweep": (c_int, [c_char_p, c_void_p, c_char_p]),
+    "calibrate": (c_int, [c_char_p, c_void_p, c_char_p]),
     "features_read": (c_int, [c_char_p, c_void_p, OUT, c_char_p]),
     "features_from_floats": (c_int, FROM_ARRAYS),
     "features_from_doubles": (c_int, FROM_ARRAYS),
@@ -38,7 +70,7 @@ SIGNATURES: dict[str, tuple[Any, list[Any]]] = {
     "features_class_name": (c_char_p, [c_void_p, c_size_t]),
     "features_labels": (POINTER(ctypes.c_uint32), [c_void_p]),
     "features_values": (POINTER(ctypes.c_float), [c_void_p]),
-    "features_offset": (POINTER(ctypes.c_double), [c_void_p]),
+    "features_offset": (POINTER(c_double), [c_void_p]),
     "features_warning": (c_char_p, [c_void_p, c_size_t]),
     "predict": (c_int, [c_void_p, c_void_p, OUT, c_char_p]),
     "prediction_test": (c_int, [c_void_p, c_void_p, c_char_p]),
@@ -58,10 +90,21 @@ def call(name: str, *arguments: Any) -> Any:
     return getattr(_loaded, f"fewcast_{name}")(*arguments)
 
 
+def skip_exit_handlers() -> None:
+    """After a failed write, HDF5's exit handler crashes on the file that it could not close.
+
+    Python still shuts down in full. This handler then runs before HDF5's, and keeps the status.
+    """
+    libc = ctypes.CDLL(None)
+    libc.on_exit(libc._exit, None)
+
+
 def check(name: str, *arguments: Any) -> None:
     """Calls a function that returns a status, and raises its failure."""
     error = ctypes.create_string_buffer(ERROR_BYTES)
     status = call(name, *arguments, error)
+    if status == IO_ERROR and name in ("sweep", "calibrate"):
+        skip_exit_handlers()
     if status != 0:
         raise EXCEPTIONS.get(status, FewcastError)(error.value.decode(errors="replace"))
 
@@ -83,40 +126,6 @@ def strings(name: str, handle: c_void_p) -> list[str]:
     while (string := call(name, handle, len(found))) is not None:
         found.append(string.decode(errors="replace"))
     return found
-
-
-def option_text(value: Any) -> str:
-    """A Python value as it would be typed after a flag."""
-    if isinstance(value, (str, os.PathLike)):
-        return os.fsdecode(value)
-    if hasattr(value, "tolist"):
-        value = value.tolist()
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if isinstance(value, Iterable):
-        return ",".join(map(option_text, value))
-    if isinstance(value, numbers.Real) and float(value).is_integer():
-        return str(int(value))  # type: ignore[call-overload]
-    return str(value)
-
-
-def option_pairs(options: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
-    """Keyword arguments as flags' names and values. None is not given."""
-    for keyword, value in options.items():
-        repeats = keyword == "join" and not isinstance(value, (str, os.PathLike))
-        for item in [] if value is None else value if repeats else [value]:
-            text = option_text(item)
-            if "\0" in text:
-                raise InputError(f"{keyword} holds a NUL character")
-            yield keyword.replace("_", "-"), text
-
-
-@contextmanager
-def configured(options: Mapping[str, Any]) -> Iterator[c_void_p]:
-    with created("config_create", "config_free") as config:
-        for name, value in option_pairs(options):
-            check("config_set", config, name.encode(), os.fsencode(value))
-        yield config
 
 
 class OneBlasThread:
@@ -183,5 +192,7 @@ def version() -> str:
 def program() -> str:
     path = NATIVE / "fewcast"
     if not path.exists():
-        raise FewcastError("this package was built with FEWCAST_MPI=OFF, so it has no sweeps")
+        raise FewcastError(
+            "this package was built with FEWCAST_MPI=OFF, so it has no command, ranks or ScaLAPACK"
+        )
     return str(path)

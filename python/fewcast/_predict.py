@@ -18,6 +18,7 @@ from fewcast import _library
 from fewcast._arrays import Names, plain
 from fewcast._errors import InputError, warn_caller
 from fewcast._features import is_pair, is_path, native_features, typed_labels
+from fewcast._options import configured, option_pairs, takes_options
 
 TEXT, JSON, HTML = range(3)
 SHARED_WITH_TEST = ("features_key", "labels_key", "label_column", "drop_duplicates")
@@ -165,7 +166,7 @@ def run(
             names.of_rows(typed_labels(class_names))
         priors = priors_in_order(options["priors"], class_names, names)
         asks_to_stop = _library.STOP(lambda _context: stop.is_set())
-        with _library.configured({**options, "priors": priors}) as config:
+        with configured(option_pairs("predict", {**options, "priors": priors})) as config:
             _library.call("config_set_stop", config, asks_to_stop, None)
             with _library.created("predict", "prediction_free", features, config) as prediction:
                 if test is not None:
@@ -188,6 +189,7 @@ def measure(
         _library.check("prediction_test", prediction, rows)
 
 
+@takes_options("predict")
 def predict(
     X: Any,
     y: Any = None,
@@ -206,11 +208,11 @@ def predict(
     X: an array, tensor or data frame with a row a shot; a (classes, shots, dimensions) array; or
         a file.
     y: one label of any hashable type a row; a data frame's column; or a file's labels file.
-    target: an accuracy, to learn the shots a class that reach it (infinite when out of reach).
+    target: an accuracy, to learn the shots a class that give it (infinite when none do).
     priors: how common each class is, by label or in class order; or "shots".
     test: further rows to measure the accuracy on, as (X, y) or a file.
 
-    The other options are the flags of `fewcast predict`, with underscores for dashes.
+    The other options are the flags of `fewcast predict`, with underscores for dashes:
     """
     options.update(
         target=target,
@@ -225,6 +227,7 @@ def predict(
     return prediction
 
 
+@takes_options("predict", but=["name"])
 def rank(
     encoders: Mapping[str, Any] | Sequence[str | os.PathLike[str]],
     y: Any = None,

@@ -1,38 +1,58 @@
-"""Sweeps and calibrations, run by the fewcast program."""
+"""Sweeps and calibrations."""
 
 from __future__ import annotations
 
+import math
 import os
 import shlex
 import shutil
-import subprocess
 import sys
 import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from fewcast import _library
 from fewcast._arrays import Names
-from fewcast._errors import FewcastError, InputError, Stopped, warn_caller
+from fewcast._errors import FewcastError, InputError, warn_caller
+from fewcast._events import Events, library_events, netcdf_lock, program_events
 from fewcast._features import is_path, rows_in_memory
+from fewcast._options import option_pairs, takes_options
 from fewcast._parquet import is_parquet
 
 if TYPE_CHECKING:
     import xarray
 
-EXCEPTIONS = {2: InputError, 75: Stopped}
-WARNING, ERROR = "fewcast: warning: ", "fewcast: error: "
-# Notebooks and containers often run as root, on fewer cores than Open MPI would want.
-OPEN_MPI_DEFAULTS = {
-    "OMPI_ALLOW_RUN_AS_ROOT": "1",
-    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
-    "OMPI_MCA_rmaps_base_oversubscribe": "1",
-    "OMPI_MCA_hwloc_base_binding_policy": "none",
-    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
-}
+
+class Progress(NamedTuple):
+    """How far a sweep is. A task is one episode at one number of shots."""
+
+    tasks: int
+    tasks_done: int
+    tasks_resumed: int  # of those done, the ones that earlier runs saved
+    seconds: float
+    seconds_left: float  # NaN until some work is done
+    ranks: int
+
+
+class ProgressLog:
+    """Writes a line to standard error at the start, at the end, and ever more rarely between."""
+
+    def __init__(self) -> None:
+        self.due = 0.0
+
+    def __call__(self, progress: Progress) -> None:
+        finished = progress.tasks_done == progress.tasks
+        if self.due == math.inf or (progress.seconds < self.due and not finished):
+            return
+        self.due = math.inf if finished else progress.seconds + min(max(progress.seconds, 5), 600)
+        line = f"fewcast: {progress.tasks_done:,} of {progress.tasks:,} tasks"
+        if not finished and not math.isnan(progress.seconds_left):
+            line += f", {progress.seconds_left:,.0f} s left"
+        sys.stderr.write(line + "\n")
 
 
 def launch_words(ranks: int, launcher: str | None) -> list[str]:
@@ -61,79 +81,67 @@ def is_path_list(banks: Any) -> bool:
     return isinstance(banks, (list, tuple)) and all(map(is_path, banks))
 
 
-def flags_of(options: Mapping[str, Any]) -> list[str]:
-    return [f"--{name}={value}" for name, value in _library.option_pairs(options)]
-
-
-def bank_flags(banks: Any, labels: Any, keys: Mapping[str, Any], folder: Path) -> list[str]:
-    """What the program cannot read goes to it through a file in `folder`."""
+def bank_options(
+    banks: Any, labels: Any, keys: Mapping[str, Any], folder: Path
+) -> list[dict[str, Any]]:
+    """What the library cannot read goes to it through a file in `folder`."""
     if banks is None:
-        return flags_of({**keys, "labels": labels})  # for the job file's banks
-    flags = []
+        return [{**keys, "labels": labels}]  # for the job file's banks
+    found = []
     for index, (name, bank) in enumerate(named_banks(banks, labels)):
         if is_path(bank) and not is_parquet(bank):
             if labels is not None and not is_path(labels):
                 raise InputError("a file's labels must be in a file")
-            flags += flags_of({"bank": bank, "name": name, "labels": labels, **keys})
+            found.append({"bank": bank, "name": name, "labels": labels, **keys})
         else:
             values, row_names = rows_in_memory(bank, labels, Names(), keys)
             path = folder / f"bank{index or ''}.npz"
             np.savez(path, features=values, labels=np.array(row_names))
             name = Path(bank).stem if name is None and is_path(bank) else name
-            flags += flags_of({"bank": path, "name": name})
-    return flags
+            found.append({"bank": path, "name": name})
+    return found
 
 
-def read_messages(lines: Iterable[str], progress: bool) -> tuple[list[str], str]:
-    """The warnings, and what best explains a failure."""
-    warnings, errors, others = [], [], []
-    for line in lines:
-        if line.startswith(WARNING):
-            warnings.append(line[len(WARNING) :].rstrip())
-        elif line.startswith(ERROR):
-            errors.append(line[len(ERROR) :])
-        else:
-            others.append(line)
-            if progress:
-                sys.stderr.write(line)
-    ours = [line[len("fewcast: ") :] for line in others if line.startswith("fewcast: ")]
-    return warnings, "".join(errors or ours[-1:] or others[-20:]).strip()
+def job_events(
+    launch: list[str], command: str, job: str | None, pairs: list[tuple[str, str]]
+) -> Events:
+    """Only the program has MPI, which several ranks and ScaLAPACK need."""
+    try:
+        if not launch:
+            yield from library_events(command, job, pairs)
+            return
+    except _library.NeedsMpi:
+        pass
+    yield from program_events(launch, command, job, pairs)
 
 
-def run_program(words: list[str], progress: bool) -> list[str]:
-    """Returns the warnings. After Ctrl-C the program saves its work before this returns."""
-    with subprocess.Popen(
-        words,
-        env={**OPEN_MPI_DEFAULTS, **os.environ},
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.PIPE,
-        text=True,
-        errors="replace",
-    ) as process:
-        try:
-            warnings, cause = read_messages(process.stderr or [], progress)
-            status = process.wait()
-        except BaseException:
-            process.terminate()
-            process.communicate()
-            raise
-    if status != 0:
-        raise EXCEPTIONS.get(status, FewcastError)(cause or f"fewcast ended with status {status}")
-    return warnings
-
-
-def run_job(command: str, banks: Any, labels: Any, options: dict[str, Any]) -> list[str]:
+def run_job(
+    command: str, banks: Any, labels: Any, options: dict[str, Any], warnings: list[str]
+) -> None:
+    """Adds to `warnings`, on failure too."""
     launch = launch_words(options.pop("ranks"), options.pop("launcher"))
-    job, progress = options.pop("job"), options.pop("progress")
+    job, progress, quiet = options.pop("job"), options.pop("progress"), options.pop("quiet", False)
+    if progress and not callable(progress):
+        progress = None if quiet else ProgressLog()
+    if job is not None and "\0" in (job := os.fsdecode(job)):
+        raise InputError("job holds a NUL character")
     keys = {key: options.pop(key, None) for key in ("features_key", "labels_key", "label_column")}
+    pairs = list(option_pairs(command, options))
     with tempfile.TemporaryDirectory(prefix="fewcast-") as folder:
-        flags = flags_of(options) + bank_flags(banks, labels, keys, Path(folder))
-        flags += [] if progress else ["--quiet"]
-        flags += [] if job is None else ["--", os.fsdecode(job)]
-        return run_program([*launch, _library.program(), command, *flags], progress)
+        for bank in bank_options(banks, labels, keys, Path(folder)):
+            pairs += option_pairs(command, bank)
+        with closing(job_events(launch, command, job, pairs)) as events:
+            for event in events:
+                kind = event.pop("event")
+                if kind == "warning" and event["message"] not in warnings:
+                    warnings.append(event["message"])
+                elif kind == "progress" and progress:
+                    if event["seconds_left"] is None:
+                        event["seconds_left"] = math.nan
+                    progress(Progress(**event))
 
 
+@takes_options("sweep", but=["dry_run"])
 def sweep(
     bank: Any = None,
     labels: Any = None,
@@ -146,7 +154,7 @@ def sweep(
     output: str | os.PathLike[str] | None = None,
     job: str | os.PathLike[str] | None = None,
     launcher: str | None = None,
-    progress: bool = False,
+    progress: bool | Callable[[Progress], object] = False,
     **options: Any,
 ) -> xarray.Dataset:
     """Compares predicted with true accuracy over many episodes, and returns the result.
@@ -156,8 +164,10 @@ def sweep(
     ranks: MPI ranks, started by `launcher` (such as "srun --mpi=pmix") or by mpiexec.
     output: a file that keeps the result, and lets the same call resume or extend it.
     job: a job file, whose settings the arguments override.
+    progress: True for lines on standard error, or a function to call with a `Progress` about ten
+        times a second. An exception from it stops the sweep, with its work saved.
 
-    The other options are the flags of `fewcast sweep`, with underscores for dashes.
+    The other options are the flags of `fewcast sweep`, with underscores for dashes:
     """
     import xarray
 
@@ -167,10 +177,16 @@ def sweep(
         raise InputError("a dry run has no result: use the command 'fewcast sweep --dry-run'")
     with tempfile.TemporaryDirectory(prefix="fewcast-") as folder:
         path = Path(folder, "result.nc") if output is None else Path(output).absolute()
-        warn_caller(run_job("sweep", bank, labels, {**options, "output": path}))
-        return xarray.load_dataset(path, engine="netcdf4")
+        warnings: list[str] = []
+        try:
+            run_job("sweep", bank, labels, {**options, "output": path}, warnings)
+        finally:
+            warn_caller(warnings)
+        with netcdf_lock:
+            return xarray.load_dataset(path, engine="netcdf4")
 
 
+@takes_options("calibrate")
 def calibrate(
     bank: Any = None,
     labels: Any = None,
@@ -179,13 +195,17 @@ def calibrate(
     ranks: int = 1,
     job: str | os.PathLike[str] | None = None,
     launcher: str | None = None,
-    progress: bool = False,
+    progress: bool | Callable[[Progress], object] = False,
     **options: Any,
 ) -> Path:
     """Sweeps a validation bank and writes `output`, for the option `calibration`.
 
-    The arguments are those of `sweep`, and the flags of `fewcast calibrate`.
+    The arguments are those of `sweep`, and the flags of `fewcast calibrate`:
     """
     options.update(output=output, ranks=ranks, job=job, launcher=launcher, progress=progress)
-    warn_caller(run_job("calibrate", bank, labels, options))
+    warnings: list[str] = []
+    try:
+        run_job("calibrate", bank, labels, options, warnings)
+    finally:
+        warn_caller(warnings)
     return Path(output)

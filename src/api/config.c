@@ -41,8 +41,9 @@ fewcast_status fewcast_config_set(fewcast_config *config, const char *name, cons
     if (nearest)
         return fewcast_fail(err, FEWCAST_BAD_INPUT, "unknown option '%s'; did you mean '%s'?", name,
                             nearest);
-    if (!option || option->program_only)
-        return fewcast_fail(err, FEWCAST_BAD_INPUT, "unknown option '%s'", name);
+    if (!option) return fewcast_fail(err, FEWCAST_BAD_INPUT, "unknown option '%s'", name);
+    if (option->program_only)
+        return fewcast_fail(err, FEWCAST_BAD_INPUT, "only the program has the option '%s'", name);
     if (!value || !*value) return fewcast_fail(err, FEWCAST_BAD_INPUT, "%s needs a value", name);
     locale_t before = fewcast_locale_enter();
     fewcast_status status = fewcast_config_add(config, option, value, err);

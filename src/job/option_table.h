@@ -58,7 +58,7 @@ const char *fewcast_command_name(unsigned bit);
 
 /* NULL unless one of `commands` has an option of this name. */
 const fewcast_option *fewcast_option_find(const char *name, unsigned commands);
-/* The name among those of `commands` that `word` is a slip for, or NULL. */
+/* The name among those of `commands` that `word` is a misspelling or the start of, or NULL. */
 const char *fewcast_option_suggest(const char *word, unsigned commands);
 bool fewcast_option_is_path(const fewcast_option *option);
 

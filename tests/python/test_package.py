@@ -2,10 +2,12 @@
 
 import datetime
 import enum
+import inspect
 import json
 import math
 import os
 import pickle
+import re
 import signal
 import subprocess
 import sys
@@ -165,7 +167,11 @@ def test_labels_of_any_type_come_back(shots, expected, labels):
         (lambda X, y: fewcast.predict(X, y, priors={0: 1}), "has no weight"),
         (lambda X, y: fewcast.load("missing.npz"), "missing.npz"),
         (lambda X, y: fewcast.sweep(X, y, ways=9), "9 ways"),
-        (lambda X, y: fewcast.sweep(X, y, episods=9, ranks=2), "did you mean --episodes"),
+        (lambda X, y: fewcast.sweep(X, y, episods=9, ranks=2), "did you mean 'episodes'"),
+        (lambda X, y: fewcast.sweep(X, y, ways=9, ranks=2), "^[^\\n]*9 ways[^\\n]*$"),
+        (lambda X, y: fewcast.sweep(X, y, target=0.9), "sweep has no option 'target'"),
+        (lambda X, y: fewcast.predict(X, y, ways=3), "predict has no option 'ways'"),
+        (lambda X, y: fewcast.sweep(), "needs the option bank"),
     ],
 )
 def test_bad_input_raises_with_its_cause(shots, call, message):
@@ -242,6 +248,91 @@ def test_a_sweep_is_the_same_on_two_ranks_and_among_other_banks(bank, result):
     assert both.attrs["ranks"] == 2
     np.testing.assert_array_equal(both.mape.sel(bank="whole"), result.mape[0])
     assert not np.array_equal(both.mape.sel(bank="half"), result.mape[0])
+
+
+@pytest.mark.parametrize("name", ["predict", "sweep", "calibrate"])
+def test_signatures_show_every_flag_of_the_command(name):
+    text = subprocess.check_output([os.environ["FEWCAST"], name, "--help"], text=True)
+    flags = {flag.replace("-", "_") for flag in re.findall(r"(?m)^  --([a-z-]+)", text)}
+    parameters = inspect.signature(getattr(fewcast, name)).parameters
+    of_the_program = {"json", "html", "events", "quiet", "force", "dry_run", "test_labels"}
+    assert flags - parameters.keys() <= of_the_program
+    assert parameters["draws"].annotation == "int | None"
+    assert "(default 10000)" in getattr(fewcast, name).__doc__
+
+
+def test_one_rank_runs_in_the_library_and_scalapack_in_the_program(bank, result, monkeypatch):
+    joint = fewcast.sweep(*bank, **SMALL, solver="scalapack", estimators="paper")
+    np.testing.assert_array_equal(joint.true_accuracy, result.true_accuracy)
+    assert "solver = scalapack" in joint.attrs["job"]
+    monkeypatch.delattr(subprocess, "Popen")
+    np.testing.assert_array_equal(fewcast.sweep(*bank, **SMALL).mape, result.mape)
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_progress_and_warnings_arrive(bank, ranks, capfd):
+    seen = []
+    with pytest.warns(fewcast.FewcastWarning, match="are ignored") as caught:
+        fewcast.sweep(*bank, **SMALL, sampler="meta-dataset", ranks=ranks, progress=seen.append)
+    assert [warning.filename for warning in caught] == [__file__]
+    assert (seen[0].tasks_done, seen[-1].tasks_done, seen[-1].tasks) == (0, 12, 12)
+    assert math.isnan(seen[0].seconds_left)
+    assert seen[-1].ranks == ranks
+    assert capfd.readouterr() == ("", "")
+    fewcast.sweep(*bank, **SMALL, ranks=ranks, progress=True)
+    assert capfd.readouterr().err.splitlines()[-1] == "fewcast: 24 of 24 tasks"
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_an_exception_from_progress_stops_a_sweep_that_then_resumes(ranks, tmp_path):
+    seen = []
+
+    def stop_once_begun(progress):
+        seen.append(progress)
+        if progress.tasks_done > 0:
+            raise TimeoutError
+
+    job = {"episodes": 10**6, "output": tmp_path / "out.nc", "progress": stop_once_begun}
+    with pytest.raises(TimeoutError):
+        fewcast.sweep(fewcast.example_bank(), ranks=ranks, **job)
+    done = seen[-1].tasks_done
+    with pytest.raises(TimeoutError):
+        fewcast.sweep(fewcast.example_bank(), **job)
+    assert seen[-1].tasks_resumed >= done > 0
+
+
+def test_a_launcher_that_fails_is_quoted(bank):
+    with pytest.raises(fewcast.FewcastError, match="status 3\nno nodes"):
+        fewcast.sweep(*bank, launcher="sh -c 'echo no nodes >&2; exit 3'")
+
+
+def test_sweeps_run_in_threads(bank, tmp_path):
+    def run(index):
+        return fewcast.calibrate(*bank, ways=3, shots=1, episodes=30, output=tmp_path / f"{index}")
+
+    with ThreadPoolExecutor(4) as pool:
+        paths = list(pool.map(run, range(4)))
+    found = {fewcast.predict(bank.features[:3], list("abc"), calibration=p).accuracy for p in paths}
+    assert len(found) == 1
+    assert 1 / 3 < found.pop() < 1
+
+
+def test_a_failed_write_is_an_exception_and_python_ends_cleanly(tmp_path):
+    script = """
+import resource, fewcast
+job = dict(episodes=20, estimators="loo", output="out.nc")
+for limit in (5000, 12000, 20000):
+    resource.setrlimit(resource.RLIMIT_FSIZE, (limit, -1))
+    try:
+        fewcast.sweep(fewcast.example_bank(), **job)
+    except fewcast.FewcastError as error:
+        print(error)
+resource.setrlimit(resource.RLIMIT_FSIZE, (-1, -1))
+print(fewcast.sweep(fewcast.example_bank(), **job).sizes["episode"])
+"""
+    lines = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
+    assert lines.count("cannot write") == 3
+    assert lines.endswith("\n20\n")
 
 
 def test_a_kept_sweep_of_arrays_is_extended(bank, result, tmp_path):

@@ -1,7 +1,12 @@
 /* The public interface, as another program uses it. */
 #include <math.h>
+#include <netcdf.h>
 #include <pthread.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/random.h"
 #include "fewcast/fewcast.h"
@@ -159,11 +164,153 @@ static void threads_get_what_one_thread_gets(void **state) {
     fewcast_config_free(config);
 }
 
+static void options_are_listed_and_their_defaults_can_be_set(void **state) {
+    (void)state;
+    fewcast_error err;
+    fewcast_config *config = NULL;
+    assert_ok(fewcast_config_create(&config, &err), err);
+    fewcast_option_info option;
+    int found = 0;
+    for (size_t i = 0; fewcast_describe_option("sweep", i, &option); i++) {
+        if (option.default_value)
+            assert_ok(fewcast_config_set(config, option.name, option.default_value, &err), err);
+        assert_int_equal(option.repeats, strcmp(option.name, "join") == 0);
+        assert_string_not_equal(option.name, "target");
+        found += strcmp(option.name, "draws") == 0 && strcmp(option.default_value, "10000") == 0;
+    }
+    assert_int_equal(found, 1);
+    assert_false(fewcast_describe_option("nothing", 0, &option));
+    assert_refused(fewcast_config_set(config, "json", "yes", &err), err, "only the program");
+    assert_refused(fewcast_sweep(NULL, config, &err), err, "needs the option bank");
+    assert_ok(fewcast_config_set(config, "bank", "bank.npz", &err), err);
+    assert_refused(fewcast_sweep(NULL, config, &err), err, "needs the option output");
+    fewcast_config_free(config);
+}
+
+enum { EPISODES = 40, STEPS = 2, BANKS = 2, TASKS = BANKS * STEPS * EPISODES };
+
+typedef struct {
+    char output[64];
+    bool refused;   /* it asks for ScaLAPACK, and earns a warning */
+    int polls_left; /* of the stop callback; 0 never stops */
+    int stop_at_progress, progress_calls, warnings;
+    fewcast_progress first, last;
+    fewcast_status status;
+    fewcast_error err;
+} sweep_work;
+
+static int count_down(void *context) {
+    return --((sweep_work *)context)->polls_left == 0;
+}
+
+static int note_progress(const fewcast_progress *progress, void *context) {
+    sweep_work *work = context;
+    if (work->progress_calls++ == 0) work->first = *progress;
+    work->last = *progress;
+    return work->stop_at_progress;
+}
+
+/* It calls the library, which would hang if the sweep held the lock on files. */
+static void note_warning(const char *message, void *context) {
+    fewcast_features *features = NULL;
+    (void)fewcast_features_read("/no/such/file", NULL, &features, NULL);
+    ((sweep_work *)context)->warnings += strstr(message, "are ignored") != NULL;
+}
+
+static void *run_sweep(void *context) {
+    sweep_work *work = context;
+    const char *bank = FEWCAST_SOURCE_DIR "/examples/fashion-resnet18.npz";
+    const char *options[][2] = {{"output", work->output},
+                                {"ways", "3"},
+                                {"shots", "2,4"},
+                                {"episodes", "40"},
+                                {"estimators", "paper"},
+                                {"target", "0.9"},
+                                {"solver", work->refused ? "scalapack" : "auto"},
+                                {"sampler", work->refused ? "meta-dataset" : "uniform"},
+                                {"bank", bank},
+                                {"bank", bank},
+                                {"preprocess", "l2"}};
+    fewcast_config *config = NULL;
+    work->progress_calls = work->warnings = 0;
+    work->status = fewcast_config_create(&config, &work->err);
+    for (size_t i = 0; i < sizeof options / sizeof *options && work->status == FEWCAST_OK; i++)
+        work->status = fewcast_config_set(config, options[i][0], options[i][1], &work->err);
+    if (work->status == FEWCAST_OK) {
+        fewcast_config_set_stop(config, count_down, work);
+        fewcast_config_set_progress(config, note_progress, work);
+        fewcast_config_set_warning(config, note_warning, work);
+        work->status = fewcast_sweep(NULL, config, &work->err);
+    }
+    fewcast_config_free(config);
+    return NULL;
+}
+
+/* Removes the result. */
+static void take_predictions(const char *path, float values[TASKS]) {
+    int file = 0;
+    int variable = 0;
+    assert_int_equal(nc_open(path, NC_NOWRITE, &file), NC_NOERR);
+    assert_int_equal(nc_inq_varid(file, "predicted_accuracy", &variable), NC_NOERR);
+    assert_int_equal(nc_get_var_float(file, variable, values), NC_NOERR);
+    assert_int_equal(nc_close(file), NC_NOERR);
+    assert_int_equal(unlink(path), 0);
+}
+
+static void a_sweep_stops_resumes_and_runs_in_threads_to_the_same_bits(void **state) {
+    (void)state;
+    char folder[] = "/tmp/fewcast-api-XXXXXX";
+    assert_non_null(mkdtemp(folder));
+    sweep_work work[THREADS] = {{.refused = true}};
+    for (int t = 0; t < THREADS; t++)
+        (void)snprintf(work[t].output, sizeof work[t].output, "%s/%d.nc", folder, t);
+    run_sweep(work);
+    assert_int_equal(work->status, FEWCAST_NEEDS_MPI);
+    assert_int_equal(work->warnings, 1);
+    work->refused = false;
+
+    work->stop_at_progress = 1;
+    run_sweep(work);
+    assert_int_equal(work->status, FEWCAST_STOPPED);
+    assert_non_null(strstr(work->err.message, "stopped by the caller with 0 of 160 tasks"));
+    work->stop_at_progress = 0;
+    /* Each run is allowed more work, until one has saved some. */
+    for (int polls = 1; work->first.tasks_resumed == 0; polls += 7) {
+        assert_int_equal(work->status, FEWCAST_STOPPED);
+        work->polls_left = polls;
+        run_sweep(work);
+    }
+    assert_true(work->first.tasks_resumed < TASKS && isnan(work->first.seconds_left));
+    work->polls_left = 0;
+
+    pthread_t threads[THREADS];
+    for (int t = 0; t < THREADS; t++)
+        assert_int_equal(pthread_create(&threads[t], NULL, run_sweep, &work[t]), 0);
+    for (int t = 0; t < THREADS; t++)
+        pthread_join(threads[t], NULL);
+    run_sweep(work);
+    assert_ok(work->status, work->err);
+    assert_int_equal(work->progress_calls, 0);
+    float resumed[TASKS];
+    take_predictions(work->output, resumed);
+    assert_true(resumed[0] > 0 && resumed[0] != resumed[TASKS / BANKS]);
+    for (int t = 1; t < THREADS; t++) {
+        assert_ok(work[t].status, work[t].err);
+        assert_true(work[t].first.tasks_done == 0 && work[t].last.tasks_done == TASKS);
+        float unbroken[TASKS];
+        take_predictions(work[t].output, unbroken);
+        assert_memory_equal(resumed, unbroken, sizeof resumed);
+    }
+    assert_int_equal(rmdir(folder), 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_getters_tell_one_story),
         cmocka_unit_test(failures_come_back_with_their_cause),
         cmocka_unit_test(threads_get_what_one_thread_gets),
+        cmocka_unit_test(options_are_listed_and_their_defaults_can_be_set),
+        cmocka_unit_test(a_sweep_stops_resumes_and_runs_in_threads_to_the_same_bits),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
