@@ -4,8 +4,8 @@
 
 #include "cli/progress.h"
 #include "job/amounts.h"
-#include "result/result_writer.h"
 #include "sweep/blocks.h"
+#include "sweep/output.h"
 
 /* The program, its libraries and their buffers, before any work. */
 static const double PROCESS_BYTES = 50e6;

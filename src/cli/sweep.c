@@ -9,13 +9,13 @@
 #include "cli/progress.h"
 #include "cli/signals.h"
 #include "estimate/calibrated.h"
+#include "io/netcdf_file.h"
 #include "job/amounts.h"
 #include "mpi/ranks.h"
 #include "mpi/session.h"
 #include "report/draw/table.h"
 #include "report/mape_table.h"
 #include "result/merge.h"
-#include "result/result_file.h"
 #include "sweep/blocks.h"
 #include "sweep/list_episodes.h"
 
@@ -89,7 +89,7 @@ fewcast_status fewcast_command_sweep(fewcast_config *options, fewcast_error *err
     fewcast_mpi_ranks mpi = {.ranks = fewcast_one_process};
     if (fewcast_mpi_size() > 1) fewcast_mpi_ranks_init(MPI_COMM_WORLD, &mpi);
     fewcast_run run = {.config = options, .callbacks = &callbacks, .ranks = &mpi.ranks};
-    fewcast_result_files_prepare();
+    fewcast_netcdf_prepare();
     fewcast_status status = fewcast_mpi_agree(fewcast_run_prepare(&run, err), err);
     const char *tasks = getenv("SLURM_STEP_NUM_TASKS");
     bool locked_out =
@@ -128,7 +128,7 @@ fewcast_status fewcast_command_catalogue(fewcast_config *options, fewcast_error 
 }
 
 fewcast_status fewcast_command_merge(fewcast_config *options, fewcast_error *err) {
-    fewcast_result_files_prepare();
+    fewcast_netcdf_prepare();
     fewcast_warnings warnings = {0};
     fewcast_status status =
         fewcast_merge((const char *const *)options->operands.items, options->operands.count,

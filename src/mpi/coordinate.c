@@ -12,7 +12,7 @@ enum { MOST_SLOTS = 32 };
 typedef struct coordinator {
     const fewcast_dispatch *dispatch;
     int ranks, slots;
-    uint64_t next;       /* no block before it is left to hand out */
+    uint64_t cursor;     /* past the blocks that were handed out */
     uint64_t unassigned; /* blocks */
     uint64_t awaited;    /* replies */
     unsigned char *held; /* blocks, by rank */
@@ -26,36 +26,31 @@ typedef struct coordinator {
     fewcast_error *err;
 } coordinator;
 
-static bool is_wanted(const fewcast_dispatch *dispatch, uint64_t index) {
-    if (fewcast_checkpoint_has(&dispatch->run->checkpoint, index)) return false;
-    fewcast_block block = fewcast_plan_block(dispatch->run->plan, index);
-    return !fewcast_block_group(dispatch->run->plan, &block)->joint;
-}
-
 static uint64_t count_wanted(const fewcast_dispatch *dispatch) {
-    const fewcast_plan *plan = dispatch->run->plan;
     uint64_t count = 0;
-    for (size_t g = 0; g < fewcast_plan_group_count(plan); g++) {
-        const fewcast_plan_group *group = &plan->groups[g];
-        for (uint64_t b = 0; b < group->block_count && !group->joint; b++)
-            count += !fewcast_checkpoint_has(&dispatch->run->checkpoint, group->first_block + b);
-    }
+    fewcast_block block;
+    for (uint64_t cursor = 0;
+         fewcast_checkpoint_next(&dispatch->run->checkpoint, false, &cursor, &block);)
+        count++;
     return count;
 }
 
-static bool take_block(coordinator *c, uint64_t *index) {
-    if (c->unassigned == 0 || c->ended) return false;
-    while (!is_wanted(c->dispatch, c->next))
-        c->next++;
-    *index = c->next++;
+static bool take_block(coordinator *c, fewcast_block *block) {
+    if (c->ended ||
+        !fewcast_checkpoint_next(&c->dispatch->run->checkpoint, false, &c->cursor, block))
+        return false;
+    assert(c->unassigned > 0);
     c->unassigned--;
     return true;
 }
 
+static void send_block(const coordinator *c, int rank, const fewcast_block *block) {
+    MPI_Send(block, sizeof *block, MPI_BYTE, rank, FEWCAST_TAG_BLOCK, c->dispatch->comm);
+}
+
 static void end_work(coordinator *c) {
-    const uint64_t end = FEWCAST_NO_MORE_BLOCKS;
     for (int rank = 1; rank < c->ranks && !c->ended; rank++)
-        MPI_Send(&end, 1, MPI_UINT64_T, rank, FEWCAST_TAG_BLOCK, c->dispatch->comm);
+        send_block(c, rank, &(fewcast_block){0});
     c->ended = true;
 }
 
@@ -71,10 +66,10 @@ static void note_outcome(coordinator *c, fewcast_status status, const fewcast_er
 
 /* Near the end no rank is sent a second block, which an idle rank could be running instead. */
 static void hand_out(coordinator *c, int rank, int most) {
-    uint64_t index = 0;
+    fewcast_block block;
     while (c->held[rank] < most && (c->held[rank] == 0 || c->unassigned >= (uint64_t)c->ranks) &&
-           take_block(c, &index)) {
-        MPI_Send(&index, 1, MPI_UINT64_T, rank, FEWCAST_TAG_BLOCK, c->dispatch->comm);
+           take_block(c, &block)) {
+        send_block(c, rank, &block);
         c->held[rank]++;
         c->awaited++;
     }
@@ -99,7 +94,7 @@ static void take_reply(coordinator *c, int slot, int rank) {
     if (status == FEWCAST_OK) {
         hand_out(c, rank, FEWCAST_BLOCKS_HELD);
         if (may_save(c))
-            status = fewcast_checkpoint_save_packed(&c->dispatch->run->checkpoint, reply->block,
+            status = fewcast_checkpoint_save_packed(&c->dispatch->run->checkpoint, &reply->block,
                                                     reply->body, reply->bytes, &err);
         c->dispatch->run->gathered_blocks++;
     } else {
@@ -136,26 +131,25 @@ static bool poll_messages(void *context) {
     return c->ended;
 }
 
-static void compute(coordinator *c, uint64_t index) {
+static void compute(coordinator *c, const fewcast_block *block) {
     const fewcast_dispatch *dispatch = c->dispatch;
-    fewcast_block block = fewcast_plan_block(dispatch->run->plan, index);
     fewcast_error err = {{0}};
     fewcast_status status =
-        fewcast_worker_run(dispatch->worker, &block, NULL, poll_messages, c, c->record, &err);
+        fewcast_worker_run(dispatch->worker, block, NULL, poll_messages, c, c->record, &err);
     if (status == FEWCAST_OK && may_save(c))
-        status = fewcast_checkpoint_save(&dispatch->run->checkpoint, index, c->record, &err);
+        status = fewcast_checkpoint_save(&dispatch->run->checkpoint, block, c->record, &err);
     note_outcome(c, status, &err);
 }
 
 static void run_all(coordinator *c) {
-    uint64_t own = 0;
+    fewcast_block own;
     poll_messages(c);
     bool computing = c->dispatch->root_computes && take_block(c, &own);
     for (int most = 1; most <= FEWCAST_BLOCKS_HELD; most++)
         for (int rank = 1; rank < c->ranks; rank++)
             hand_out(c, rank, most);
     for (; computing; computing = take_block(c, &own))
-        compute(c, own);
+        compute(c, &own);
     for (double since = fewcast_seconds(); c->awaited > 0; poll_messages(c)) {
         if (gather(c))
             since = fewcast_seconds();

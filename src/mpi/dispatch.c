@@ -4,30 +4,27 @@
 #include "mpi/joint/team.h"
 #include "mpi/protocol.h"
 
-/* Rank 0 names the first joint block from `from` on that is not saved. */
-static uint64_t next_joint_block(const fewcast_dispatch *dispatch, uint64_t from) {
-    const fewcast_plan *plan = dispatch->run->plan;
-    uint64_t index = from;
-    for (; dispatch->run->ranks->rank == 0 && index < plan->block_count; index++) {
-        if (fewcast_checkpoint_has(&dispatch->run->checkpoint, index)) continue;
-        fewcast_block block = fewcast_plan_block(plan, index);
-        if (fewcast_block_group(plan, &block)->joint) break;
-    }
-    fewcast_broadcast(dispatch->comm, &index, sizeof index);
-    return index;
+/* Rank 0 names the next joint block that is not saved. False after the last. */
+static bool next_joint_block(const fewcast_dispatch *dispatch, uint64_t *cursor,
+                             fewcast_block *block) {
+    if (dispatch->run->ranks->rank == 0 &&
+        !fewcast_checkpoint_next(&dispatch->run->checkpoint, true, cursor, block))
+        *block = (fewcast_block){0};
+    fewcast_broadcast(dispatch->comm, block, sizeof *block);
+    return block->episodes > 0;
 }
 
 static fewcast_status run_joint_block(const fewcast_dispatch *dispatch, const fewcast_team *team,
-                                      uint64_t index, void *record, fewcast_error *err) {
+                                      const fewcast_block *block, void *record,
+                                      fewcast_error *err) {
     bool stop = fewcast_run_poll(dispatch->run);
     fewcast_status status =
         fewcast_mpi_agree_among(dispatch->comm, stop ? FEWCAST_STOPPED : FEWCAST_OK, err);
     if (status != FEWCAST_OK) return status;
-    fewcast_block block = fewcast_plan_block(dispatch->run->plan, index);
-    status = fewcast_worker_run(dispatch->worker, &block, team, fewcast_run_poll, dispatch->run,
+    status = fewcast_worker_run(dispatch->worker, block, team, fewcast_run_poll, dispatch->run,
                                 record, err);
     if (status == FEWCAST_OK && dispatch->run->ranks->rank == 0)
-        status = fewcast_checkpoint_save(&dispatch->run->checkpoint, index, record, err);
+        status = fewcast_checkpoint_save(&dispatch->run->checkpoint, block, record, err);
     return fewcast_mpi_agree_among(dispatch->comm, status, err);
 }
 
@@ -38,11 +35,9 @@ static fewcast_status run_joint_blocks(const fewcast_dispatch *dispatch, fewcast
         dispatch->comm, record ? FEWCAST_OK : fewcast_out_of_memory(err), err);
     if (status == FEWCAST_OK) status = fewcast_team_create(dispatch->comm, &team, err);
     if (status == FEWCAST_OK) fewcast_team_set_poll(team, fewcast_run_poll, dispatch->run);
-    for (uint64_t index = 0; status == FEWCAST_OK; index++) {
-        index = next_joint_block(dispatch, index);
-        if (index == dispatch->run->plan->block_count) break;
-        status = run_joint_block(dispatch, team, index, record, err);
-    }
+    fewcast_block block = {0};
+    for (uint64_t cursor = 0; status == FEWCAST_OK && next_joint_block(dispatch, &cursor, &block);)
+        status = run_joint_block(dispatch, team, &block, record, err);
     fewcast_team_free(team);
     free(record);
     return status;

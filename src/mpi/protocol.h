@@ -1,6 +1,7 @@
 /* How ranks divide the blocks that a checkpoint lacks.
  *
- * Rank 0 sends each other rank its blocks and, exactly once, an end message. Each block gets
+ * Rank 0 sends each other rank its blocks and, exactly once, an end message: a block without
+ * episodes. Each block gets
  * exactly one reply, even when the end message cancels it, so no message is left unreceived. */
 #ifndef FEWCAST_MPI_PROTOCOL_H
 #define FEWCAST_MPI_PROTOCOL_H
@@ -11,7 +12,6 @@
 #include "sweep/run.h"
 #include "sweep/worker.h"
 
-#define FEWCAST_NO_MORE_BLOCKS UINT64_MAX
 /* A rank that computes looks at its messages this often. */
 #define FEWCAST_POLL_SECONDS 0.5e-3
 
@@ -25,7 +25,7 @@ typedef struct fewcast_dispatch {
 } fewcast_dispatch;
 
 typedef struct fewcast_reply {
-    uint64_t block;
+    fewcast_block block;
     uint64_t status;
     uint64_t bytes; /* of the body */
     char body[];    /* the packed record, or a fewcast_error */

@@ -10,7 +10,7 @@
 typedef struct server {
     const fewcast_dispatch *dispatch;
     void *record;
-    uint64_t queue[FEWCAST_BLOCKS_HELD];
+    fewcast_block queue[FEWCAST_BLOCKS_HELD];
     size_t queued;
     bool ended;
     double polled;
@@ -22,12 +22,12 @@ static void receive_blocks(server *s) {
         int waiting = 0;
         MPI_Iprobe(0, FEWCAST_TAG_BLOCK, s->dispatch->comm, &waiting, MPI_STATUS_IGNORE);
         if (!waiting) return;
-        uint64_t index = 0;
-        MPI_Recv(&index, 1, MPI_UINT64_T, 0, FEWCAST_TAG_BLOCK, s->dispatch->comm,
+        fewcast_block block;
+        MPI_Recv(&block, sizeof block, MPI_BYTE, 0, FEWCAST_TAG_BLOCK, s->dispatch->comm,
                  MPI_STATUS_IGNORE);
-        s->ended = index == FEWCAST_NO_MORE_BLOCKS;
+        s->ended = block.episodes == 0;
         assert(s->ended || s->queued < FEWCAST_BLOCKS_HELD);
-        if (!s->ended) s->queue[s->queued++] = index;
+        if (!s->ended) s->queue[s->queued++] = block;
     }
 }
 
@@ -41,11 +41,11 @@ static bool poll_messages(void *context) {
 }
 
 /* False once the end message has come and the rank has answered for every block. */
-static bool next_block(server *s, uint64_t *index) {
+static bool next_block(server *s, fewcast_block *block) {
     for (double since = fewcast_seconds(); s->queued == 0 && !s->ended; fewcast_wait(since))
         receive_blocks(s);
     if (s->queued == 0) return false;
-    *index = s->queue[0];
+    *block = s->queue[0];
     memmove(s->queue, s->queue + 1, --s->queued * sizeof *s->queue);
     return true;
 }
@@ -53,12 +53,11 @@ static bool next_block(server *s, uint64_t *index) {
 /* Runs the next block and returns the size of its reply; 0 when there is no more to do. */
 static size_t answer_next(server *s, void *memory) {
     fewcast_reply *reply = memory;
-    uint64_t index = 0;
-    if (!next_block(s, &index)) return 0;
+    fewcast_block block;
+    if (!next_block(s, &block)) return 0;
     const fewcast_dispatch *dispatch = s->dispatch;
-    fewcast_block block = fewcast_plan_block(dispatch->run->plan, index);
     fewcast_error err = {{0}};
-    reply->block = index;
+    reply->block = block;
     reply->status = s->ended ? FEWCAST_STOPPED
                              : fewcast_worker_run(dispatch->worker, &block, NULL, poll_messages, s,
                                                   s->record, &err);

@@ -53,14 +53,14 @@ static double percent_error(double predicted, double truth) {
     return 100 * fabs(predicted - truth) / truth;
 }
 
-void fewcast_tally_add(fewcast_tally *tally, double predicted, double truth) {
+void fewcast_errors_add(fewcast_errors *errors, double predicted, double truth) {
     if (!is_scored(predicted, truth)) return;
-    double predicted_step = predicted - tally->predicted.mean;
-    fewcast_moments_add(&tally->percent_error, percent_error(predicted, truth));
-    fewcast_moments_add(&tally->error, predicted - truth);
-    fewcast_moments_add(&tally->predicted, predicted);
-    fewcast_moments_add(&tally->truth, truth);
-    tally->cross += predicted_step * (truth - tally->truth.mean);
+    double predicted_step = predicted - errors->predicted.mean;
+    fewcast_moments_add(&errors->percent_error, percent_error(predicted, truth));
+    fewcast_moments_add(&errors->error, predicted - truth);
+    fewcast_moments_add(&errors->predicted, predicted);
+    fewcast_moments_add(&errors->truth, truth);
+    errors->cross += predicted_step * (truth - errors->truth.mean);
 }
 
 /* Takes in `count` values, given the sums of their deviations from the mean so far. */
@@ -71,12 +71,12 @@ static void add_deviations(fewcast_moments *moments, double count, double sum, d
     moments->squares += fmax(0, squares - sum * step);
 }
 
-void fewcast_tally_add_run(fewcast_tally *tally, const double *predicted, const double *truth,
-                           size_t count) {
+void fewcast_errors_add_run(fewcast_errors *errors, const double *predicted, const double *truth,
+                            size_t count) {
     size_t first = 0;
-    for (; first < count && tally->truth.count == 0; first++)
-        fewcast_tally_add(tally, predicted[first], truth[first]);
-    const fewcast_tally before = *tally;
+    for (; first < count && errors->truth.count == 0; first++)
+        fewcast_errors_add(errors, predicted[first], truth[first]);
+    const fewcast_errors before = *errors;
     double used = 0;
     double percent_sum = 0;
     double percent_squares = 0;
@@ -106,23 +106,23 @@ void fewcast_tally_add_run(fewcast_tally *tally, const double *predicted, const 
         cross += of_predicted * of_truth;
     }
     if (used == 0) return;
-    add_deviations(&tally->percent_error, used, percent_sum, percent_squares);
-    add_deviations(&tally->predicted, used, predicted_sum, predicted_squares);
-    add_deviations(&tally->truth, used, truth_sum, truth_squares);
-    add_deviations(&tally->error, used, predicted_sum - truth_sum, error_squares);
-    tally->cross += cross - predicted_sum * truth_sum / (double)tally->truth.count;
+    add_deviations(&errors->percent_error, used, percent_sum, percent_squares);
+    add_deviations(&errors->predicted, used, predicted_sum, predicted_squares);
+    add_deviations(&errors->truth, used, truth_sum, truth_squares);
+    add_deviations(&errors->error, used, predicted_sum - truth_sum, error_squares);
+    errors->cross += cross - predicted_sum * truth_sum / (double)errors->truth.count;
 }
 
-fewcast_score fewcast_tally_score(const fewcast_tally *tally, bool student) {
-    const fewcast_moments *error = &tally->error;
+fewcast_score fewcast_errors_score(const fewcast_errors *errors, bool student) {
+    const fewcast_moments *error = &errors->error;
     if (error->count == 0) return (fewcast_score){NAN, NAN, NAN, NAN, NAN, 0};
-    double spread = sqrt(tally->predicted.squares * tally->truth.squares);
+    double spread = sqrt(errors->predicted.squares * errors->truth.squares);
     return (fewcast_score){
-        .mape = tally->percent_error.mean,
-        .mape_ci95 = fewcast_moments_ci95(&tally->percent_error, student),
+        .mape = errors->percent_error.mean,
+        .mape_ci95 = fewcast_moments_ci95(&errors->percent_error, student),
         .bias = error->mean,
         .rmse = sqrt(error->squares / (double)error->count + error->mean * error->mean),
-        .correlation = spread > 0 ? tally->cross / spread : NAN,
+        .correlation = spread > 0 ? errors->cross / spread : NAN,
         .episodes_used = error->count,
     };
 }

@@ -17,10 +17,10 @@ void fewcast_moments_add(fewcast_moments *moments, double value);
 double fewcast_moments_ci95(const fewcast_moments *moments, bool student);
 
 /* Starts as {0}. */
-typedef struct fewcast_tally {
+typedef struct fewcast_errors {
     fewcast_moments percent_error, error, predicted, truth;
     double cross;
-} fewcast_tally;
+} fewcast_errors;
 
 /* NaN where there are too few episodes. */
 typedef struct fewcast_score {
@@ -30,11 +30,11 @@ typedef struct fewcast_score {
 } fewcast_score;
 
 /* Leaves out a missing prediction, and a true accuracy that is 0 or missing. */
-void fewcast_tally_add(fewcast_tally *tally, double predicted, double truth);
+void fewcast_errors_add(fewcast_errors *errors, double predicted, double truth);
 /* The same for many episodes, several times faster. The bits depend on where runs begin. */
-void fewcast_tally_add_run(fewcast_tally *tally, const double *predicted, const double *truth,
-                           size_t count);
+void fewcast_errors_add_run(fewcast_errors *errors, const double *predicted, const double *truth,
+                            size_t count);
 /* `student` is for disjoint episodes, which are few. */
-fewcast_score fewcast_tally_score(const fewcast_tally *tally, bool student);
+fewcast_score fewcast_errors_score(const fewcast_errors *errors, bool student);
 
 #endif

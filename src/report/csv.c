@@ -75,7 +75,7 @@ static void add_outcome(fewcast_csv *csv, const fewcast_summary *summary,
     const fewcast_view *view = summary->view;
     bool present = estimator < view->estimator_count;
     const fewcast_outcome *outcome = present ? &group->outcomes[estimator] : &none;
-    fewcast_score score = fewcast_tally_score(&outcome->tally, view->result->disjoint);
+    fewcast_score score = fewcast_errors_score(&outcome->errors, view->result->disjoint);
     fewcast_mean paired = fewcast_paired_difference(summary, group, estimator, 0);
     double intervals = outcome->intervals > 0 ? (double)outcome->intervals : NAN;
     const double numbers[] = {score.mape,

@@ -15,7 +15,7 @@ enum { BINS = 50, MOST_BANDS = 12, USUAL_WAYS = 5, USUAL_SHOTS = 5 };
 /* Accuracies are in per cent here. */
 typedef struct estimator_counts {
     uint64_t grid[BINS * BINS];
-    fewcast_tally all, bands[MOST_BANDS];
+    fewcast_errors all, bands[MOST_BANDS];
 } estimator_counts;
 
 typedef struct closeup {
@@ -64,8 +64,8 @@ static void count_tasks(const fewcast_tasks *tasks, void *context) {
             counts->grid[slot(predicted - c->values.low, bin, BINS) * BINS +
                          slot(truth - c->values.low, bin, BINS)]++;
             size_t band = slot(truth - c->band_start, c->band_width, MOST_BANDS);
-            fewcast_tally_add(&counts->bands[band], predicted, truth);
-            fewcast_tally_add(&counts->all, predicted, truth);
+            fewcast_errors_add(&counts->bands[band], predicted, truth);
+            fewcast_errors_add(&counts->all, predicted, truth);
         }
     }
 }
@@ -83,7 +83,7 @@ static fewcast_status count_bank(closeup *c, fewcast_error *err) {
 static void draw_scatter(fewcast_document *document, const closeup *c, size_t estimator) {
     const char *bank = fewcast_view_bank(&c->view, c->bank);
     const char *name = fewcast_view_estimator(&c->view, estimator);
-    fewcast_score score = fewcast_tally_score(&c->counts[estimator].all, false);
+    fewcast_score score = fewcast_errors_score(&c->counts[estimator].all, false);
     if (score.episodes_used == 0) return;
     fewcast_label title = fewcast_label_of("%s: %s", name, bank);
     fewcast_label correlation = fewcast_label_of(", correlation %.2f", score.correlation);
@@ -120,11 +120,11 @@ static fewcast_text draw_bands(const closeup *c) {
     for (size_t e = 0; e < c->view.estimator_count; e++) {
         fewcast_chart_data_series(&plot, fewcast_view_estimator(&c->view, e), e);
         for (size_t band = 0; band < MOST_BANDS; band++) {
-            const fewcast_tally *tally = &c->counts[e].bands[band];
-            if (tally->error.count < fewest_in_band(c)) continue;
+            const fewcast_errors *errors = &c->counts[e].bands[band];
+            if (errors->error.count < fewest_in_band(c)) continue;
             /* Student's t, as the outer bands hold few episodes. */
-            fewcast_score score = fewcast_tally_score(tally, true);
-            fewcast_chart_data_point(&plot, tally->truth.mean, score.mape, score.mape_ci95);
+            fewcast_score score = fewcast_errors_score(errors, true);
+            fewcast_chart_data_point(&plot, errors->truth.mean, score.mape, score.mape_ci95);
         }
     }
     return fewcast_chart_data_finish(&plot);

@@ -20,7 +20,7 @@ typedef struct scan {
 static fewcast_status read_run(const scan *s, const char *variable, size_t estimator, double *out,
                                fewcast_error *err) {
     fewcast_result_index cell = s->cell;
-    cell.estimator = estimator;
+    cell.at[FEWCAST_DIM_ESTIMATOR] = estimator;
     return fewcast_result_read(s->view->result, variable, cell, s->first, s->length, out, err);
 }
 
@@ -38,8 +38,8 @@ static fewcast_status read_shapes(scan *s, fewcast_error *err) {
     fewcast_tasks *tasks = &s->tasks;
     if (!fewcast_shapes_differ(result)) {
         for (size_t i = 0; i < s->length; i++) {
-            tasks->ways[i] = result->ways.values[s->cell.ways];
-            tasks->shots[i] = result->shots.values[s->cell.shots];
+            tasks->ways[i] = result->ways.values[s->cell.at[FEWCAST_DIM_WAYS]];
+            tasks->shots[i] = result->shots.values[s->cell.at[FEWCAST_DIM_SHOTS]];
         }
         tasks->count = s->length;
         return FEWCAST_OK;
@@ -86,8 +86,9 @@ static fewcast_status scan_cell(scan *s, fewcast_tasks_fn *visit, void *context,
                                 fewcast_error *err) {
     const fewcast_result *result = s->view->result;
     if (!fewcast_shapes_differ(result) &&
-        !(fewcast_list_selects(&s->view->ways, result->ways.values[s->cell.ways]) &&
-          fewcast_list_selects(&s->view->shots, result->shots.values[s->cell.shots])))
+        !(fewcast_list_selects(&s->view->ways, result->ways.values[s->cell.at[FEWCAST_DIM_WAYS]]) &&
+          fewcast_list_selects(&s->view->shots,
+                               result->shots.values[s->cell.at[FEWCAST_DIM_SHOTS]])))
         return FEWCAST_OK;
     for (s->first = 0; s->first < result->episodes; s->first += RUN) {
         s->length = fewcast_min(RUN, result->episodes - s->first);
@@ -103,8 +104,8 @@ static fewcast_status scan_bank(scan *s, fewcast_tasks_fn *visit, void *context,
     const fewcast_result *result = s->view->result;
     fewcast_status status = FEWCAST_OK;
     for (size_t i = 0; status == FEWCAST_OK && i < result->ways.count * result->shots.count; i++) {
-        s->cell.ways = i / result->shots.count;
-        s->cell.shots = i % result->shots.count;
+        s->cell.at[FEWCAST_DIM_WAYS] = i / result->shots.count;
+        s->cell.at[FEWCAST_DIM_SHOTS] = i % result->shots.count;
         status = scan_cell(s, visit, context, err);
     }
     return status;
@@ -114,7 +115,7 @@ fewcast_status fewcast_scan(const fewcast_view *view, size_t bank, fewcast_scan_
                             fewcast_tasks_fn *visit, void *context, fewcast_error *err) {
     size_t block = view->estimator_count * RUN;
     double *memory = fewcast_alloc(4 * RUN + 3 * block, sizeof *memory);
-    scan s = {.view = view, .depth = depth, .cell.bank = view->banks[bank]};
+    scan s = {.view = view, .depth = depth, .cell.at[FEWCAST_DIM_BANK] = view->banks[bank]};
     s.kept = fewcast_alloc(RUN, sizeof *s.kept);
     fewcast_status status = memory && s.kept ? FEWCAST_OK : fewcast_out_of_memory(err);
     if (status == FEWCAST_OK) {

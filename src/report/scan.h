@@ -3,7 +3,7 @@
 #define FEWCAST_REPORT_SCAN_H
 
 #include "estimate/estimator.h"
-#include "result/result_reader.h"
+#include "result/reader.h"
 
 /* What the user asked to see. Everything is borrowed, and an empty list takes all. */
 typedef struct fewcast_selection {

@@ -80,7 +80,7 @@ static uint64_t left_out(const fewcast_summary *summary, size_t estimator) {
         for (size_t w = 0; w < summary->ways.count; w++)
             for (size_t s = 0; s < summary->shots.count; s++) {
                 const fewcast_group *group = fewcast_summary_group(summary, bank, w, s);
-                count += group->episodes - group->outcomes[estimator].tally.error.count;
+                count += group->episodes - group->outcomes[estimator].errors.error.count;
             }
     return count;
 }
@@ -126,9 +126,9 @@ static double overall_mape(const fewcast_summary *summary, size_t bank, size_t e
             const fewcast_group *group = fewcast_summary_group(summary, bank, w, s);
             bool complete = true;
             for (size_t e = 0; e < summary->view->estimator_count; e++)
-                complete &= group->outcomes[e].tally.error.count > 0;
+                complete &= group->outcomes[e].errors.error.count > 0;
             if (complete)
-                fewcast_moments_add(&mapes, group->outcomes[estimator].tally.percent_error.mean);
+                fewcast_moments_add(&mapes, group->outcomes[estimator].errors.percent_error.mean);
         }
     return mapes.count > 0 ? mapes.mean : NAN;
 }

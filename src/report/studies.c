@@ -17,7 +17,7 @@ typedef struct subject {
     double findings[FEWCAST_FINDINGS];
 } subject;
 
-typedef struct column {
+typedef struct study_column {
     size_t measure;
     const char *name;
 } column;

@@ -70,9 +70,9 @@ static void add_run(const pass *p, const fewcast_tasks *tasks, size_t first, siz
                     fewcast_group *group) {
     size_t estimators = p->depth > FEWCAST_SCAN_TRUTH ? p->summary->view->estimator_count : 0;
     for (size_t e = 0; e < estimators; e++)
-        fewcast_tally_add_run(&group->outcomes[e].tally,
-                              tasks->predicted + e * tasks->count + first, tasks->truth + first,
-                              count);
+        fewcast_errors_add_run(&group->outcomes[e].errors,
+                               tasks->predicted + e * tasks->count + first, tasks->truth + first,
+                               count);
     group->episodes += count;
     for (size_t i = first; i < first + count; i++) {
         group->support_rows += round(tasks->ways[i] * tasks->shots[i]);
@@ -97,7 +97,7 @@ static void add_tasks(const fewcast_tasks *tasks, void *context) {
 }
 
 static fewcast_status read_mape(const fewcast_result *result, fewcast_result_index cell,
-                                fewcast_tally *tally, fewcast_error *err) {
+                                fewcast_errors *errors, fewcast_error *err) {
     const char *const names[] = {"episodes_used", "mape", "mape_ci95"};
     double stored[3] = {0};
     fewcast_status status = FEWCAST_OK;
@@ -105,10 +105,10 @@ static fewcast_status read_mape(const fewcast_result *result, fewcast_result_ind
         status = fewcast_result_read(result, names[i], cell, 0, 1, &stored[i], err);
     if (status != FEWCAST_OK || !(stored[0] >= 1 && stored[0] <= (double)result->episodes))
         return status;
-    fewcast_moments *mape = &tally->percent_error;
+    fewcast_moments *mape = &errors->percent_error;
     *mape = (fewcast_moments){(uint64_t)stored[0], stored[1], 1};
     mape->squares = pow(stored[2] / fewcast_moments_ci95(mape, result->disjoint), 2);
-    tally->error.count = mape->count;
+    errors->error.count = mape->count;
     return FEWCAST_OK;
 }
 
@@ -118,18 +118,18 @@ static fewcast_status read_mapes(const pass *p, fewcast_error *err) {
     const fewcast_result *result = view->result;
     fewcast_status status = FEWCAST_OK;
     for (size_t i = 0; i < result->ways.count * result->shots.count; i++) {
-        fewcast_result_index cell = {view->banks[p->bank], i / result->shots.count,
-                                     i % result->shots.count, 0};
-        double ways = result->ways.values[cell.ways];
-        double shots = result->shots.values[cell.shots];
+        fewcast_result_index cell = fewcast_result_cell(
+            result, view->banks[p->bank] * result->ways.count * result->shots.count + i);
+        double ways = result->ways.values[cell.at[FEWCAST_DIM_WAYS]];
+        double shots = result->shots.values[cell.at[FEWCAST_DIM_SHOTS]];
         if (!fewcast_list_selects(&view->ways, ways) || !fewcast_list_selects(&view->shots, shots))
             continue;
         const fewcast_group *group =
             fewcast_summary_group(summary, p->bank, fewcast_level_of(&summary->ways, ways),
                                   fewcast_level_of(&summary->shots, shots));
         for (size_t e = 0; e < view->estimator_count && status == FEWCAST_OK; e++) {
-            cell.estimator = view->estimators[e];
-            status = read_mape(result, cell, &group->outcomes[e].tally, err);
+            cell.at[FEWCAST_DIM_ESTIMATOR] = view->estimators[e];
+            status = read_mape(result, cell, &group->outcomes[e].errors, err);
         }
     }
     return status;
@@ -188,12 +188,12 @@ static fewcast_mean mean_of(const fewcast_summary *summary, const fewcast_moment
 
 fewcast_mean fewcast_metric_mape(const fewcast_summary *summary, const fewcast_group *group,
                                  size_t estimator) {
-    return mean_of(summary, &group->outcomes[estimator].tally.percent_error, 1);
+    return mean_of(summary, &group->outcomes[estimator].errors.percent_error, 1);
 }
 
 fewcast_mean fewcast_metric_bias(const fewcast_summary *summary, const fewcast_group *group,
                                  size_t estimator) {
-    return mean_of(summary, &group->outcomes[estimator].tally.error, 100);
+    return mean_of(summary, &group->outcomes[estimator].errors.error, 100);
 }
 
 fewcast_mean fewcast_metric_truth(const fewcast_summary *summary, const fewcast_group *group,

@@ -7,7 +7,7 @@
 
 /* One estimator on one group of episodes. */
 typedef struct fewcast_outcome {
-    fewcast_tally tally;
+    fewcast_errors errors;
     uint64_t intervals, covered; /* those that it gave, and those that held the true accuracy */
     double widths;
 } fewcast_outcome;

@@ -4,7 +4,7 @@
 
 #include "base/memory.h"
 #include "estimate/calibrated.h"
-#include "result/result_reader.h"
+#include "result/reader.h"
 
 enum { EPISODES_A_READ = 4096 };
 
@@ -17,9 +17,8 @@ static fewcast_status read_variable(const fewcast_result *result, const char *va
                                     size_t estimator, float *out, fewcast_error *err) {
     double values[EPISODES_A_READ];
     for (size_t index = 0; index < result->ways.count * result->shots.count; index++) {
-        fewcast_result_index cell = {.ways = index / result->shots.count,
-                                     .shots = index % result->shots.count,
-                                     .estimator = estimator};
+        fewcast_result_index cell = fewcast_result_cell(result, index);
+        cell.at[FEWCAST_DIM_ESTIMATOR] = estimator;
         for (uint64_t first = 0; first < result->episodes; first += EPISODES_A_READ) {
             size_t count = fewcast_min(result->episodes - first, EPISODES_A_READ);
             fewcast_status status =

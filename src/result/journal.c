@@ -13,17 +13,18 @@
 #include "io/atomic_file.h"
 #include "result/syncer.h"
 
-enum { FORMAT_VERSION = 1 };
+/* In format 1, that of 1.0.0, the entry that starts a run has no column names. */
+enum { FORMAT_VERSION = 2 };
 
 /* The ranks of a killed mpirun live on for a second or two, so a quick restart waits for them. */
-static const double LOCK_PATIENCE = 3.0;
+static const double LOCK_WAIT_SECONDS = 3.0;
 static const char MAGIC[16] = "fewcast journal";
 
-/* Numbers are in the machine's byte order. The fingerprint follows. */
+/* Numbers are in the machine's byte order. The identity follows. */
 typedef struct file_head {
     char magic[sizeof MAGIC];
-    uint32_t format_version, fingerprint_bytes;
-    uint64_t fingerprint_checksum;
+    uint32_t format_version, identity_bytes;
+    uint64_t identity_checksum;
 } file_head;
 
 /* The record follows. */
@@ -39,8 +40,10 @@ _Static_assert(sizeof(file_head) == 32 && sizeof(entry_head) == 96, "the format 
 struct fewcast_journal {
     char *path;
     int descriptor;
-    uint64_t size; /* of the file */
-    uint64_t end;  /* of its sound part */
+    uint32_t format_version;
+    uint64_t start; /* of the entries */
+    uint64_t size;  /* of the file */
+    uint64_t end;   /* of its sound part */
     fewcast_syncer syncer;
 };
 
@@ -89,7 +92,7 @@ static fewcast_status try_lock(fewcast_journal *journal, fewcast_warnings *warni
     int descriptor = open(journal->path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
     if (descriptor < 0) return fewcast_cannot_write(journal->path, errno, err);
     struct flock lock = whole_file();
-    bool locked = fcntl(descriptor, F_SETLK, &lock) == 0;
+    bool locked = fcntl(descriptor, F_OFD_SETLK, &lock) == 0;
     bool taken = !locked && (errno == EACCES || errno == EAGAIN);
     if (!locked && !taken)
         fewcast_warn(warnings, "%s cannot be locked (%s): do not start a second run on this output",
@@ -114,7 +117,7 @@ fewcast_status fewcast_journal_open(const char *output, fewcast_journal **out,
     journal->descriptor = -1;
     fewcast_status status =
         fewcast_output_path(output, FEWCAST_JOURNAL_SUFFIX, &journal->path, err);
-    double deadline = fewcast_seconds() + LOCK_PATIENCE;
+    double deadline = fewcast_seconds() + LOCK_WAIT_SECONDS;
     while (status == FEWCAST_OK) {
         status = try_lock(journal, warnings, err);
         if (status != FEWCAST_OK || journal->descriptor >= 0) break;
@@ -146,26 +149,26 @@ const char *fewcast_journal_path(const fewcast_journal *journal) {
     return journal->path;
 }
 
-static fewcast_status read_fingerprint(fewcast_journal *journal, const file_head *head, char **out,
-                                       fewcast_error *err) {
-    char *text = fewcast_alloc((size_t)head->fingerprint_bytes + 1, 1);
+static fewcast_status read_identity(fewcast_journal *journal, const file_head *head, char **out,
+                                    fewcast_error *err) {
+    char *text = fewcast_alloc((size_t)head->identity_bytes + 1, 1);
     if (!text) return fewcast_out_of_memory(err);
     fewcast_status status = FEWCAST_OK;
-    if (!read_at(journal, text, head->fingerprint_bytes, sizeof *head))
+    if (!read_at(journal, text, head->identity_bytes, sizeof *head))
         status = io_failure(journal, "read", err);
-    else if (XXH3_64bits(text, head->fingerprint_bytes) != head->fingerprint_checksum)
+    else if (XXH3_64bits(text, head->identity_bytes) != head->identity_checksum)
         status = fewcast_fail(err, FEWCAST_BAD_INPUT, "the header of %s is damaged", journal->path);
     if (status != FEWCAST_OK) {
         free(text);
         return status;
     }
-    journal->end = sizeof *head + head->fingerprint_bytes;
+    journal->format_version = head->format_version;
+    journal->start = journal->end = sizeof *head + head->identity_bytes;
     *out = text;
     return FEWCAST_OK;
 }
 
-fewcast_status fewcast_journal_fingerprint(fewcast_journal *journal, char **out,
-                                           fewcast_error *err) {
+fewcast_status fewcast_journal_identity(fewcast_journal *journal, char **out, fewcast_error *err) {
     *out = NULL;
     file_head head = {0};
     size_t present = fewcast_min(journal->size, sizeof head);
@@ -173,12 +176,12 @@ fewcast_status fewcast_journal_fingerprint(fewcast_journal *journal, char **out,
     if (memcmp(head.magic, MAGIC, fewcast_min(present, sizeof MAGIC)) != 0)
         return fewcast_fail(err, FEWCAST_BAD_INPUT, "%s is not a fewcast journal", journal->path);
     if (present < sizeof head) return FEWCAST_OK;
-    if (head.format_version != FORMAT_VERSION)
+    if (head.format_version < 1 || head.format_version > FORMAT_VERSION)
         return fewcast_fail(err, FEWCAST_BAD_INPUT,
-                            "%s has format version %u, and this fewcast reads version %d",
+                            "%s has format version %u, and this fewcast reads up to %d",
                             journal->path, head.format_version, FORMAT_VERSION);
-    if (head.fingerprint_bytes > journal->size - sizeof head) return FEWCAST_OK;
-    return read_fingerprint(journal, &head, out, err);
+    if (head.identity_bytes > journal->size - sizeof head) return FEWCAST_OK;
+    return read_identity(journal, &head, out, err);
 }
 
 static uint64_t head_checksum(const entry_head *head) {
@@ -206,43 +209,50 @@ static fewcast_status read_head(const fewcast_journal *journal, uint64_t offset,
     return FEWCAST_OK;
 }
 
-static fewcast_status check_record(const fewcast_journal *journal, uint64_t offset,
-                                   const entry_head *head, bool *sound, fewcast_error *err) {
-    void *record = fewcast_alloc_aligned(head->bytes, 1);
-    if (!record) return fewcast_out_of_memory(err);
-    fewcast_status status = FEWCAST_OK;
-    if (read_at(journal, record, head->bytes, offset + sizeof *head))
-        *sound = XXH3_64bits(record, head->bytes) == head->record_checksum;
-    else
-        status = io_failure(journal, "read", err);
-    free(record);
-    return status;
+/* Reads the body that follows `head`, and tells whether its checksum holds. */
+static fewcast_status read_body(const fewcast_journal *journal, uint64_t offset,
+                                const entry_head *head, fewcast_journal_body *body, bool *sound,
+                                fewcast_error *err) {
+    if (head->bytes >= body->capacity) {
+        char *grown = fewcast_realloc(body->data, head->bytes + 1, 1);
+        if (!grown) return fewcast_out_of_memory(err);
+        *body = (fewcast_journal_body){grown, head->bytes + 1};
+    }
+    if (!read_at(journal, body->data, head->bytes, offset + sizeof *head))
+        return io_failure(journal, "read", err);
+    body->data[head->bytes] = '\0';
+    *sound = XXH3_64bits(body->data, head->bytes) == head->record_checksum;
+    return FEWCAST_OK;
 }
 
 fewcast_status fewcast_journal_scan(fewcast_journal *journal, fewcast_entry_fn *visit,
                                     void *context, fewcast_warnings *warnings, fewcast_error *err) {
-    uint64_t kept = journal->end;
-    for (uint64_t offset = journal->end;;) {
+    fewcast_journal_body body = {0};
+    fewcast_status status = FEWCAST_OK;
+    uint64_t kept = journal->end = journal->start;
+    bool run_is_sound = false;
+    for (uint64_t offset = journal->start; status == FEWCAST_OK;) {
         entry_head head;
         bool sound = false;
-        fewcast_status status = read_head(journal, offset, &head, &sound, err);
-        if (status != FEWCAST_OK) return status;
+        status = read_head(journal, offset, &head, &sound, err);
         if (!sound) break;
-        status = check_record(journal, offset, &head, &sound, err);
-        if (status != FEWCAST_OK) return status;
+        status = read_body(journal, offset, &head, &body, &sound, err);
+        /* Records cannot be read without the column names at the start of their run. */
+        if (head.episodes == 0) run_is_sound = sound;
         uint64_t next = offset + sizeof head + head.bytes;
-        if (sound) {
+        if (status == FEWCAST_OK && sound && run_is_sound) {
             fewcast_journal_entry entry = entry_of(&head);
-            visit(&entry, offset, context);
+            status = visit(&entry, offset, body.data, context, err);
             kept += next - offset;
             journal->end = next;
         }
         offset = next;
     }
-    if (kept < journal->size)
+    free(body.data);
+    if (status == FEWCAST_OK && kept < journal->size)
         fewcast_warn(warnings, "%s has %llu torn or damaged bytes; their work is done again",
                      journal->path, (unsigned long long)(journal->size - kept));
-    return FEWCAST_OK;
+    return status;
 }
 
 /* Writes a head and its body after the sound part, or leaves the file as it was. */
@@ -258,19 +268,27 @@ static fewcast_status append(fewcast_journal *journal, const void *head, size_t 
     return status;
 }
 
-fewcast_status fewcast_journal_restart(fewcast_journal *journal, const char *fingerprint,
+fewcast_status fewcast_journal_restart(fewcast_journal *journal, const char *identity,
                                        fewcast_error *err) {
-    size_t length = strlen(fingerprint);
+    size_t length = strlen(identity);
     file_head head = {.format_version = FORMAT_VERSION,
-                      .fingerprint_bytes = (uint32_t)length,
-                      .fingerprint_checksum = XXH3_64bits(fingerprint, length)};
+                      .identity_bytes = (uint32_t)length,
+                      .identity_checksum = XXH3_64bits(identity, length)};
     memcpy(head.magic, MAGIC, sizeof MAGIC);
     journal->end = 0;
-    return append(journal, &head, sizeof head, fingerprint, length, err);
+    journal->start = sizeof head + length;
+    journal->format_version = FORMAT_VERSION;
+    return append(journal, &head, sizeof head, identity, length, err);
 }
 
 fewcast_status fewcast_journal_append(fewcast_journal *journal, const fewcast_journal_entry *entry,
-                                      const void *record, uint64_t *offset, fewcast_error *err) {
+                                      const void *record, fewcast_error *err) {
+    /* 1.0.0 would misread what follows, so it must refuse the file from here on. */
+    const uint32_t version = FORMAT_VERSION;
+    if (journal->format_version != version &&
+        !write_at(journal, &version, sizeof version, offsetof(file_head, format_version)))
+        return io_failure(journal, "write", err);
+    journal->format_version = version;
     const fewcast_block *block = &entry->block;
     entry_head head = {.bank = block->bank,
                        .ways_index = block->ways_index,
@@ -284,7 +302,6 @@ fewcast_status fewcast_journal_append(fewcast_journal *journal, const fewcast_jo
                        .usage = entry->usage,
                        .record_checksum = XXH3_64bits(record, entry->bytes)};
     head.head_checksum = head_checksum(&head);
-    *offset = journal->end;
     return append(journal, &head, sizeof head, record, entry->bytes, err);
 }
 
@@ -297,27 +314,31 @@ fewcast_status fewcast_journal_sync(fewcast_journal *journal, bool wait, fewcast
     return cause == 0 ? FEWCAST_OK : io_failure(journal, "write", err);
 }
 
-fewcast_status fewcast_journal_read(const fewcast_journal *journal, uint64_t offset, void *record,
-                                    size_t *bytes, fewcast_error *err) {
-    entry_head head;
-    if (!read_at(journal, &head, sizeof head, offset)) return io_failure(journal, "read", err);
-    if (head.head_checksum == head_checksum(&head) && head.bytes <= *bytes) {
-        *bytes = head.bytes;
-        if (!read_at(journal, record, *bytes, offset + sizeof head))
-            return io_failure(journal, "read", err);
-        if (XXH3_64bits(record, *bytes) == head.record_checksum) return FEWCAST_OK;
-    }
+fewcast_status fewcast_journal_damaged(const fewcast_journal *journal, fewcast_error *err) {
     return fewcast_fail(err, FEWCAST_IO_ERROR,
                         "%s was damaged during the run; the same command repairs it",
                         journal->path);
 }
 
+fewcast_status fewcast_journal_read(const fewcast_journal *journal, uint64_t offset,
+                                    fewcast_journal_entry *entry, fewcast_journal_body *body,
+                                    fewcast_error *err) {
+    entry_head head;
+    bool sound = false;
+    fewcast_status status = read_head(journal, offset, &head, &sound, err);
+    if (sound) status = read_body(journal, offset, &head, body, &sound, err);
+    if (status != FEWCAST_OK) return status;
+    if (!sound) return fewcast_journal_damaged(journal, err);
+    *entry = entry_of(&head);
+    return FEWCAST_OK;
+}
+
 static fewcast_status find_last_entry(fewcast_journal *journal, fewcast_journal_entry *last,
                                       fewcast_error *err) {
-    char *fingerprint = NULL;
-    fewcast_status status = fewcast_journal_fingerprint(journal, &fingerprint, err);
-    bool whole = fingerprint != NULL;
-    free(fingerprint);
+    char *identity = NULL;
+    fewcast_status status = fewcast_journal_identity(journal, &identity, err);
+    bool whole = identity != NULL;
+    free(identity);
     for (uint64_t offset = journal->end; status == FEWCAST_OK && whole;) {
         entry_head head;
         status = read_head(journal, offset, &head, &whole, err);
@@ -340,7 +361,8 @@ fewcast_status fewcast_journal_peek(const char *output, fewcast_journal_state *s
     if (journal.descriptor >= 0 && fstat(journal.descriptor, &opened) == 0) {
         struct flock lock = whole_file();
         state->exists = true;
-        state->running = fcntl(journal.descriptor, F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+        state->running =
+            fcntl(journal.descriptor, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
         journal.size = (uint64_t)opened.st_size;
         status = find_last_entry(&journal, &state->last, err);
     }

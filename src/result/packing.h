@@ -3,18 +3,13 @@
 #ifndef FEWCAST_RESULT_PACKING_H
 #define FEWCAST_RESULT_PACKING_H
 
-#include "sweep/plan.h"
+#include <stdbool.h>
+#include <stddef.h>
 
 /* A record as `episodes` equal runs of 32-bit words, in which a step takes `step_words`. */
 typedef struct fewcast_record_shape {
     size_t bytes, episodes, step_words;
 } fewcast_record_shape;
-
-static inline fewcast_record_shape fewcast_shape_of_record(const fewcast_plan *plan,
-                                                           const fewcast_block *block) {
-    return (fewcast_record_shape){fewcast_block_bytes(plan, block), block->episodes,
-                                  plan->columns.count};
-}
 
 /* Writes at most shape.bytes to `packed`, and returns how many. A record that would not shrink is
  * copied, and is known by its size. */

@@ -5,7 +5,8 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "result/fingerprint.h"
+#include "result/identity.h"
+#include "result/journal.h"
 
 static fewcast_status read_shard(const char *path, fewcast_shard *shard, fewcast_error *err) {
     shard->path = path;
@@ -22,6 +23,7 @@ static fewcast_status read_shard(const char *path, fewcast_shard *shard, fewcast
     if (status != FEWCAST_OK) return status;
     shard->first_episode = result->first_episode;
     shard->episodes = result->episodes;
+    (void)nc_inq_nvars(result->file, &shard->variables);
     status = fewcast_result_read_header(result, &shard->header, err);
     fewcast_result_close(result);
     return status;
@@ -31,8 +33,8 @@ static fewcast_status check_same_job(const fewcast_shard *shard, const fewcast_s
                                      fewcast_warnings *warnings, fewcast_error *err) {
     const fewcast_result_header *theirs = &shard->header;
     const fewcast_result_header *ours = &model->header;
-    fewcast_status status = fewcast_fingerprint_compare(shard->path, theirs->fingerprint,
-                                                        ours->fingerprint, warnings, err);
+    fewcast_status status =
+        fewcast_identity_compare(shard->path, theirs->identity, ours->identity, warnings, err);
     if (status == FEWCAST_OK && theirs->shard_count != ours->shard_count)
         status = fewcast_fail(err, FEWCAST_BAD_INPUT,
                               "%s belongs to another job: it is shard %u/%u, not one of %u",
@@ -46,7 +48,7 @@ static fewcast_status check_same_job(const fewcast_shard *shard, const fewcast_s
     return status;
 }
 
-/* One of the majority, where there is one, so that the blame falls on the odd file. */
+/* One of the majority, where there is one, so that the message names the odd file. */
 static const fewcast_shard *choose_model(const fewcast_shard *shards, size_t count) {
     const fewcast_shard *model = shards;
     for (size_t i = 1, lead = 1; i < count; i++) {
@@ -125,6 +127,6 @@ fewcast_status fewcast_shards_read(const char *const *paths, size_t count, fewca
 
 void fewcast_shards_free(fewcast_shard *shards, size_t count) {
     for (size_t i = 0; shards && i < count; i++)
-        free(shards[i].header.fingerprint);
+        free(shards[i].header.identity);
     free(shards);
 }

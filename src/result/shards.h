@@ -2,12 +2,13 @@
 #ifndef FEWCAST_RESULT_SHARDS_H
 #define FEWCAST_RESULT_SHARDS_H
 
-#include "result/result_header.h"
+#include "result/reader.h"
 
 typedef struct fewcast_shard {
     const char *path; /* borrowed */
     fewcast_result_header header;
     uint64_t first_episode, episodes;
+    int variables;
 } fewcast_shard;
 
 /* `*out` has `count` shards, in the order of their episodes. Free it on failure too. */

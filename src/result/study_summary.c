@@ -1,13 +1,10 @@
 #include "result/study_summary.h"
 
 #include <math.h>
-#include <netcdf.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/memory.h"
-#include "io/netcdf_close.h"
 #include "numerics/score.h"
 
 enum { RUN = 1 << 14 };
@@ -51,9 +48,7 @@ fewcast_status fewcast_study_summary_read(const fewcast_result *result, fewcast_
     out->averages = fewcast_alloc(cell_count(result), study->measure_count * sizeof *out->averages);
     fewcast_status status = values && out->averages ? FEWCAST_OK : fewcast_out_of_memory(err);
     for (size_t i = 0; status == FEWCAST_OK && i < cell_count(result); i++) {
-        size_t curve = i / result->shots.count;
-        fewcast_result_index cell = {curve / result->ways.count, curve % result->ways.count,
-                                     i % result->shots.count, 0};
+        fewcast_result_index cell = fewcast_result_cell(result, i);
         for (size_t m = 0; status == FEWCAST_OK && m < study->measure_count; m++)
             status = average(result, study->measures[m].name, cell, values,
                              &out->averages[i * study->measure_count + m], err);
@@ -71,32 +66,14 @@ fewcast_curves fewcast_study_summary_curves(const fewcast_study_summary *summary
                             summary->averages + first};
 }
 
-/* A variable over the first `rank` of bank, ways and shots. */
-static int put(int file, const char *name, const char *long_name, int rank, nc_type type,
-               const double *values) {
-    static const char *const names[] = {"bank", "ways", "shots"};
-    const double missing = NAN;
-    int dimensions[3] = {0};
-    int id = 0;
-    int code = NC_NOERR;
-    for (int i = 0; code == NC_NOERR && i < rank; i++)
-        code = nc_inq_dimid(file, names[i], &dimensions[i]);
-    if (code == NC_NOERR) code = nc_def_var(file, name, type, rank, dimensions, &id);
-    if (code == NC_NOERR && type == NC_DOUBLE) code = nc_def_var_fill(file, id, NC_FILL, &missing);
-    if (code == NC_NOERR)
-        code = nc_put_att_text(file, id, "long_name", strlen(long_name), long_name);
-    return code == NC_NOERR ? nc_put_var_double(file, id, values) : code;
-}
-
-static int put_averages(int file, const fewcast_study_summary *summary, size_t m, double *values) {
+static void add_averages(fewcast_netcdf *file, const fewcast_study_summary *summary, size_t m,
+                         double *values) {
     static const char *const suffixes[] = {"mean", "se", "infinite"};
     static const char *const meanings[] = {"mean of the finite values of",
                                            "standard error of the mean of",
                                            "episodes with an infinite"};
     const fewcast_study *study = &summary->study->study;
-    size_t kinds = summary->study->may_be_infinite ? 3 : 2;
-    int code = NC_NOERR;
-    for (size_t kind = 0; code == NC_NOERR && kind < kinds; kind++) {
+    for (size_t kind = 0; kind < (summary->study->may_be_infinite ? 3U : 2U); kind++) {
         for (size_t i = 0; i < cell_count(summary->result); i++) {
             const fewcast_average *found = &summary->averages[i * study->measure_count + m];
             const double by_kind[] = {found->mean, found->standard_error, (double)found->infinite};
@@ -107,12 +84,14 @@ static int put_averages(int file, const fewcast_study_summary *summary, size_t m
         (void)snprintf(name, sizeof name, "%s_%s", study->measures[m].name, suffixes[kind]);
         (void)snprintf(long_name, sizeof long_name, "%s %s", meanings[kind],
                        study->measures[m].name);
-        code = put(file, name, long_name, 3, kind == 2 ? NC_INT64 : NC_DOUBLE, values);
+        fewcast_netcdf_variable variable = {name, kind == 2 ? NC_INT64 : NC_DOUBLE,
+                                            "bank ways shots", .long_name = long_name};
+        fewcast_netcdf_add_doubles(file, &variable, values);
     }
-    return code;
 }
 
-static int put_finding(int file, const fewcast_study_summary *summary, size_t f, double *values) {
+static void add_finding(fewcast_netcdf *file, const fewcast_study_summary *summary, size_t f,
+                        double *values) {
     const fewcast_result *result = summary->result;
     for (size_t i = 0; i < result->bank_count * result->ways.count; i++) {
         double findings[FEWCAST_FINDINGS];
@@ -122,41 +101,32 @@ static int put_finding(int file, const fewcast_study_summary *summary, size_t f,
         values[i] = findings[f];
     }
     const fewcast_measure *finding = &summary->study->findings[f];
-    return put(file, finding->name, finding->long_name, 2, NC_DOUBLE, values);
+    fewcast_netcdf_variable variable = {finding->name, NC_DOUBLE, "bank ways",
+                                        .long_name = finding->long_name};
+    fewcast_netcdf_add_doubles(file, &variable, values);
 }
 
-static int put_summary(const char *path, const fewcast_study_summary *summary) {
-    double *values = fewcast_alloc(cell_count(summary->result), sizeof *values);
-    int file = 0;
-    int code = values ? nc_open(path, NC_WRITE, &file) : NC_ENOMEM;
-    bool open = code == NC_NOERR;
-    for (size_t m = 0; code == NC_NOERR && m < summary->study->study.measure_count; m++)
-        code = put_averages(file, summary, m, values);
-    for (size_t f = 0; code == NC_NOERR && f < FEWCAST_FINDINGS; f++)
-        code = put_finding(file, summary, f, values);
-    int closed = open ? fewcast_netcdf_close(file) : NC_NOERR;
-    free(values);
-    return code == NC_NOERR ? closed : code;
-}
-
-fewcast_status fewcast_study_summary_store(const char *path, fewcast_error *err) {
+fewcast_status fewcast_study_summary_add(fewcast_netcdf *file, fewcast_error *err) {
+    /* The sync leaves no write to fail inside a read, where `file` would not learn of it. */
+    if (file->code || nc_inq_attid(file->id, NC_GLOBAL, "study", NULL) != NC_NOERR ||
+        !fewcast_netcdf_check(file, nc_sync(file->id)))
+        return fewcast_netcdf_status(file, err);
     fewcast_result *result = NULL;
     fewcast_study_summary summary = {0};
-    fewcast_status status = fewcast_result_open(path, &result, err);
-    if (status == FEWCAST_OK) status = fewcast_study_summary_read(result, &summary, err);
+    fewcast_status status = fewcast_result_attach(file->path, file->id, &result, err);
+    if (status != FEWCAST_OK) return status;
+    double *values = fewcast_alloc(cell_count(result), sizeof *values);
+    status =
+        values ? fewcast_study_summary_read(result, &summary, err) : fewcast_out_of_memory(err);
     if (status == FEWCAST_OK && summary.study) {
-        /* HDF5 does not open a file for writing while it is open for reading. */
-        int code = nc_close(result->file);
-        result->file = -1;
-        if (code == NC_NOERR) code = put_summary(path, &summary);
-        if (code == NC_ENOMEM)
-            status = fewcast_out_of_memory(err);
-        else if (code != NC_NOERR)
-            status =
-                fewcast_fail(err, FEWCAST_IO_ERROR, "cannot write the study's summary to %s: %s",
-                             path, nc_strerror(code));
+        for (size_t m = 0; m < summary.study->study.measure_count; m++)
+            add_averages(file, &summary, m, values);
+        for (size_t f = 0; f < FEWCAST_FINDINGS; f++)
+            add_finding(file, &summary, f, values);
     }
+    free(values);
     free(summary.averages);
+    result->file = -1;
     fewcast_result_close(result);
     return status;
 }

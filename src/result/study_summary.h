@@ -2,7 +2,7 @@
 #ifndef FEWCAST_RESULT_STUDY_SUMMARY_H
 #define FEWCAST_RESULT_STUDY_SUMMARY_H
 
-#include "result/result_reader.h"
+#include "result/reader.h"
 #include "study/studies.h"
 
 typedef struct fewcast_study_summary {
@@ -19,8 +19,7 @@ fewcast_status fewcast_study_summary_read(const fewcast_result *result, fewcast_
 fewcast_curves fewcast_study_summary_curves(const fewcast_study_summary *summary, size_t bank,
                                             size_t ways_index);
 
-/* Adds the summary, as variables, to the closed result at the absolute `path`. Does nothing to a
- * result that is not one of those studies. */
-fewcast_status fewcast_study_summary_store(const char *path, fewcast_error *err);
+/* Adds the summary to a result whose values are written, if it is one of those studies. */
+fewcast_status fewcast_study_summary_add(fewcast_netcdf *file, fewcast_error *err);
 
 #endif

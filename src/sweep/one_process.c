@@ -22,14 +22,15 @@ static fewcast_status compute(fewcast_run *run, fewcast_error *err) {
     void *record = fewcast_alloc(1, fewcast_plan_most_bytes(plan));
     fewcast_status status =
         record ? fewcast_worker_create(plan, NULL, &worker, err) : fewcast_out_of_memory(err);
-    for (uint64_t index = 0; index < plan->block_count && status == FEWCAST_OK; index++) {
-        if (fewcast_checkpoint_has(&run->checkpoint, index)) continue;
-        fewcast_block block = fewcast_plan_block(plan, index);
+    fewcast_block block;
+    uint64_t cursor = 0;
+    while (status == FEWCAST_OK &&
+           fewcast_checkpoint_next(&run->checkpoint, false, &cursor, &block)) {
         status = fewcast_run_poll(run)
                      ? FEWCAST_STOPPED
                      : fewcast_worker_run(worker, &block, NULL, fewcast_run_poll, run, record, err);
         if (status == FEWCAST_OK)
-            status = fewcast_checkpoint_save(&run->checkpoint, index, record, err);
+            status = fewcast_checkpoint_save(&run->checkpoint, &block, record, err);
     }
     fewcast_worker_free(worker);
     free(record);

@@ -92,20 +92,18 @@ static fewcast_plan_group size_group(const fewcast_plan *plan, const fewcast_pla
         .always_joint = fewcast_solves_jointly(job->solver, &job->estimators, size, INFINITY),
         .episode_seconds = estimating + fewcast_truth_seconds(&shape, bank->gram_bytes > 0),
     };
-    /* A journal stays valid with other episodes or another budget, so neither may size its blocks.
-     */
+    /* How steps are cut changes the rounding, so it must not follow the episodes or the budget. */
     bool usually_cached = shape.steps >= MANY_STEPS && seconds_saved(plan, bank) > 0 &&
                           fewcast_gram_bytes(bank->source.pool) <= FEWCAST_DEFAULT_GRAM_MEMORY;
     if (group.joint) estimating += JOINT_TASK_SECONDS * shape.steps;
     double seconds = estimating + fewcast_truth_seconds(&shape, usually_cached);
     double uncached = estimating + fewcast_truth_seconds(&shape, false);
-    double bytes = sizeof(float) * (shape.ways + shape.steps * (double)plan->columns.count);
+    double bytes = sizeof(float) *
+                   (shape.ways + shape.steps * (double)plan->layout.column_counts[FEWCAST_OF_TASK]);
     double episodes = fmin(fmin(BLOCK_SECONDS / seconds, LONGEST_BLOCK / uncached),
                            fmin(MOST_BLOCK_BYTES / bytes, MOST_BLOCK_EPISODES));
     group.episodes_per_block = (uint32_t)fmax(episodes, 1);
     group.steps_per_block = seconds > LONGEST_EPISODE ? 1 : (uint32_t)plan->shots.count;
-    group.block_count = (plan->episodes + group.episodes_per_block - 1) / group.episodes_per_block *
-                        (plan->shots.count / group.steps_per_block);
     return group;
 }
 
@@ -117,8 +115,9 @@ void fewcast_plan_choose_paths(fewcast_plan *plan) {
         for (size_t w = 0; w < plan->ways.count; w++) {
             fewcast_plan_group *group = &plan->groups[b * plan->ways.count + w];
             *group = size_group(plan, &plan->banks[b], w);
-            group->first_block = plan->block_count;
-            plan->block_count += group->block_count;
+            plan->block_count += (plan->episodes + group->episodes_per_block - 1) /
+                                 group->episodes_per_block *
+                                 (plan->shots.count / group->steps_per_block);
         }
     }
 }

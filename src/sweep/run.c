@@ -11,10 +11,11 @@
 #include "io/read.h"
 #include "job/amounts.h"
 #include "job/job_file.h"
-#include "result/fingerprint.h"
-#include "result/result_writer.h"
 #include "sweep/blocks.h"
 #include "sweep/calibrate.h"
+#include "sweep/identity.h"
+#include "sweep/output.h"
+#include "sweep/planner.h"
 
 static const double PROGRESS_SECONDS = 0.1;
 
@@ -68,9 +69,9 @@ static fewcast_status resume(fewcast_run *run, fewcast_error *err) {
         run->preprocess[b] = steps.data;
         if (steps.failed) return fewcast_out_of_memory(err);
     }
-    fewcast_fingerprint(run->plan, (const char *const *)run->preprocess, &run->fingerprint);
-    if (run->fingerprint.failed) return fewcast_out_of_memory(err);
-    return fewcast_checkpoint_resume(&run->checkpoint, run->plan, run->fingerprint.data,
+    fewcast_plan_identity(run->plan, (const char *const *)run->preprocess, &run->identity);
+    if (run->identity.failed) return fewcast_out_of_memory(err);
+    return fewcast_checkpoint_resume(&run->checkpoint, run->plan, run->identity.data,
                                      run->config->force, &run->warnings, err);
 }
 
@@ -184,7 +185,7 @@ static fewcast_status write_result(const fewcast_run *run, fewcast_error *err) {
     fewcast_text text = {0};
     fewcast_job_file_format(&job, &text);
     fewcast_provenance provenance = {.job = text.data,
-                                     .fingerprint = run->fingerprint.data,
+                                     .identity = run->identity.data,
                                      .preprocess = (const char *const *)run->preprocess,
                                      .gathered_blocks = run->gathered_blocks,
                                      .gather_seconds = run->gather_seconds};
@@ -232,5 +233,5 @@ void fewcast_run_clear(fewcast_run *run, fewcast_status outcome) {
     fewcast_calibration_sweep_clear(&run->calibrating);
     fewcast_free_strings(run->preprocess, banks);
     fewcast_text_free(&run->result_path);
-    fewcast_text_free(&run->fingerprint);
+    fewcast_text_free(&run->identity);
 }

@@ -7,8 +7,8 @@
 
 #include "io/load.h"
 #include "job/config.h"
-#include "result/checkpoint.h"
 #include "sweep/calibration_sweep.h"
+#include "sweep/checkpoint.h"
 
 typedef struct fewcast_run fewcast_run;
 
@@ -42,7 +42,7 @@ struct fewcast_run {
 
     /* Rank 0's. */
     fewcast_warnings warnings; /* not yet passed to the callback */
-    fewcast_text result_path, fingerprint;
+    fewcast_text result_path, identity;
     char **preprocess;
     fewcast_checkpoint checkpoint;
     bool was_complete, stopped, out_of_time;

@@ -44,7 +44,8 @@ typedef struct {
     fewcast_support_set query_set;
     fewcast_task of_queries; /* for the estimators that need them */
     double *correct;         /* steps x ways */
-    fewcast_episode_record *record;
+    fewcast_word *record;    /* the block's */
+    size_t index;            /* in the block */
 } episode_run;
 
 fewcast_status fewcast_worker_create(const fewcast_plan *plan, void *const *gram_memory,
@@ -234,9 +235,12 @@ static fewcast_status run_task(episode_run *run, size_t step, fewcast_error *err
     }
     if (status == FEWCAST_OK && keeps_record(run)) status = estimate(run, &task, err);
     if (status == FEWCAST_OK && keeps_record(run)) {
-        fewcast_task_outcome outcome = {&task, &run->whole, run->correct + step * run->set.ways,
-                                        worker->estimates};
-        status = fewcast_record_task(worker->plan, run->block, &outcome, run->record, err);
+        fewcast_computed computed = {.whole = &run->whole,
+                                     .task = &task,
+                                     .correct = run->correct + step * run->set.ways,
+                                     .estimates = worker->estimates};
+        status =
+            fewcast_record_task(worker->plan, run->block, run->index, computed, run->record, err);
     }
     fewcast_arena_rewind(&worker->arena, mark);
     return status;
@@ -246,14 +250,17 @@ static fewcast_status run_episode(episode_run *run, size_t index, void *block_re
                                   fewcast_error *err) {
     const fewcast_plan *plan = run->worker->plan;
     const fewcast_block *block = run->block;
-    run->record = fewcast_block_episode(plan, block, block_record, index);
+    run->record = block_record;
+    run->index = index;
     fewcast_status status =
         fewcast_sampler_draw(&run->bank->sampler, plan->ways.values[block->ways_index],
                              block->first_episode + index, &run->worker->arena, &run->episode, err);
     if (status == FEWCAST_OK) status = begin_episode(run, err);
+    if (status == FEWCAST_OK)
+        status = fewcast_record_episode(plan, block, index,
+                                        (fewcast_computed){.whole = &run->whole}, run->record, err);
     status = agree(run, status, err);
     if (status != FEWCAST_OK) return status;
-    fewcast_record_begin(plan, block, &run->episode, run->record);
     status = measure_truth(run, err);
     if (status == FEWCAST_OK) status = agree(run, prepare_estimates(run, err), err);
     for (size_t step = 0; step < block->steps && status == FEWCAST_OK; step++) {

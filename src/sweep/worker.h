@@ -30,7 +30,7 @@ fewcast_status fewcast_worker_create(const fewcast_plan *plan, void *const *gram
                                      fewcast_worker **out, fewcast_error *err);
 void fewcast_worker_free(fewcast_worker *worker);
 
-/* Writes fewcast_block_bytes to `record`. `team` and `poll` may be NULL. */
+/* Writes the block's record to `record`. `team` and `poll` may be NULL. */
 fewcast_status fewcast_worker_run(fewcast_worker *worker, const fewcast_block *block,
                                   const fewcast_team *team, fewcast_poll_fn *poll,
                                   void *poll_context, void *record, fewcast_error *err);

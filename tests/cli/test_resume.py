@@ -214,7 +214,8 @@ def test_a_stopped_extension_keeps_the_result_and_its_own_work(tmp_path):
     first = sweep(output, *small_job(tmp_path))
     longer = [*small_job(tmp_path, "1e7"), "--output", output]
     with started_sweep(output, longer) as process:
-        wait_for_work(output)
+        # More than the copy of the result that the journal starts with.
+        wait_for_work(output, 10_000)
         process.terminate()
         ended(process, 75)
     journal = journal_of(output).read_bytes()

@@ -53,11 +53,11 @@ static void an_arena_keeps_what_lies_below_a_mark(void **state) {
 
 static void scores_follow_their_definitions(void **state) {
     (void)state;
-    fewcast_tally tally = {0};
+    fewcast_errors errors = {0};
     const double pairs[][2] = {{0.6, 0.5}, {0.6, 0.8}, {NAN, 0.7}, {0.3, 0}, {0.9, 1}};
     for (size_t i = 0; i < sizeof pairs / sizeof *pairs; i++)
-        fewcast_tally_add(&tally, pairs[i][0], pairs[i][1]);
-    fewcast_score score = fewcast_tally_score(&tally, false);
+        fewcast_errors_add(&errors, pairs[i][0], pairs[i][1]);
+    fewcast_score score = fewcast_errors_score(&errors, false);
     assert_int_equal(score.episodes_used, 3);
     assert_near(score.mape, (20 + 25 + 10) / 3.0, 1e-12);
     assert_near(score.mape_ci95, 1.96 * sqrt(175.0 / 9), 1e-12);
@@ -72,28 +72,28 @@ static void runs_score_as_single_episodes_do(void **state) {
     double predicted[COUNT];
     double truth[COUNT];
     double constant[COUNT];
-    fewcast_tally singly = {0};
+    fewcast_errors singly = {0};
     for (size_t i = 0; i < COUNT; i++) {
         truth[i] = i % 17 == 0 ? 0 : i % 19 == 0 ? NAN : 0.7 + 0.2 * sin((double)i);
         predicted[i] = i < RUN + 3 || i % 7 == 0 ? NAN : 0.6 + 0.3 * sin((double)i + 0.5);
         constant[i] = 0.1;
-        fewcast_tally_add(&singly, predicted[i], truth[i]);
+        fewcast_errors_add(&singly, predicted[i], truth[i]);
     }
-    fewcast_tally in_runs = {0};
-    fewcast_tally flat = {0};
+    fewcast_errors in_runs = {0};
+    fewcast_errors flat = {0};
     for (size_t i = 0; i < COUNT; i += RUN) {
-        fewcast_tally_add_run(&in_runs, predicted + i, truth + i, RUN);
-        fewcast_tally_add_run(&flat, constant + i, truth + i, RUN);
+        fewcast_errors_add_run(&in_runs, predicted + i, truth + i, RUN);
+        fewcast_errors_add_run(&flat, constant + i, truth + i, RUN);
     }
-    fewcast_score expected = fewcast_tally_score(&singly, false);
-    fewcast_score found = fewcast_tally_score(&in_runs, false);
+    fewcast_score expected = fewcast_errors_score(&singly, false);
+    fewcast_score found = fewcast_errors_score(&in_runs, false);
     assert_int_equal(found.episodes_used, expected.episodes_used);
     assert_near(found.mape, expected.mape, 1e-11);
     assert_near(found.mape_ci95, expected.mape_ci95, 1e-12);
     assert_near(found.bias, expected.bias, 1e-13);
     assert_near(found.rmse, expected.rmse, 1e-13);
     assert_near(found.correlation, expected.correlation, 1e-13);
-    assert_true(isnan(fewcast_tally_score(&flat, false).correlation));
+    assert_true(isnan(fewcast_errors_score(&flat, false).correlation));
 }
 
 static void students_t_matches_the_tables(void **state) {

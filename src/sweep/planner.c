@@ -1,4 +1,4 @@
-#include "sweep/plan.h"
+#include "sweep/planner.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -20,6 +20,7 @@ void fewcast_plan_free(fewcast_plan *plan) {
         fewcast_sampler_clear(&plan->banks[b].sampler);
     free(plan->banks);
     free(plan->groups);
+    fewcast_layout_clear(&plan->layout);
     free(plan->ways.values);
     free(plan->shots.values);
     free(plan);
@@ -134,7 +135,7 @@ static fewcast_status check_calibration(const fewcast_plan *plan, const fewcast_
 }
 
 /* Lowers `*capacity` to the episodes that this bank can give. */
-static fewcast_status admit_bank(fewcast_plan *plan, size_t index, const fewcast_sampling *sampling,
+static fewcast_status check_bank(fewcast_plan *plan, size_t index, const fewcast_sampling *sampling,
                                  uint64_t *capacity, fewcast_warnings *warnings,
                                  fewcast_error *err) {
     fewcast_plan_bank *bank = &plan->banks[index];
@@ -157,14 +158,14 @@ static fewcast_status admit_bank(fewcast_plan *plan, size_t index, const fewcast
     return status == FEWCAST_OK ? check_calibration(plan, bank, warnings, err) : status;
 }
 
-static fewcast_status admit_banks(fewcast_plan *plan, const fewcast_source *sources,
+static fewcast_status check_banks(fewcast_plan *plan, const fewcast_source *sources,
                                   const fewcast_sampling *sampling, uint64_t *capacity,
                                   fewcast_warnings *warnings, fewcast_error *err) {
     fewcast_status status = FEWCAST_OK;
     for (size_t b = 0; b < plan->job->bank_count && status == FEWCAST_OK; b++) {
         fewcast_warnings own = {0};
         plan->banks[b].source = sources[b];
-        status = admit_bank(plan, b, sampling, capacity, &own, err);
+        status = check_bank(plan, b, sampling, capacity, &own, err);
         if (status != FEWCAST_OK) fewcast_error_prefix(err, "bank '%s'", bank_name(plan->job, b));
         for (size_t i = 0; i < own.count && status == FEWCAST_OK; i++)
             fewcast_warn(warnings, "bank '%s': %s", bank_name(plan->job, b), own.messages[i]);
@@ -199,29 +200,53 @@ static fewcast_status count_episodes(fewcast_plan *plan, const fewcast_sampling 
     return FEWCAST_OK;
 }
 
-static fewcast_record_columns lay_out_columns(const fewcast_job *job) {
-    const fewcast_estimators *estimators = &job->estimators;
-    fewcast_record_columns columns = {.count = 2,
-                                      .true_accuracy = 0,
-                                      .support_size = 1,
-                                      .davies_bouldin = SIZE_MAX,
-                                      .interval_low = SIZE_MAX,
-                                      .interval_high = SIZE_MAX};
-    if (fewcast_estimators_find(estimators, "db") < estimators->count)
-        columns.davies_bouldin = columns.count++;
-    columns.predicted = columns.count;
-    columns.count += estimators->count;
-    bool has_interval = false;
-    for (size_t e = 0; e < estimators->count; e++)
-        has_interval = has_interval || estimators->items[e].has_interval;
-    if (has_interval) {
-        columns.interval_low = columns.count;
-        columns.interval_high = columns.count + estimators->count;
-        columns.count += 2 * estimators->count;
+/* False when out of memory. */
+static bool set_axes(fewcast_plan *plan) {
+    const fewcast_job *job = plan->job;
+    fewcast_result_layout *layout = &plan->layout;
+    fewcast_result_axis *axes = layout->axes;
+    size_t banks = job->bank_count;
+    char **names = fewcast_arena_take(&layout->arena, banks + job->estimators.count, sizeof *names);
+    layout->class_slots =
+        fewcast_arena_take(&layout->arena, banks, plan->ways.count * sizeof(uint32_t));
+    if (!names || !layout->class_slots) return false;
+    layout->first_episode = plan->first_episode;
+    axes[FEWCAST_DIM_BANK] = (fewcast_result_axis){banks, .names = names};
+    axes[FEWCAST_DIM_WAYS] = (fewcast_result_axis){plan->ways.count, .numbers = plan->ways.values};
+    axes[FEWCAST_DIM_SHOTS] =
+        (fewcast_result_axis){plan->shots.count, .numbers = plan->shots.values};
+    axes[FEWCAST_DIM_ESTIMATOR] =
+        (fewcast_result_axis){job->estimators.count, .names = names + banks};
+    axes[FEWCAST_DIM_EPISODE].length = plan->episodes;
+    for (size_t e = 0; e < job->estimators.count; e++)
+        names[banks + e] = job->estimators.items[e].name;
+    size_t *most_slots = &axes[FEWCAST_DIM_CLASS_SLOT].length;
+    size_t *most_classes = &axes[FEWCAST_DIM_BANK_CLASS].length;
+    for (size_t b = 0; b < banks; b++) {
+        names[b] = job->banks[b].name;
+        *most_classes = fewcast_max(*most_classes, plan->banks[b].source.pool->classes);
+        for (size_t w = 0; w < plan->ways.count; w++) {
+            uint32_t ways =
+                plan->ways.values[w] ? plan->ways.values[w] : plan->banks[b].sampler.most_ways;
+            layout->class_slots[b * plan->ways.count + w] = ways;
+            *most_slots = fewcast_max(*most_slots, ways);
+        }
     }
-    columns.measures = columns.count;
-    columns.count += job->study ? job->study->measure_count : 0;
-    return columns;
+    return true;
+}
+
+static fewcast_status lay_out(fewcast_plan *plan, fewcast_error *err) {
+    const fewcast_study *study = plan->job->study;
+    size_t count = 0;
+    const fewcast_variable *rows = fewcast_variable_table(&count);
+    bool done = set_axes(plan);
+    for (size_t v = 0; done && v < count; v++)
+        if (rows[v].record) done = fewcast_layout_add(&plan->layout, &rows[v], plan->job);
+    for (size_t m = 0; done && study && m < study->measure_count; m++) {
+        fewcast_variable row = fewcast_variable_of_measure(study, m);
+        done = fewcast_layout_add(&plan->layout, &row, plan->job);
+    }
+    return done ? FEWCAST_OK : fewcast_out_of_memory(err);
 }
 
 fewcast_status fewcast_plan_create(const fewcast_job *job, const fewcast_source *sources,
@@ -234,7 +259,6 @@ fewcast_status fewcast_plan_create(const fewcast_job *job, const fewcast_source 
     fewcast_plan *plan = fewcast_alloc(1, sizeof *plan);
     if (!plan) return fewcast_out_of_memory(err);
     plan->job = job;
-    plan->columns = lay_out_columns(job);
     status = set_grid(plan, kind, err);
     if (status != FEWCAST_OK) goto done;
     plan->banks = fewcast_alloc(job->bank_count, sizeof *plan->banks);
@@ -246,8 +270,9 @@ fewcast_status fewcast_plan_create(const fewcast_job *job, const fewcast_source 
     fewcast_sampling sampling = {kind,          job->seed,        plan->shots, plan->reserve,
                                  plan->queries, job->min_queries, catalogue};
     uint64_t capacity = UINT64_MAX;
-    status = admit_banks(plan, sources, &sampling, &capacity, warnings, err);
+    status = check_banks(plan, sources, &sampling, &capacity, warnings, err);
     if (status == FEWCAST_OK) status = count_episodes(plan, &sampling, capacity, warnings, err);
+    if (status == FEWCAST_OK) status = lay_out(plan, err);
     if (status != FEWCAST_OK) goto done;
     fewcast_plan_choose_paths(plan);
     *out = plan;

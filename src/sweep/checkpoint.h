@@ -1,17 +1,18 @@
-/* A sweep's saved work: which blocks of a plan are in the journal of its output, and where. */
-#ifndef FEWCAST_RESULT_CHECKPOINT_H
-#define FEWCAST_RESULT_CHECKPOINT_H
+/* A sweep's saved work: which tasks of a plan are in the journal of its output. */
+#ifndef FEWCAST_SWEEP_CHECKPOINT_H
+#define FEWCAST_SWEEP_CHECKPOINT_H
 
-#include "result/journal.h"
+#include "result/replay.h"
+#include "sweep/plan.h"
 
 /* Starts as {0}. Read-only for its users. */
 typedef struct fewcast_checkpoint {
     const char *output;
     fewcast_journal *journal;
     const fewcast_plan *plan;
-    uint64_t *offsets; /* of each block's entry; 0 until it is saved */
-    void *packed;      /* room for any record */
-    uint64_t blocks_done, tasks_done;
+    fewcast_task_set saved;
+    void *packed; /* room for any record */
+    uint64_t tasks_done;
     double seconds_done;  /* by the plan's model */
     fewcast_usage before; /* of earlier runs */
     uint32_t ranks;
@@ -30,20 +31,20 @@ fewcast_status fewcast_checkpoint_open(fewcast_checkpoint *checkpoint, const cha
  * journal or result is bad input. With `force` it is replaced instead, and this job's own result
  * is computed again; this job's journal is always resumed. Borrows `plan`. */
 fewcast_status fewcast_checkpoint_resume(fewcast_checkpoint *checkpoint, const fewcast_plan *plan,
-                                         const char *fingerprint, bool force,
+                                         const char *identity, bool force,
                                          fewcast_warnings *warnings, fewcast_error *err);
 
-static inline bool fewcast_checkpoint_has(const fewcast_checkpoint *checkpoint, uint64_t block) {
-    return checkpoint->offsets[block] != 0;
-}
+/* Gives in turn the blocks that are not saved, of the groups that are `joint` or of the others.
+ * `*cursor` starts at 0. False after the last. */
+bool fewcast_checkpoint_next(const fewcast_checkpoint *checkpoint, bool joint, uint64_t *cursor,
+                             fewcast_block *block);
 
-fewcast_status fewcast_checkpoint_save(fewcast_checkpoint *checkpoint, uint64_t block,
+fewcast_status fewcast_checkpoint_save(fewcast_checkpoint *checkpoint, const fewcast_block *block,
                                        const void *record, fewcast_error *err);
 /* The same for what fewcast_pack_record made of the record. */
-fewcast_status fewcast_checkpoint_save_packed(fewcast_checkpoint *checkpoint, uint64_t block,
-                                              const void *packed, size_t bytes, fewcast_error *err);
-fewcast_status fewcast_checkpoint_load(const fewcast_checkpoint *checkpoint, uint64_t block,
-                                       void *record, fewcast_error *err);
+fewcast_status fewcast_checkpoint_save_packed(fewcast_checkpoint *checkpoint,
+                                              const fewcast_block *block, const void *packed,
+                                              size_t bytes, fewcast_error *err);
 /* Of all runs, this one so far included. */
 fewcast_usage fewcast_checkpoint_usage(const fewcast_checkpoint *checkpoint);
 

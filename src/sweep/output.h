@@ -1,13 +1,13 @@
 /* Turns a complete checkpoint into the result file of docs/results.md, in bounded memory. */
-#ifndef FEWCAST_RESULT_RESULT_WRITER_H
-#define FEWCAST_RESULT_RESULT_WRITER_H
+#ifndef FEWCAST_SWEEP_OUTPUT_H
+#define FEWCAST_SWEEP_OUTPUT_H
 
-#include "result/checkpoint.h"
+#include "sweep/checkpoint.h"
 
 /* What a result records beyond its plan. */
 typedef struct fewcast_provenance {
     const char *job; /* as a job file */
-    const char *fingerprint;
+    char *identity;
     const char *const *preprocess; /* one a bank */
     uint64_t gathered_blocks;      /* from other ranks, in this run */
     double gather_seconds;

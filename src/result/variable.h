@@ -1,0 +1,92 @@
+/* What a variable of a result is. A new one is a function in variables/, declared at the end of
+ * this file, and a row in schema.c. */
+#ifndef FEWCAST_RESULT_VARIABLE_H
+#define FEWCAST_RESULT_VARIABLE_H
+
+#include "io/netcdf_file.h"
+#include "job/job.h"
+
+/* The rows of the table of dimensions in schema.c. */
+typedef enum fewcast_dimension {
+    FEWCAST_DIM_BANK,
+    FEWCAST_DIM_WAYS,
+    FEWCAST_DIM_SHOTS,
+    FEWCAST_DIM_ESTIMATOR,
+    FEWCAST_DIM_EPISODE,
+    FEWCAST_DIM_CLASS_SLOT,
+    FEWCAST_DIM_BANK_CLASS,
+    FEWCAST_DIMENSIONS
+} fewcast_dimension;
+
+/* An index along each dimension. A variable ignores those that it does not run over. */
+typedef struct fewcast_result_index {
+    size_t at[FEWCAST_DIMENSIONS];
+} fewcast_result_index;
+
+typedef struct fewcast_variable fewcast_variable;
+
+/* One of the numbers that a variable gives a task, such as one estimator's prediction. */
+typedef struct fewcast_record_column {
+    const fewcast_variable *variable;
+    fewcast_result_index cell;
+} fewcast_record_column;
+
+/* What a sweep has computed when it records a value. A variable without `shots` does not get
+ * the second group. */
+typedef struct fewcast_computed {
+    const fewcast_study_episode *whole; /* the pool and the episode */
+    size_t class_slot;                  /* for a variable with one value a class of the episode */
+
+    fewcast_task *task;
+    const double *correct;             /* how many queries of each class were labelled right */
+    const fewcast_estimate *estimates; /* one an estimator of the job */
+    const float *measures;             /* of the job's study */
+
+    fewcast_status status;
+    fewcast_error *err;
+} fewcast_computed;
+
+/* The value, or NaN for a missing one. A function that fails sets `status` and `err`. */
+typedef double fewcast_record_fn(fewcast_computed *computed, const fewcast_record_column *column);
+typedef bool fewcast_exists_fn(const fewcast_job *job, const fewcast_result_index *cell);
+
+enum { FEWCAST_MOST_INPUTS = 4, FEWCAST_MOST_OUTPUTS = 8 };
+
+/* Reduces recorded variables over the episodes of each cell, which come in order. */
+typedef struct fewcast_aggregate {
+    /* Their last dimension is `episode`, and the aggregate has all their others. */
+    const char *inputs[FEWCAST_MOST_INPUTS];
+    size_t state_bytes; /* a cell's state starts as zeros */
+    void (*add)(void *state, const double *const *inputs, size_t episodes);
+    /* `disjoint` episodes share no rows and are few, so intervals use Student's t. */
+    void (*finish)(const void *state, bool disjoint, double *outputs);
+} fewcast_aggregate;
+
+struct fewcast_variable {
+    const char *name;
+    nc_type type; /* NC_FLOAT or NC_INT for a recorded variable, where missing is NaN or -1 */
+    /* Names parted by spaces. A recorded variable has bank, ways and episode among them. */
+    const char *dimensions;
+    const char *long_name, *units;
+
+    /* A variable has one of these two. Neighbouring rows share one pass of their aggregate. */
+    fewcast_record_fn *record;
+    const fewcast_aggregate *aggregate;
+    size_t output; /* which one it is, where a function serves several variables */
+
+    /* NULL for always. Columns that do not exist are not recorded and take no disk, and a result
+     * lacks a variable that has none. */
+    fewcast_exists_fn *exists;
+    /* Stored work without it is damaged. Never set on a new variable: older work lacks that, and
+     * is used all the same, with missing values. */
+    bool required;
+};
+
+fewcast_record_fn fewcast_record_true_accuracy, fewcast_record_prediction,
+    fewcast_record_interval_low, fewcast_record_interval_high, fewcast_record_davies_bouldin,
+    fewcast_record_support_size, fewcast_record_measure, fewcast_record_ways,
+    fewcast_record_queries, fewcast_record_class;
+fewcast_exists_fn fewcast_has_interval, fewcast_has_davies_bouldin;
+extern const fewcast_aggregate fewcast_aggregate_scores;
+
+#endif

@@ -1,0 +1,217 @@
+#include "result/window.h"
+
+#include <assert.h>
+#include <string.h>
+
+#include "base/memory.h"
+
+/* HDF5 rewrites 64 kB for each row that it writes, however short, so rows had better be long. */
+enum { WINDOW_BYTES = 8 << 20 };
+
+/* What one NetCDF call moves: a variable, or one column of a sparse one. */
+typedef struct fewcast_window_part {
+    const fewcast_field *field;
+    size_t start[FEWCAST_MOST_RANK], count[FEWCAST_MOST_RANK];
+    size_t episode_axis, size;
+    fewcast_word *words;
+} part;
+
+/* A column's values: `stride` apart by episode, and `repeat` apart by step or class slot. */
+typedef struct fewcast_window_column {
+    fewcast_word *words;
+    size_t stride, repeat;
+} column_place;
+
+size_t fewcast_window_capacity(const fewcast_result_layout *layout) {
+    size_t episodes = fewcast_max(1, fewcast_layout_length(layout, FEWCAST_DIM_EPISODE));
+    size_t most =
+        1 + WINDOW_BYTES / sizeof(fewcast_word) / (1 + fewcast_layout_episode_values(layout));
+    return fewcast_min(episodes, most);
+}
+
+fewcast_status fewcast_window_init(fewcast_window *window, const fewcast_result_layout *layout,
+                                   fewcast_error *err) {
+    *window = (fewcast_window){.layout = layout};
+    size_t columns = 0;
+    for (size_t s = 0; s < FEWCAST_SECTIONS; s++) {
+        columns += layout->column_counts[s];
+        window->columns[s] =
+            fewcast_arena_take(&window->arena, layout->column_counts[s], sizeof(column_place));
+        if (!window->columns[s]) return fewcast_out_of_memory(err);
+    }
+    window->parts = fewcast_arena_take(&window->arena, columns, sizeof(part));
+    window->words =
+        fewcast_arena_take(&window->arena, fewcast_window_capacity(layout),
+                           fewcast_layout_episode_values(layout) * sizeof(fewcast_word));
+    return window->parts && window->words ? FEWCAST_OK : fewcast_out_of_memory(err);
+}
+
+void fewcast_window_clear(fewcast_window *window) {
+    fewcast_arena_free(&window->arena);
+    *window = (fewcast_window){0};
+}
+
+static part part_at(const fewcast_window *window, const fewcast_field *field,
+                    fewcast_result_index cell, fewcast_word *words) {
+    const fewcast_result_layout *layout = window->layout;
+    part p = {.field = field, .size = 1, .words = words};
+    cell.at[FEWCAST_DIM_BANK] = window->group / fewcast_layout_length(layout, FEWCAST_DIM_WAYS);
+    cell.at[FEWCAST_DIM_WAYS] = window->group % fewcast_layout_length(layout, FEWCAST_DIM_WAYS);
+    for (size_t i = 0; i < field->rank; i++) {
+        fewcast_dimension d = field->dimensions[i];
+        bool single = d == FEWCAST_DIM_BANK || d == FEWCAST_DIM_WAYS ||
+                      (field->sparse && fewcast_field_has_columns_along(field, d));
+        p.start[i] = single ? cell.at[d] : 0;
+        p.count[i] = single ? 1 : fewcast_layout_length(layout, d);
+        if (d == FEWCAST_DIM_EPISODE) {
+            p.episode_axis = i;
+            p.start[i] = window->first_episode - layout->first_episode;
+            p.count[i] = window->episodes;
+        }
+        p.size *= p.count[i];
+    }
+    fewcast_word missing = fewcast_word_of(field->variable, NAN);
+    for (size_t i = 0; i < p.size; i++)
+        words[i] = missing;
+    return p;
+}
+
+static column_place place_in(const part *p, const fewcast_result_index *cell) {
+    column_place place = {.words = p->words};
+    size_t stride = 1;
+    for (size_t i = p->field->rank; i-- > 0; stride *= p->count[i]) {
+        fewcast_dimension d = p->field->dimensions[i];
+        if (fewcast_field_has_columns_along(p->field, d))
+            place.words += (cell->at[d] - p->start[i]) * stride;
+        else if (d == FEWCAST_DIM_EPISODE)
+            place.stride = stride;
+        else if (d == FEWCAST_DIM_SHOTS || d == FEWCAST_DIM_CLASS_SLOT)
+            place.repeat = stride;
+    }
+    return place;
+}
+
+void fewcast_window_move(fewcast_window *window, size_t group, uint64_t first, uint64_t end) {
+    const fewcast_result_layout *layout = window->layout;
+    assert(layout->first_episode <= first && first < end);
+    size_t capacity = fewcast_window_capacity(layout);
+    window->group = group;
+    window->first_episode = first;
+    window->episodes =
+        fewcast_min(end - first, capacity - (first - layout->first_episode) % capacity);
+    window->part_count = 0;
+    fewcast_word *words = window->words;
+    for (size_t f = 0; f < layout->field_count; f++) {
+        const fewcast_field *field = &layout->fields[f];
+        for (size_t c = field->first_column; c < field->first_column + field->column_count; c++) {
+            const fewcast_result_index *cell = &layout->columns[field->section][c].cell;
+            if (field->sparse || c == field->first_column) {
+                window->parts[window->part_count] = part_at(window, field, *cell, words);
+                words += window->parts[window->part_count++].size;
+            }
+            window->columns[field->section][c] =
+                place_in(&window->parts[window->part_count - 1], cell);
+        }
+    }
+    assert(words == window->words + window->episodes * fewcast_layout_episode_values(layout));
+}
+
+/* The steps or class slots at which a block's record repeats a section. */
+static size_t repeats(const fewcast_window *window, const fewcast_block *block, size_t section,
+                      size_t *first) {
+    *first = section == FEWCAST_OF_TASK ? block->first_step : 0;
+    if (section == FEWCAST_OF_CLASS) return window->layout->class_slots[window->group];
+    return section == FEWCAST_OF_TASK ? block->steps : 1;
+}
+
+void fewcast_window_take(fewcast_window *window, const fewcast_block *block,
+                         const fewcast_column_map *map, const fewcast_word *record) {
+    uint64_t from = fewcast_max(block->first_episode, window->first_episode);
+    uint64_t end = fewcast_min(block->first_episode + block->episodes,
+                               window->first_episode + window->episodes);
+    assert(from < end && fewcast_layout_group(window->layout, block) == window->group);
+    size_t stride = fewcast_layout_record(window->layout, map->counts, block).bytes /
+                    sizeof *record / block->episodes;
+    record += (from - block->first_episode) * stride;
+    for (size_t s = 0, before = 0; s < FEWCAST_SECTIONS; before += map->counts[s++]) {
+        size_t first = 0;
+        size_t count = repeats(window, block, s, &first);
+        /* Column by column, since the record is in the cache and the window is not. */
+        for (size_t r = first; r < first + count; r++)
+            for (size_t c = before; c < before + map->counts[s]; c++, record++) {
+                if (map->targets[c] == SIZE_MAX) continue;
+                column_place to = window->columns[s][map->targets[c]];
+                to.words += r * to.repeat + (from - window->first_episode) * to.stride;
+                for (size_t i = 0; i < end - from; i++)
+                    to.words[i * to.stride] = record[i * stride];
+                for (size_t i = 0; c == map->as_float && i < end - from; i++)
+                    to.words[i * to.stride].count = (int32_t)record[i * stride].real;
+            }
+    }
+}
+
+void fewcast_window_give(const fewcast_window *window, const fewcast_block *block,
+                         fewcast_word *record) {
+    size_t skipped = block->first_episode - window->first_episode;
+    assert(skipped + block->episodes <= window->episodes);
+    for (size_t i = skipped; i < skipped + block->episodes; i++)
+        for (size_t s = 0; s < FEWCAST_SECTIONS; s++) {
+            size_t first = 0;
+            size_t count = repeats(window, block, s, &first);
+            for (size_t r = first; r < first + count; r++)
+                for (size_t c = 0; c < window->layout->column_counts[s]; c++) {
+                    const column_place *from = &window->columns[s][c];
+                    *record++ = from->words[r * from->repeat + i * from->stride];
+                }
+        }
+}
+
+static bool has_shape(const fewcast_result *result, int id, const fewcast_result_layout *layout,
+                      const fewcast_field *field) {
+    fewcast_dimension found[FEWCAST_MOST_RANK];
+    size_t rank = 0;
+    bool same =
+        fewcast_result_dimensions(result, id, found, &rank) == NC_NOERR && rank == field->rank;
+    for (size_t i = 0; same && i < rank; i++)
+        same = found[i] == field->dimensions[i] &&
+               (found[i] == FEWCAST_DIM_EPISODE ||
+                result->layout.axes[found[i]].length == layout->axes[found[i]].length);
+    return same;
+}
+
+fewcast_status fewcast_window_read(fewcast_window *window, const fewcast_result *result,
+                                   fewcast_warnings *warnings, fewcast_error *err) {
+    for (size_t i = 0; i < window->part_count; i++) {
+        part p = window->parts[i];
+        const fewcast_variable *variable = p.field->variable;
+        int id = 0;
+        bool present = nc_inq_varid(result->file, variable->name, &id) == NC_NOERR;
+        if (!present && !variable->required) {
+            fewcast_warn(warnings, FEWCAST_LACKS_VARIABLE, result->path, variable->name);
+            continue;
+        }
+        if (!present || !has_shape(result, id, window->layout, p.field))
+            return fewcast_fail(err, FEWCAST_BAD_INPUT, "%s lacks %s, or has it in another shape",
+                                result->path, variable->name);
+        p.start[p.episode_axis] = window->first_episode - result->first_episode;
+        int code = variable->type == NC_FLOAT
+                       ? nc_get_vara_float(result->file, id, p.start, p.count, &p.words->real)
+                       : nc_get_vara_int(result->file, id, p.start, p.count, &p.words->count);
+        if (code != NC_NOERR) return fewcast_result_check(result, variable->name, code, err);
+    }
+    return FEWCAST_OK;
+}
+
+fewcast_status fewcast_window_write(const fewcast_window *window, fewcast_netcdf *file,
+                                    fewcast_error *err) {
+    for (const part *p = window->parts; p < window->parts + window->part_count; p++) {
+        size_t missing = 0;
+        while (p->field->sparse && missing < p->size && isnan(p->words[missing].real))
+            missing++;
+        int id = 0;
+        if (missing < p->size && !file->code &&
+            fewcast_netcdf_check(file, nc_inq_varid(file->id, p->field->variable->name, &id)))
+            fewcast_netcdf_put(file, id, p->start, p->count, p->words);
+    }
+    return fewcast_netcdf_status(file, err);
+}

@@ -1,0 +1,48 @@
+/* A window: consecutive episodes of one group, laid out as a result's variables are. A record holds
+ * an episode's values together and a variable holds a value's episodes together, so results are
+ * written and read through a window, in a few megabytes whatever their size. */
+#ifndef FEWCAST_RESULT_WINDOW_H
+#define FEWCAST_RESULT_WINDOW_H
+
+#include "result/column_map.h"
+#include "result/reader.h"
+
+typedef struct fewcast_window {
+    const fewcast_result_layout *layout;
+    size_t group;
+    uint64_t first_episode;
+    size_t episodes;
+
+    fewcast_word *words;
+    struct fewcast_window_part *parts;
+    size_t part_count;
+    struct fewcast_window_column *columns[FEWCAST_SECTIONS];
+    fewcast_arena arena;
+} fewcast_window;
+
+/* The most episodes of a window. Windows end at its multiples, counted from the layout's first. */
+size_t fewcast_window_capacity(const fewcast_result_layout *layout);
+
+/* Borrows `layout`. The caller clears the window, on failure too. */
+fewcast_status fewcast_window_init(fewcast_window *window, const fewcast_result_layout *layout,
+                                   fewcast_error *err);
+void fewcast_window_clear(fewcast_window *window);
+
+/* Moves to as many episodes from `first` and before `end` as fit, with every value missing. */
+void fewcast_window_move(fewcast_window *window, size_t group, uint64_t first, uint64_t end);
+
+/* Copies in what a record with the map's columns has of the window's episodes. */
+void fewcast_window_take(fewcast_window *window, const fewcast_block *block,
+                         const fewcast_column_map *map, const fewcast_word *record);
+/* Makes the record of a block that lies inside the window. */
+void fewcast_window_give(const fewcast_window *window, const fewcast_block *block,
+                         fewcast_word *record);
+
+/* A variable that the result lacks stays missing, with a warning, unless it is required. */
+fewcast_status fewcast_window_read(fewcast_window *window, const fewcast_result *result,
+                                   fewcast_warnings *warnings, fewcast_error *err);
+/* `file` was created with the window's layout. */
+fewcast_status fewcast_window_write(const fewcast_window *window, fewcast_netcdf *file,
+                                    fewcast_error *err);
+
+#endif
