@@ -1,5 +1,6 @@
 #include "base/arena.h"
 
+#include <assert.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -82,8 +83,14 @@ void *fewcast_arena_take_zeroed(fewcast_arena *arena, size_t count, size_t size)
     return memory;
 }
 
+void *fewcast_arena_copy(fewcast_arena *arena, const void *bytes, size_t size) {
+    void *memory = fewcast_arena_take(arena, size, 1);
+    return memory ? memcpy(memory, bytes, size) : NULL;
+}
+
 void fewcast_arena_rewind(fewcast_arena *arena, fewcast_arena_mark mark) {
     while (arena->current != mark.chunk) {
+        assert(arena->current /* else `mark` is not below the top */);
         chunk *top = arena->current;
         arena->current = top->below;
         arena->used = arena->current ? arena->current->size : 0;

@@ -21,6 +21,7 @@ typedef struct fewcast_arena_mark {
 /* Not zeroed, aligned to FEWCAST_ALIGNMENT; NULL when out of memory. */
 void *fewcast_arena_take(fewcast_arena *arena, size_t count, size_t size);
 void *fewcast_arena_take_zeroed(fewcast_arena *arena, size_t count, size_t size);
+void *fewcast_arena_copy(fewcast_arena *arena, const void *bytes, size_t size);
 
 static inline fewcast_arena_mark fewcast_arena_here(const fewcast_arena *arena) {
     return (fewcast_arena_mark){arena->current, arena->used};

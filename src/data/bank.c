@@ -1,5 +1,6 @@
 #include "data/bank.h"
 
+#include <assert.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,6 +20,7 @@ void fewcast_bank_free(fewcast_bank *bank) {
 }
 
 void fewcast_bank_row(const fewcast_bank *bank, size_t row, double *out) {
+    assert(row < bank->rows);
     const float *values = bank->values + row * bank->dimensions;
     for (size_t j = 0; j < bank->dimensions; j++)
         out[j] = values[j];

@@ -93,6 +93,6 @@ bool fewcast_names_identifier(const char *name) {
                                  "image text texts sentence split fold");
 }
 
-bool fewcast_names_titles(const char *name) {
+bool fewcast_names_class_names(const char *name) {
     return fewcast_name_in(name, "class_names classnames classes label_names target_names");
 }

@@ -1,15 +1,41 @@
 #include "io/read.h"
 
+#include <assert.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"
-#include "io/reader.h"
+#include "io/find/find.h"
+#include "io/find/records.h"
+#include "io/formats/formats.h"
+
+static fewcast_status gather_table(fewcast_reader *reader) {
+    fewcast_status status = reader->wants_labels_only ? fewcast_find_table_labels(reader)
+                                                      : fewcast_find_table_rows(reader);
+    if (reader->table->first_comment)
+        fewcast_warn(reader->warnings,
+                     "%s: lines that start with '# ' are skipped, from line %" PRIu64 " on",
+                     fewcast_input_name(reader->input.path), reader->table->first_comment);
+    return status;
+}
+
+/* Reads `path` as whatever format it has. What is found stays in the reader. */
+static fewcast_status gather_file(fewcast_reader *reader, const char *path) {
+    fewcast_node root = {0};
+    fewcast_status status = fewcast_format_parse(reader, path, &root);
+    if (status == FEWCAST_OK)
+        status = reader->table         ? gather_table(reader)
+                 : reader->next_record ? fewcast_gather_record_stream(reader)
+                                       : fewcast_find_in_tree(reader, &root);
+    fewcast_reader_close(reader);
+    return status;
+}
 
 static void free_results(fewcast_reader *reader) {
     fewcast_matrix_free(&reader->matrix);
     fewcast_labels_free(&reader->labels);
-    fewcast_labels_free(&reader->titles);
+    fewcast_labels_free(&reader->class_names);
 }
 
 static fewcast_status label_as_one_class(fewcast_labels *labels, size_t rows, fewcast_error *err) {
@@ -25,6 +51,7 @@ static fewcast_status make_bank(fewcast_reader *reader, fewcast_bank **out) {
     if (status == FEWCAST_OK && reader->labels.rows == 0)
         status = label_as_one_class(&reader->labels, matrix->rows, reader->err);
     if (status != FEWCAST_OK) return status;
+    assert(reader->labels.rows == matrix->rows);
     fewcast_bank *bank = fewcast_alloc(1, sizeof *bank);
     if (!bank) return fewcast_out_of_memory(reader->err);
     *bank = (fewcast_bank){.rows = matrix->rows,
@@ -32,7 +59,7 @@ static fewcast_status make_bank(fewcast_reader *reader, fewcast_bank **out) {
                            .values = matrix->values,
                            .offset = matrix->offset};
     *matrix = (fewcast_matrix){0};
-    status = fewcast_labels_finish(&reader->labels, &reader->titles, bank, reader->warnings,
+    status = fewcast_labels_finish(&reader->labels, &reader->class_names, bank, reader->warnings,
                                    reader->err);
     if (status == FEWCAST_OK)
         *out = bank;
@@ -49,7 +76,7 @@ static fewcast_status read_label_file(fewcast_reader *reader) {
     reader->options.labels = NULL;
     reader->options.labels_optional = false;
     reader->wants_labels_only = true;
-    fewcast_status status = fewcast_reader_run(reader, path);
+    fewcast_status status = gather_file(reader, path);
     reader->wants_labels_only = false;
     reader->options = options;
     if (status == FEWCAST_OK && reader->labels.rows == 0)
@@ -62,7 +89,7 @@ static fewcast_status read_label_file(fewcast_reader *reader) {
 static fewcast_status read_file(fewcast_reader *reader, const char *path, fewcast_bank **out) {
     fewcast_status status = reader->options.labels ? read_label_file(reader) : FEWCAST_OK;
     if (status == FEWCAST_OK) {
-        status = fewcast_reader_run(reader, path);
+        status = gather_file(reader, path);
         if (status == FEWCAST_OK) status = make_bank(reader, out);
         if (status != FEWCAST_OK) fewcast_error_prefix(reader->err, "%s", fewcast_input_name(path));
     }
@@ -153,6 +180,7 @@ static fewcast_status check_same_rows(const fewcast_bank *bank, const fewcast_ba
 
 static fewcast_status append_columns(fewcast_bank *bank, const fewcast_bank *other,
                                      fewcast_error *err) {
+    assert(bank->rows == other->rows);
     size_t left = bank->dimensions;
     size_t right = other->dimensions;
     fewcast_matrix joined = {0};
@@ -183,8 +211,10 @@ static fewcast_status append_columns(fewcast_bank *bank, const fewcast_bank *oth
 fewcast_status fewcast_read_join(fewcast_bank *bank, const char *path,
                                  const fewcast_read_options *options, fewcast_warnings *warnings,
                                  fewcast_error *err) {
-    fewcast_reader reader = {
-        .forgives_keys = true, .expected_rows = bank->rows, .warnings = warnings, .err = err};
+    fewcast_reader reader = {.ignores_missing_keys = true,
+                             .expected_rows = bank->rows,
+                             .warnings = warnings,
+                             .err = err};
     if (options) reader.options = *options;
     reader.options.labels = NULL;
     reader.options.labels_optional = true;

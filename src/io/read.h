@@ -4,19 +4,9 @@
 #ifndef FEWCAST_IO_READ_H
 #define FEWCAST_IO_READ_H
 
-#include "base/text.h"
 #include "data/bank.h"
 #include "data/catalogue.h"
-
-/* Starts as {0}. The strings are borrowed, and NULL when not given. */
-typedef struct fewcast_read_options {
-    const char *labels; /* a file that holds the labels */
-    const char *features_key, *labels_key, *label_column;
-    /* Without labels, all rows form one class named "" (a base bank, rows to classify). */
-    bool labels_optional;
-    /* NULL, or gains a "topic: text" line for each thing that was understood. */
-    fewcast_text *notes;
-} fewcast_read_options;
+#include "io/content/options.h"
 
 /* The caller frees `*out` with fewcast_bank_free. */
 fewcast_status fewcast_read_bank(const char *path, const fewcast_read_options *options,

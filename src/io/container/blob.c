@@ -1,5 +1,6 @@
 #include "io/container/blob.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <zlib.h>
 
@@ -68,6 +69,7 @@ static fewcast_status inflate_some(fewcast_cursor *cursor, unsigned char *out, s
 fewcast_status fewcast_cursor_read_some(fewcast_cursor *cursor, void *out, size_t size, size_t *got,
                                         fewcast_error *err) {
     const fewcast_blob *blob = &cursor->blob;
+    assert(cursor->position <= blob->size);
     size = fewcast_min(size, blob->size - cursor->position);
     *got = blob->coding == FEWCAST_STORED ? size : 0;
     fewcast_status status = blob->coding == FEWCAST_STORED
@@ -109,7 +111,7 @@ void fewcast_cursor_close(fewcast_cursor *cursor) {
     cursor->inflater = NULL;
 }
 
-fewcast_status fewcast_blob_settle(fewcast_blob *blob, fewcast_arena *arena, fewcast_error *err) {
+fewcast_status fewcast_blob_unpack(fewcast_blob *blob, fewcast_arena *arena, fewcast_error *err) {
     fewcast_cursor cursor = {.blob = *blob};
     fewcast_bytes content = blob->bytes;
     fewcast_status status = FEWCAST_OK;

@@ -22,7 +22,7 @@ static inline fewcast_blob fewcast_blob_of(fewcast_bytes bytes) {
 }
 
 /* Verifies the blob, and decodes it into `arena` if need be, so that `bytes` is its content. */
-fewcast_status fewcast_blob_settle(fewcast_blob *blob, fewcast_arena *arena, fewcast_error *err);
+fewcast_status fewcast_blob_unpack(fewcast_blob *blob, fewcast_arena *arena, fewcast_error *err);
 /* Appends the content to `out`. */
 fewcast_status fewcast_blob_load(const fewcast_blob *blob, fewcast_text *out, fewcast_error *err);
 /* Appends, or refuses when the text would outgrow the memory that is available. */

@@ -120,9 +120,8 @@ static fewcast_status describe(zip_t *archive, source *in, size_t index, fewcast
         return fewcast_refuse(in->err,
                               "the ZIP archive is damaged: %.0f bytes cannot unpack to %.0f",
                               (double)about.comp_size, (double)about.size);
-    char *name = fewcast_arena_take(arena, strlen(about.name) + 1, 1);
-    if (!name) return fewcast_out_of_memory(in->err);
-    out->name = memcpy(name, about.name, strlen(about.name) + 1);
+    out->name = fewcast_arena_copy(arena, about.name, strlen(about.name) + 1);
+    if (!out->name) return fewcast_out_of_memory(in->err);
     out->blob = (fewcast_blob){.size = about.size,
                                .coding = deflated ? FEWCAST_DEFLATED : FEWCAST_STORED,
                                .has_checksum = true,

@@ -1,7 +1,7 @@
 /* The formats that are ZIP archives: NumPy's .npz, and PyTorch's files since 1.6. */
 #include <string.h>
 
-#include "io/formats/formats.h"
+#include "io/formats/parsers.h"
 
 static bool ends_with(const char *name, const char *suffix) {
     size_t length = strlen(name);

@@ -14,11 +14,8 @@ fewcast_status fewcast_cf_packing(fewcast_reader *reader, fewcast_attribute_fn *
     packing.scaled = attribute(owner, "scale_factor", &packing.scale);
     packing.scaled = attribute(owner, "add_offset", &packing.shift) || packing.scaled;
     if (!packing.has_fill && !packing.scaled) return FEWCAST_OK;
-    fewcast_packing *copy = fewcast_arena_take(&reader->arena, 1, sizeof *copy);
-    if (!copy) return fewcast_out_of_memory(reader->err);
-    *copy = packing;
-    array->packing = copy;
-    return FEWCAST_OK;
+    array->packing = fewcast_arena_copy(&reader->arena, &packing, sizeof packing);
+    return array->packing ? FEWCAST_OK : fewcast_out_of_memory(reader->err);
 }
 
 void fewcast_cf_join_characters(fewcast_array *array) {

@@ -2,7 +2,7 @@
 #ifndef FEWCAST_IO_FORMATS_CF_H
 #define FEWCAST_IO_FORMATS_CF_H
 
-#include "io/formats/formats.h"
+#include "io/formats/parsers.h"
 
 /* Reads a numeric attribute of one value; false if `owner` has none. */
 typedef bool fewcast_attribute_fn(const void *owner, const char *name, double *value);

@@ -1,180 +1,25 @@
-/* Features in delimited text. */
-#include <inttypes.h>
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
+/* Delimited text: CSV, TSV and plain columns. */
+#include "io/formats/parsers.h"
 
-#include "base/memory.h"
-#include "io/formats/columns.h"
-#include "io/names.h"
-#include "io/text/decimal.h"
-
-typedef struct {
-    double *values;
-    size_t count, capacity;
-} vector;
-
-static bool make_room(vector *row, size_t extra) {
-    if (row->count + extra <= row->capacity) return true;
-    size_t capacity = 2 * (row->count + extra);
-    double *grown = fewcast_realloc(row->values, capacity, sizeof *grown);
-    if (!grown) return false;
-    row->values = grown;
-    row->capacity = capacity;
-    return true;
+static void close_table(void *table) {
+    fewcast_delimited_close(table);
 }
 
-static fewcast_status refuse_cell(const fewcast_columns *columns, size_t column, const vector *row,
-                                  fewcast_cell cell) {
-    const char *name = columns->at[column].name;
-    const char *hint = "";
-    if (cell.length == 3 && strncmp(cell.text, "...", 3) == 0)
-        hint = "; the vector was shortened when it was printed, so save it with tolist()";
-    else if (fewcast_cell_number(cell, &(double){0}))
-        hint = "; other numbers have another decimal mark";
-    fewcast_error *err = columns->reader->err;
-    fewcast_error_set(err, cell.length ? "not a number: '%.*s'%s" : "missing",
-                      (int)fewcast_min(cell.length, 40), cell.text, hint);
-    return fewcast_refuse(err, "the value at row %zu, column %zu (counting from 0)%s%s%s is %s",
-                          columns->reader->matrix.rows, row->count, *name ? ", under '" : "", name,
-                          *name ? "'," : "", err ? err->message : "");
-}
-
-/* Takes lists as Python, NumPy, PyTorch, JSON and PostgreSQL print them. */
-static fewcast_status parse_vector(const fewcast_columns *columns, size_t column, fewcast_cell cell,
-                                   vector *row) {
-    const char *at = fewcast_cell_vector(cell);
-    if (!at) at = cell.text;
-    bool enclosed = at > cell.text;
-    const char *ends = cell.text[0] == '(' ? ")" : "]}";
-    for (;;) {
-        if (strncmp(at, "np.float", 8) == 0 && strlen(at) > 11) at += 11; /* np.float32( */
-        size_t length = strcspn(at, ",; \t\n]})");
-        if (!make_room(row, 1)) return fewcast_out_of_memory(columns->reader->err);
-        if (!fewcast_parse_decimal(at, length, '.', &row->values[row->count]))
-            return refuse_cell(columns, column, row, (fewcast_cell){at, length});
-        row->count++;
-        at += length;
-        at += *at == ')' && (*ends != ')' || at[1]);
-        at += strspn(at, " \t\n");
-        at += *at == ',' || *at == ';';
-        at += strspn(at, " \t\n");
-        if (*at == '\0' || (enclosed && strchr(ends, *at))) break;
-    }
-    if (!strchr(at, '[')) return FEWCAST_OK;
-    return fewcast_refuse(columns->reader->err, "a cell holds several vectors");
-}
-
-static fewcast_status parse_features(const fewcast_columns *columns, const fewcast_row *line,
-                                     vector *row) {
-    size_t width = columns->sheet->width;
-    row->count = 0;
-    for (size_t j = 0; j < width; j++) {
-        if (!columns->at[j].is_feature) continue;
-        if (j >= line->count)
-            return fewcast_refuse(columns->reader->err,
-                                  "found %zu cell%s, where other lines have %zu", line->count,
-                                  line->count == 1 ? "" : "s", width);
-        fewcast_cell cell = line->cells[j];
-        if (columns->at[j].content == FEWCAST_VECTORS) {
-            fewcast_status status = parse_vector(columns, j, cell, row);
-            if (status != FEWCAST_OK) return status;
-            continue;
-        }
-        if (!make_room(row, 1)) return fewcast_out_of_memory(columns->reader->err);
-        if (!fewcast_parse_decimal(cell.text, cell.length, columns->point,
-                                   &row->values[row->count]))
-            return refuse_cell(columns, j, row, cell);
-        row->count++;
-    }
-    return FEWCAST_OK;
-}
-
-/* Files that were joined end to end repeat their header. */
-static bool repeats_header(const fewcast_columns *columns, const fewcast_row *line) {
-    const fewcast_row *header = columns->header;
-    if (!header || header->count != line->count) return false;
-    for (size_t j = 0; j < line->count; j++)
-        if (strcmp(line->cells[j].text, header->cells[j].text) != 0) return false;
-    return true;
-}
-
-static fewcast_status add_row(const fewcast_columns *columns, const fewcast_row *line,
-                              vector *row) {
-    fewcast_reader *reader = columns->reader;
-    fewcast_matrix *matrix = &reader->matrix;
-    fewcast_status status = fewcast_columns_check_width(columns, line);
-    if (status == FEWCAST_OK) status = parse_features(columns, line, row);
-    if (status == FEWCAST_OK && matrix->dimensions == 0)
-        status = fewcast_matrix_start(matrix, 0, row->count, reader->err);
-    if (status != FEWCAST_OK) return status;
-    if (row->count != matrix->dimensions)
-        return fewcast_refuse(reader->err, "the row has %zu features, and the first row has %zu",
-                              row->count, matrix->dimensions);
-    status = fewcast_matrix_add_doubles(matrix, row->values, 1, reader->err);
-    if (status != FEWCAST_OK || columns->label == SIZE_MAX) return status;
-    fewcast_cell label = fewcast_row_cell(line, columns->label);
-    return fewcast_labels_add_text(&reader->labels, label.text, label.length, reader->err);
-}
-
-/* A spreadsheet's row of totals would pass for a class of one. */
-static fewcast_status check_last_row(const fewcast_reader *reader, uint64_t line) {
-    const fewcast_labels *labels = &reader->labels;
-    if (reader->options.labels || labels->count == labels->rows) return FEWCAST_OK;
-    uint32_t last = labels->ids[labels->rows - 1];
-    for (size_t row = 0; row + 1 < labels->rows; row++)
-        if (labels->ids[row] == last) return FEWCAST_OK;
-    if (!fewcast_name_in(labels->names[last], "total totals grand_total sum mean average"))
-        return FEWCAST_OK;
-    return fewcast_refuse(reader->err, "line %" PRIu64 ", '%s', looks like a summary; remove it",
-                          line, labels->names[last]);
-}
-
-static fewcast_status read_rows(fewcast_columns *columns) {
-    fewcast_reader *reader = columns->reader;
-    fewcast_status status = fewcast_columns_survey(columns);
-    if (status == FEWCAST_OK) status = fewcast_columns_assign(columns);
-    columns->sheet->replay = columns->first;
-    vector row = {0};
-    uint64_t last = 0;
-    while (status == FEWCAST_OK) {
-        const fewcast_row *line = NULL;
-        status = fewcast_sheet_next(columns->sheet, &line, reader->err);
-        if (status != FEWCAST_OK || !line) break;
-        last = line->line;
-        if (!repeats_header(columns, line)) status = add_row(columns, line, &row);
-        if (status != FEWCAST_OK) fewcast_error_prefix(reader->err, "line %" PRIu64, last);
-    }
-    free(row.values);
-    return status == FEWCAST_OK ? check_last_row(reader, last) : status;
-}
-
-static void note_dialect(const fewcast_reader *reader, const fewcast_sheet *sheet) {
-    char separator = sheet->separator;
-    if (separator == '\n')
-        fewcast_reader_note(reader, "format: text, one cell a line");
-    else if (separator == '\t' || separator == ' ')
-        fewcast_reader_note(reader, "format: text parted by %s",
-                            separator == ' ' ? "spaces" : "tabs");
-    else
-        fewcast_reader_note(reader, "format: text parted by '%c'", separator);
-    if (sheet->lines.encoding) fewcast_reader_note(reader, "encoding: %s", sheet->lines.encoding);
-}
-
-fewcast_status fewcast_read_csv(fewcast_reader *reader) {
-    fewcast_sheet sheet;
-    fewcast_columns columns = {.reader = reader, .sheet = &sheet};
+fewcast_status fewcast_parse_csv(fewcast_reader *reader, fewcast_node *root) {
+    (void)root;
+    fewcast_delimited *table = fewcast_reader_hold(reader, sizeof *table, close_table);
+    if (!table) return fewcast_out_of_memory(reader->err);
+    reader->table = table;
     fewcast_status status =
-        fewcast_sheet_open(&sheet, &reader->input, !reader->wants_labels_only, reader->err);
-    if (status == FEWCAST_OK) {
-        note_dialect(reader, &sheet);
-        status =
-            reader->wants_labels_only ? fewcast_read_label_sheet(&columns) : read_rows(&columns);
-    }
-    if (sheet.first_comment)
-        fewcast_warn(reader->warnings,
-                     "%s: lines that start with '# ' are skipped, from line %" PRIu64 " on",
-                     fewcast_input_name(reader->input.path), sheet.first_comment);
-    fewcast_sheet_close(&sheet);
-    return status;
+        fewcast_delimited_open(table, &reader->input, !reader->wants_labels_only, reader->err);
+    if (status != FEWCAST_OK) return status;
+    if (table->separator == '\n')
+        fewcast_reader_note(reader, "format: text, one cell a line");
+    else if (table->separator == '\t' || table->separator == ' ')
+        fewcast_reader_note(reader, "format: text parted by %s",
+                            table->separator == ' ' ? "spaces" : "tabs");
+    else
+        fewcast_reader_note(reader, "format: text parted by '%c'", table->separator);
+    if (table->lines.encoding) fewcast_reader_note(reader, "encoding: %s", table->lines.encoding);
+    return FEWCAST_OK;
 }

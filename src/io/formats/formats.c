@@ -2,19 +2,21 @@
 
 #include <string.h>
 
+#include "io/formats/parsers.h"
 #include "io/text/encoding.h"
 
 typedef struct {
     const char *name;
     size_t offset;
     const char *magic;
-    size_t size;
-    bool (*confirm)(const fewcast_input *input); /* may be NULL */
-    fewcast_status (*parse)(fewcast_reader *reader, fewcast_node *root);
+    size_t size;                                   /* 0 for text, which has no magic number */
+    bool (*confirm)(const fewcast_reader *reader); /* may be NULL */
+    fewcast_parser *parse;
     const char *advice; /* for a format that is recognised but not read */
 } format;
 
-static bool is_binary(const fewcast_input *input) {
+static bool is_binary(const fewcast_reader *reader) {
+    const fewcast_input *input = &reader->input;
     size_t mark = 0;
     if (fewcast_wide_encoding(input->head, input->head_size, &mark) || mark > 0) return false;
     size_t controls = 0;
@@ -23,16 +25,18 @@ static bool is_binary(const fewcast_input *input) {
     return controls > 1 + input->head_size / 64;
 }
 
-static bool is_pickle(const fewcast_input *input) {
-    return input->head[0] == 0x80 && input->head[1] >= 2 && input->head[1] <= 5;
+static bool is_pickle(const fewcast_reader *reader) {
+    const unsigned char *head = reader->input.head;
+    return head[0] == 0x80 && head[1] >= 2 && head[1] <= 5;
 }
 
-static bool is_safetensors(const fewcast_input *input) {
-    return fewcast_little_endian(input->head + 4, 4) == 0;
+static bool is_safetensors(const fewcast_reader *reader) {
+    return fewcast_little_endian(reader->input.head + 4, 4) == 0;
 }
 
-static bool is_netcdf(const fewcast_input *input) {
-    return input->head[3] == 1 || input->head[3] == 2 || input->head[3] == 5;
+static bool is_netcdf(const fewcast_reader *reader) {
+    unsigned char version = reader->input.head[3];
+    return version == 1 || version == 2 || version == 5;
 }
 
 static const char PARQUET[] = "convert it with: python -m fewcast.parquet IN OUT.npz";
@@ -43,6 +47,7 @@ static const char TORCH[] = "\x8a\x0a\x6c\xfc\x9c\x46\xf9\x20\x6a\xa8\x50\x19";
 
 #define MAGIC(offset, text) (offset), (text), sizeof(text) - 1
 
+/* The first row that fits is taken. */
 static const format FORMATS[] = {
     {"NumPy array", MAGIC(0, "\x93NUMPY"), NULL, fewcast_parse_npy, NULL},
     {"ZIP", MAGIC(0, "PK\3\4"), NULL, fewcast_parse_zip, NULL},
@@ -69,22 +74,28 @@ static const format FORMATS[] = {
     {"Git LFS pointer", MAGIC(0, "version https://git-lfs"), NULL, NULL,
      "fetch the data with: git lfs pull"},
     {"web page", MAGIC(0, "<!DOCTYPE html"), NULL, NULL, "the download probably failed"},
+    {"JSON", MAGIC(0, ""), fewcast_is_json, fewcast_parse_json, NULL},
+    {"CSV", MAGIC(0, ""), NULL, fewcast_parse_csv, NULL},
 };
 
-static const format *recognise(const fewcast_input *input) {
+/* NULL for binary data of an unknown format. */
+static const format *recognise(const fewcast_reader *reader) {
+    const fewcast_input *input = &reader->input;
     for (const format *row = FORMATS; row < FORMATS + sizeof FORMATS / sizeof *FORMATS; row++)
         if (row->offset + row->size <= input->head_size &&
             memcmp(input->head + row->offset, row->magic, row->size) == 0 &&
-            (!row->confirm || row->confirm(input)))
+            (row->size > 0 || !is_binary(reader)) && (!row->confirm || row->confirm(reader)))
             return row;
     return NULL;
 }
 
-fewcast_status fewcast_require_text(const fewcast_input *input, fewcast_error *err) {
-    const format *found = recognise(input);
-    if (found) return fewcast_refuse(err, "expected text, and found the %s format", found->name);
-    return is_binary(input) ? fewcast_refuse(err, "expected text, and found binary data")
-                            : FEWCAST_OK;
+fewcast_status fewcast_format_open_text(fewcast_reader *reader, const char *path) {
+    fewcast_status status = fewcast_reader_open(reader, path);
+    if (status != FEWCAST_OK) return status;
+    const format *found = recognise(reader);
+    if (!found) return fewcast_refuse(reader->err, "expected text, and found binary data");
+    if (found->size == 0) return FEWCAST_OK;
+    return fewcast_refuse(reader->err, "expected text, and found the %s format", found->name);
 }
 
 static fewcast_status refuse_format(const fewcast_reader *reader, const format *found) {
@@ -101,19 +112,17 @@ static fewcast_status refuse_format(const fewcast_reader *reader, const format *
                           strchr("AEx", found->name[0]) ? "an" : "a", found->name, found->advice);
 }
 
-fewcast_status fewcast_read_any_format(fewcast_reader *reader) {
+fewcast_status fewcast_format_parse(fewcast_reader *reader, const char *path, fewcast_node *root) {
+    fewcast_status status = fewcast_reader_open(reader, path);
+    if (status != FEWCAST_OK) return status;
     fewcast_input *input = &reader->input;
     if (input->head_size == 0) return fewcast_refuse(reader->err, "the file is empty");
     if (input->content.coding == FEWCAST_GZIPPED) fewcast_reader_note(reader, "compression: gzip");
-    const format *found = recognise(input);
-    if (!found && is_binary(input))
+    const format *found = recognise(reader);
+    if (!found)
         return fewcast_refuse(reader->err, "the format is none of NumPy, PyTorch, pickle, HDF5, "
                                            "NetCDF, safetensors, CSV and JSON");
-    if (!found)
-        return fewcast_is_json(reader) ? fewcast_read_json(reader) : fewcast_read_csv(reader);
     if (!found->parse) return refuse_format(reader, found);
-    fewcast_node root = {0};
-    fewcast_status status = fewcast_input_unpack(input, reader->err);
-    if (status == FEWCAST_OK) status = found->parse(reader, &root);
-    return status == FEWCAST_OK ? fewcast_read_tree(reader, &root) : status;
+    if (found->size > 0) status = fewcast_input_unpack(input, reader->err); /* text is streamed */
+    return status == FEWCAST_OK ? found->parse(reader, root) : status;
 }

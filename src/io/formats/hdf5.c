@@ -245,13 +245,11 @@ static fewcast_status check_own_format(fewcast_reader *reader, hid_t file) {
 }
 
 fewcast_status fewcast_parse_hdf5(fewcast_reader *reader, fewcast_node *root) {
-    session *open = fewcast_arena_take_zeroed(&reader->arena, 1, sizeof *open);
+    session *open = fewcast_reader_hold(reader, sizeof *open, close_session);
     if (!open) return fewcast_out_of_memory(reader->err);
     (void)H5Eget_auto2(H5E_DEFAULT, &open->printer, &open->printer_data);
     (void)H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
     open->file = open_file(&reader->input);
-    reader->library = open;
-    reader->close_library = close_session;
     if (open->file < 0)
         return fewcast_refuse(reader->err, "the HDF5 or NetCDF-4 file is cut short, damaged, or "
                                            "still open for writing");

@@ -4,13 +4,26 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "io/formats/formats.h"
+#include "io/formats/parsers.h"
 #include "io/text/encoding.h"
 #include "io/text/lines.h"
 
 /* cJSON takes about this much memory for each byte of a text of numbers. */
 enum { TREE_BYTES = 8 };
 static const char SPACE[] = " \t\r\n";
+
+typedef struct {
+    fewcast_line_reader lines;
+    fewcast_text first;  /* the first line, and then all of a document */
+    uint64_t first_line; /* its number; 0 once it has been taken as a record */
+    char *second;        /* the line after it, until that has been taken too */
+} json_state;
+
+static void close_json(void *state) {
+    json_state *json = state;
+    fewcast_text_free(&json->first);
+    fewcast_lines_close(&json->lines);
+}
 
 static bool is_comment(const char *line) {
     return strncmp(line, "//", 2) == 0 || strncmp(line, "```", 3) == 0 || line[0] == '#';
@@ -130,8 +143,10 @@ static fewcast_status next_line(fewcast_line_reader *lines, char **text, fewcast
 }
 
 /* Reads the rest of the file as one value, or as several in a row, which form a list. */
-static fewcast_status read_document(fewcast_reader *reader, fewcast_line_reader *lines,
-                                    fewcast_text *text, uint64_t line) {
+static fewcast_status read_document(fewcast_reader *reader, json_state *json, fewcast_node *root) {
+    fewcast_line_reader *lines = &json->lines;
+    fewcast_text *text = &json->first;
+    uint64_t line = json->first_line;
     fewcast_status status = FEWCAST_OK;
     for (uint64_t last = line; status == FEWCAST_OK;) {
         char *next = NULL;
@@ -157,23 +172,25 @@ static fewcast_status read_document(fewcast_reader *reader, fewcast_line_reader 
     }
     if (status != FEWCAST_OK) return status;
     fewcast_reader_note(reader, "format: JSON");
-    return fewcast_read_tree(reader, values.count == 1 ? values.items[0] : &values);
+    *root = values.count == 1 ? *values.items[0] : values;
+    return FEWCAST_OK;
 }
 
-static fewcast_status read_record(fewcast_reader *reader, const char *text, uint64_t line,
-                                  fewcast_fields *fields) {
+static fewcast_status next_record(fewcast_reader *reader, fewcast_node **record, uint64_t *line) {
+    json_state *json = reader->format_state;
+    char *text = json->first_line ? json->first.data : json->second;
+    fewcast_status status = text ? FEWCAST_OK : next_line(&json->lines, &text, reader->err);
+    if (status != FEWCAST_OK || !text) return status;
+    *line = json->first_line ? json->first_line : json->lines.number;
+    if (!json->first_line) json->second = NULL;
+    json->first_line = 0;
     const char *end = text;
     cJSON *value = cJSON_ParseWithOpts(text, &end, false);
-    fewcast_status status = FEWCAST_OK;
     if (!value || end[strspn(end, ", \t")] != '\0') {
-        status = refuse_syntax(reader, text, end, line, true);
+        status = refuse_syntax(reader, text, end, *line, true);
     } else {
-        fewcast_arena_mark mark = fewcast_arena_here(&reader->arena);
-        fewcast_node *record = NULL;
-        status = convert(reader, value, 0, &record);
-        if (status == FEWCAST_OK) status = fewcast_gather_record(reader, record, fields);
-        if (status != FEWCAST_OK) fewcast_error_prefix(reader->err, "line %" PRIu64, line);
-        fewcast_arena_rewind(&reader->arena, mark);
+        status = convert(reader, value, 0, record);
+        if (status != FEWCAST_OK) fewcast_error_prefix(reader->err, "line %" PRIu64, *line);
     }
     cJSON_Delete(value);
     return status;
@@ -197,36 +214,22 @@ static bool is_whole_object(const char *line) {
 }
 
 /* Two lines or more, of which the first is a whole object, are JSON Lines. */
-static fewcast_status read_lines(fewcast_reader *reader, fewcast_line_reader *lines,
-                                 fewcast_text *first) {
+fewcast_status fewcast_parse_json(fewcast_reader *reader, fewcast_node *root) {
+    fewcast_error *err = reader->err;
+    json_state *json = fewcast_reader_hold(reader, sizeof *json, close_json);
+    if (!json) return fewcast_out_of_memory(err);
     char *text = NULL;
-    fewcast_status status = next_line(lines, &text, reader->err);
+    fewcast_status status = fewcast_lines_open(&json->lines, &reader->input, err);
+    if (status == FEWCAST_OK) status = next_line(&json->lines, &text, err);
     if (status != FEWCAST_OK) return status;
-    if (!text) return fewcast_refuse(reader->err, "the file is empty");
-    uint64_t line = lines->number;
-    status = fewcast_append_checked(first, text, strlen(text), reader->err);
+    if (!text) return fewcast_refuse(err, "the file is empty");
+    json->first_line = json->lines.number;
+    status = fewcast_append_checked(&json->first, text, strlen(text), err);
+    if (status == FEWCAST_OK && is_whole_object(text))
+        status = next_line(&json->lines, &json->second, err);
     if (status != FEWCAST_OK) return status;
-    if (!is_whole_object(text)) return read_document(reader, lines, first, line);
-    status = next_line(lines, &text, reader->err);
-    if (status != FEWCAST_OK) return status;
-    if (!text) return read_document(reader, lines, first, line);
-
+    if (!json->second) return read_document(reader, json, root);
     fewcast_reader_note(reader, "format: JSON Lines");
-    fewcast_fields fields = {0};
-    status = read_record(reader, first->data, line, &fields);
-    while (status == FEWCAST_OK && text) {
-        status = read_record(reader, text, lines->number, &fields);
-        if (status == FEWCAST_OK) status = next_line(lines, &text, reader->err);
-    }
-    return status;
-}
-
-fewcast_status fewcast_read_json(fewcast_reader *reader) {
-    fewcast_line_reader lines;
-    fewcast_text first = {0};
-    fewcast_status status = fewcast_lines_open(&lines, &reader->input, reader->err);
-    if (status == FEWCAST_OK) status = read_lines(reader, &lines, &first);
-    fewcast_text_free(&first);
-    fewcast_lines_close(&lines);
-    return status;
+    reader->next_record = next_record;
+    return FEWCAST_OK;
 }

@@ -94,11 +94,9 @@ static fewcast_status open_file(fewcast_reader *reader, session *open) {
 
 fewcast_status fewcast_parse_netcdf(fewcast_reader *reader, fewcast_node *root) {
     fewcast_reader_note(reader, "format: NetCDF, classic");
-    session *open = fewcast_arena_take(&reader->arena, 1, sizeof *open);
+    session *open = fewcast_reader_hold(reader, sizeof *open, close_session);
     if (!open) return fewcast_out_of_memory(reader->err);
     *open = (session){.file = -1, .size = reader->input.content.size};
-    reader->library = open;
-    reader->close_library = close_session;
     int count = 0;
     fewcast_status status = open_file(reader, open);
     if (status == FEWCAST_OK) status = check(nc_inq_nvars(open->file, &count), reader->err);

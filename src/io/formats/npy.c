@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "io/formats/formats.h"
+#include "io/formats/parsers.h"
 
 enum { LONGEST_HEADER = 1 << 20 };
 
@@ -57,7 +57,7 @@ static fewcast_status describe(fewcast_reader *reader, const char *header, fewca
     char code[16] = "";
     memcpy(code, type, fewcast_min(strcspn(type, "'\""), sizeof code - 1));
     if (strcmp(code, "|O") == 0) {
-        fewcast_status status = fewcast_blob_settle(&blob, &reader->arena, reader->err);
+        fewcast_status status = fewcast_blob_unpack(&blob, &reader->arena, reader->err);
         if (status != FEWCAST_OK) return status;
         return fewcast_parse_pickle_at(reader, &blob.bytes, start, out);
     }

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "io/formats/formats.h"
+#include "io/formats/parsers.h"
 
 /* The format's own limit. */
 enum { LONGEST_HEADER = 100000000, SIZE_FIELD = 8 };

@@ -1,5 +1,6 @@
-/* What all charts share: the sheet, text, axes and colours. Only plain attributes are used, with
- * no style sheet and no ids, so that any editor reads a chart and any number fit in one page. */
+/* What all charts share: the SVG element, text, axes and colours. Only plain attributes are used,
+ * with no style sheet and no ids, so that any editor reads a chart and any number fit in one page.
+ */
 #ifndef FEWCAST_REPORT_DRAW_CANVAS_H
 #define FEWCAST_REPORT_DRAW_CANVAS_H
 

@@ -39,7 +39,7 @@ static const char *next_cell(const char *cell) {
     return cell + strlen(cell) + 1;
 }
 
-typedef struct column {
+typedef struct {
     size_t width;
     bool starred; /* a place is kept for stars */
 } column;

@@ -1,0 +1,153 @@
+#include "io/content/node.h"
+
+#include <assert.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "io/names.h"
+
+fewcast_node *fewcast_node_new(fewcast_arena *arena, fewcast_node_kind kind) {
+    fewcast_node *node = fewcast_arena_take(arena, 1, sizeof *node);
+    if (node) *node = (fewcast_node){.kind = kind};
+    return node;
+}
+
+fewcast_node *fewcast_node_of_text(fewcast_arena *arena, const char *text, size_t length) {
+    fewcast_node *node = fewcast_node_new(arena, FEWCAST_NODE_TEXT);
+    char *copy = fewcast_arena_take_zeroed(arena, length + 1, 1);
+    if (!node || !copy) return NULL;
+    node->text = memcpy(copy, text, length);
+    node->count = length;
+    return node;
+}
+
+bool fewcast_node_append(fewcast_arena *arena, fewcast_node *list, fewcast_node *item) {
+    if (!list || !item) return false;
+    if (list->count >= list->capacity) {
+        size_t capacity = fewcast_max(8, 2 * list->count);
+        fewcast_node **items = fewcast_arena_take(arena, capacity, sizeof *items);
+        if (!items) return false;
+        if (list->count > 0) memcpy(items, list->items, list->count * sizeof *items);
+        list->items = items;
+        list->capacity = capacity;
+    }
+    list->items[list->count++] = item;
+    return true;
+}
+
+bool fewcast_node_put(fewcast_arena *arena, fewcast_node *dict, const char *key,
+                      fewcast_node *value) {
+    return value &&
+           fewcast_node_append(arena, dict, fewcast_node_of_text(arena, key, strlen(key))) &&
+           fewcast_node_append(arena, dict, value);
+}
+
+fewcast_status fewcast_node_set_array(fewcast_arena *arena, fewcast_node *node,
+                                      const fewcast_array *array, const fewcast_blob *blob,
+                                      fewcast_error *err) {
+    struct {
+        fewcast_array array;
+        fewcast_blob blob;
+    } *copy = fewcast_arena_take(arena, 1, sizeof *copy);
+    if (!node || !copy) return fewcast_out_of_memory(err);
+    copy->array = *array;
+    if (blob) {
+        copy->blob = *blob;
+        copy->array.blob = &copy->blob;
+    }
+    fewcast_status status = fewcast_array_check(&copy->array, err);
+    if (status == FEWCAST_OK)
+        *node = (fewcast_node){.kind = FEWCAST_NODE_ARRAY, .array = &copy->array};
+    return status;
+}
+
+size_t fewcast_node_entries(const fewcast_node *node) {
+    if (node->kind == FEWCAST_NODE_DICT) return node->count / 2;
+    return node->kind == FEWCAST_NODE_LIST ? node->count : 0;
+}
+
+fewcast_node *fewcast_node_value(const fewcast_node *node, size_t entry) {
+    assert(entry < fewcast_node_entries(node));
+    return node->items[node->kind == FEWCAST_NODE_DICT ? 2 * entry + 1 : entry];
+}
+
+fewcast_key fewcast_node_key(const fewcast_node *node, size_t entry) {
+    const fewcast_node *key = node->kind == FEWCAST_NODE_DICT ? node->items[2 * entry] : node;
+    fewcast_key out;
+    if (key->kind == FEWCAST_NODE_TEXT && key->text)
+        (void)snprintf(out.text, sizeof out.text, "%s", key->text);
+    else
+        (void)snprintf(out.text, sizeof out.text, "%" PRId64,
+                       key->kind == FEWCAST_NODE_INTEGER ? key->integer : (int64_t)entry);
+    return out;
+}
+
+size_t fewcast_node_find(const fewcast_node *node, const char *key) {
+    size_t similar = SIZE_MAX;
+    for (size_t i = 0; i < fewcast_node_entries(node); i++) {
+        fewcast_key own = fewcast_node_key(node, i);
+        if (strcmp(own.text, key) == 0) return i;
+        if (similar == SIZE_MAX && fewcast_same_name(own.text, key)) similar = i;
+    }
+    return similar;
+}
+
+/* The first item of the first item, and so on, that is not a list with items. */
+static const fewcast_node *first_leaf(const fewcast_node *node, int *depth) {
+    for (*depth = 0; node->kind == FEWCAST_NODE_LIST && node->count > 0; ++*depth) {
+        if (*depth == FEWCAST_MOST_AXES) break;
+        node = node->items[0];
+    }
+    return node;
+}
+
+int fewcast_node_rank(const fewcast_node *node) {
+    int depth = 0;
+    const fewcast_node *leaf = first_leaf(node, &depth);
+    if (leaf->kind == FEWCAST_NODE_INTEGER || leaf->kind == FEWCAST_NODE_REAL) return depth;
+    if (leaf->kind != FEWCAST_NODE_ARRAY || !fewcast_array_is_numeric(leaf->array)) return -1;
+    return depth + (int)fewcast_array_squeezed(leaf->array).rank;
+}
+
+uint64_t fewcast_node_length(const fewcast_node *node) {
+    if (node->kind == FEWCAST_NODE_ARRAY) return node->array->rank ? node->array->shape[0] : 1;
+    return fewcast_node_entries(node);
+}
+
+uint64_t fewcast_node_width(const fewcast_node *node) {
+    for (int rank = fewcast_node_rank(node); rank > 1 && node->kind == FEWCAST_NODE_LIST; rank--)
+        node = node->items[0];
+    if (node->kind != FEWCAST_NODE_ARRAY) return fewcast_node_entries(node);
+    fewcast_array array = fewcast_array_squeezed(node->array);
+    return array.rank ? array.shape[array.rank - 1] : 1;
+}
+
+static void describe_array(const fewcast_array *array, char *out, size_t size) {
+    static const char *const KINDS[] = {"float", "bfloat", "int", "uint"};
+    int length = fewcast_array_is_numeric(array)
+                     ? snprintf(out, size, "%s%zu [", KINDS[array->type.kind], 8 * array->type.size)
+                     : snprintf(out, size, "text [");
+    for (size_t axis = 0; axis < array->rank; axis++)
+        length += snprintf(out + length, size - (size_t)length, "%s%" PRIu64, axis ? ", " : "",
+                           array->shape[axis]);
+    (void)snprintf(out + length, size - (size_t)length, "]");
+}
+
+fewcast_key fewcast_node_describe(const fewcast_node *node) {
+    static const char *const SCALARS[] = {"nothing", "a number", "a number", "a text"};
+    fewcast_key out;
+    if (node->kind == FEWCAST_NODE_ARRAY)
+        describe_array(node->array, out.text, sizeof out.text);
+    else if (node->kind == FEWCAST_NODE_LIST || node->kind == FEWCAST_NODE_DICT)
+        (void)snprintf(out.text, sizeof out.text, "%s of %zu",
+                       node->kind == FEWCAST_NODE_LIST ? "list" : "dict",
+                       fewcast_node_entries(node));
+    else if (node->kind == FEWCAST_NODE_TEXT && !node->text)
+        (void)snprintf(out.text, sizeof out.text, "a text of %zu bytes", node->count);
+    else
+        (void)snprintf(out.text, sizeof out.text, "%s",
+                       node->kind == FEWCAST_NODE_OTHER ? node->text : SCALARS[node->kind]);
+    return out;
+}

@@ -1,0 +1,151 @@
+#include "io/formats/pickle/constructors.h"
+
+#include <string.h>
+#include <unistr.h>
+
+/* Python 2 gives an OrderedDict its pairs as an argument; later versions set them afterwards. */
+static fewcast_status make_dict(fewcast_pickle *pickle, const fewcast_node *arguments,
+                                fewcast_node *out) {
+    fewcast_reader *reader = pickle->reader;
+    *out = (fewcast_node){.kind = FEWCAST_NODE_DICT};
+    const fewcast_node *pairs = fewcast_pickle_item(arguments, 0, FEWCAST_NODE_LIST);
+    for (size_t i = 0; pairs && i < pairs->count; i++) {
+        const fewcast_node *pair = fewcast_pickle_item(pairs, i, FEWCAST_NODE_LIST);
+        if (!pair || pair->count != 2)
+            return fewcast_pickle_refuse(pickle, "a dict lacks its pairs");
+        if (!fewcast_node_append(&reader->arena, out, pair->items[0]) ||
+            !fewcast_node_append(&reader->arena, out, pair->items[1]))
+            return fewcast_out_of_memory(reader->err);
+    }
+    return fewcast_reader_spend(reader, 16 * (double)out->count);
+}
+
+static fewcast_status first_argument(fewcast_pickle *pickle, const fewcast_node *arguments,
+                                     fewcast_node *out) {
+    if (arguments->count == 0) return fewcast_pickle_refuse(pickle, "an argument is missing");
+    *out = *arguments->items[0];
+    out->capacity = 0; /* appending must not write into the original's items */
+    return FEWCAST_OK;
+}
+
+static fewcast_status make_list(fewcast_pickle *pickle, const fewcast_node *arguments,
+                                fewcast_node *out) {
+    *out = (fewcast_node){.kind = FEWCAST_NODE_LIST};
+    return arguments->count ? first_argument(pickle, arguments, out) : FEWCAST_OK;
+}
+
+static fewcast_status make_bytes(fewcast_pickle *pickle, const fewcast_node *arguments,
+                                 fewcast_node *out) {
+    *out = (fewcast_node){.kind = FEWCAST_NODE_TEXT, .text = ""};
+    return arguments->count ? first_argument(pickle, arguments, out) : FEWCAST_OK;
+}
+
+static fewcast_status make_nothing(fewcast_pickle *pickle, const fewcast_node *arguments,
+                                   fewcast_node *out) {
+    (void)pickle;
+    (void)arguments;
+    *out = (fewcast_node){0};
+    return FEWCAST_OK;
+}
+
+/* Protocol 2 has no bytes: it stores each as the character of that number, in UTF-8. */
+static fewcast_status encode_latin1(fewcast_pickle *pickle, const fewcast_node *arguments,
+                                    fewcast_node *out) {
+    fewcast_reader *reader = pickle->reader;
+    const fewcast_node *text = fewcast_pickle_item(arguments, 0, FEWCAST_NODE_TEXT);
+    const fewcast_node *codec = fewcast_pickle_item(arguments, 1, FEWCAST_NODE_TEXT);
+    if (!text || !codec || !codec->text || strcmp(codec->text, "latin1") != 0)
+        return fewcast_pickle_refuse(pickle, "bytes are not stored as latin1");
+    size_t size = text->count;
+    fewcast_status status = fewcast_reader_spend(reader, (double)size);
+    if (status == FEWCAST_OK) status = fewcast_check_memory((double)size, "an array", reader->err);
+    if (status != FEWCAST_OK) return status;
+    unsigned char *bytes = fewcast_arena_take(&reader->arena, size + 1, 1);
+    if (!bytes) return fewcast_out_of_memory(reader->err);
+    fewcast_bytes payload = fewcast_pickle_payload(text);
+    status = fewcast_bytes_read(&payload, 0, size, bytes, reader->err);
+    if (status != FEWCAST_OK) return status;
+    size_t length = 0;
+    for (size_t i = 0; i < size; length++) {
+        ucs4_t point = 0;
+        i += (size_t)u8_mbtouc(&point, bytes + i, size - i);
+        if (point > UINT8_MAX)
+            return fewcast_pickle_refuse(pickle, "bytes are not stored as latin1");
+        bytes[length] = (unsigned char)point;
+    }
+    bytes[length] = 0;
+    *out = (fewcast_node){.kind = FEWCAST_NODE_TEXT, .text = (char *)bytes, .count = length};
+    return FEWCAST_OK;
+}
+
+static const struct {
+    const char *module, *name;
+    fewcast_constructor *construct; /* NULL for what is only ever an argument */
+    const char *element;            /* of a storage class */
+} GLOBALS[] = {
+    {"builtins", "dict", make_dict, NULL},
+    {"builtins", "list", make_list, NULL},
+    {"builtins", "set", make_list, NULL},
+    {"builtins", "bytes", make_bytes, NULL},
+    {"builtins", "bytearray", make_bytes, NULL},
+    {"collections", "OrderedDict", make_dict, NULL},
+    {"collections", "defaultdict", make_dict, NULL},
+    {"_codecs", "encode", encode_latin1, NULL},
+    {"numpy", "ndarray", NULL, NULL},
+    {"numpy", "dtype", fewcast_numpy_dtype, NULL},
+    {"numpy.core.multiarray", "_reconstruct", fewcast_numpy_reconstruct, NULL},
+    {"numpy._core.multiarray", "_reconstruct", fewcast_numpy_reconstruct, NULL},
+    {"numpy.core.multiarray", "scalar", fewcast_numpy_scalar, NULL},
+    {"numpy._core.multiarray", "scalar", fewcast_numpy_scalar, NULL},
+    {"numpy.core.numeric", "_frombuffer", fewcast_numpy_frombuffer, NULL},
+    {"numpy._core.numeric", "_frombuffer", fewcast_numpy_frombuffer, NULL},
+    {"torch._utils", "_rebuild_tensor", fewcast_torch_tensor, NULL},
+    {"torch._utils", "_rebuild_tensor_v2", fewcast_torch_tensor, NULL},
+    {"torch._utils", "_rebuild_parameter", first_argument, NULL},
+    {"torch.storage", "_load_from_bytes", fewcast_torch_storage_from_bytes, NULL},
+    {"torch", "Size", make_list, NULL},
+    {"torch", "device", make_nothing, NULL},
+    {"torch", "DoubleStorage", NULL, "f8"},
+    {"torch", "FloatStorage", NULL, "f4"},
+    {"torch", "HalfStorage", NULL, "f2"},
+    {"torch", "BFloat16Storage", NULL, "bfloat"},
+    {"torch", "LongStorage", NULL, "i8"},
+    {"torch", "IntStorage", NULL, "i4"},
+    {"torch", "ShortStorage", NULL, "i2"},
+    {"torch", "CharStorage", NULL, "i1"},
+    {"torch", "ByteStorage", NULL, "u1"},
+    {"torch", "BoolStorage", NULL, "u1"},
+};
+
+fewcast_status fewcast_pickle_global(fewcast_pickle *pickle, const char *module, const char *name,
+                                     fewcast_node *out) {
+    const char *known = strcmp(module, "__builtin__") == 0 ? "builtins" : module;
+    if (strcmp(module, "torch.cuda") == 0) known = "torch";
+    for (size_t i = 0; i < sizeof GLOBALS / sizeof *GLOBALS; i++) {
+        if (strcmp(GLOBALS[i].module, known) != 0 || strcmp(GLOBALS[i].name, name) != 0) continue;
+        *out = (fewcast_node){.kind = FEWCAST_NODE_OTHER,
+                              .role = FEWCAST_ROLE_GLOBAL,
+                              .integer = (int64_t)i,
+                              .text = "a Python class"};
+        if (!GLOBALS[i].element) return FEWCAST_OK;
+        fewcast_array array = {0};
+        if (!fewcast_element_parse(GLOBALS[i].element, &array.type)) /* NumPy has no code for it */
+            array.type = (fewcast_element){.kind = FEWCAST_BFLOAT, .size = 2};
+        out->role = FEWCAST_ROLE_STORAGE_CLASS;
+        out->array = fewcast_arena_copy(&pickle->reader->arena, &array, sizeof array);
+        return out->array ? FEWCAST_OK : fewcast_out_of_memory(pickle->reader->err);
+    }
+    return fewcast_refuse(
+        pickle->reader->err, "the pickle asks for %.100s.%.100s, and fewcast runs no code; %s",
+        module, name,
+        strncmp(module, "pandas", 6) == 0 ? "save the table with to_csv or to_parquet"
+                                          : "save only arrays, tensors, lists and dicts");
+}
+
+fewcast_status fewcast_pickle_call(fewcast_pickle *pickle, const fewcast_node *callee,
+                                   const fewcast_node *arguments, fewcast_node *out) {
+    if (callee->role != FEWCAST_ROLE_GLOBAL || !GLOBALS[callee->integer].construct ||
+        arguments->kind != FEWCAST_NODE_LIST)
+        return fewcast_pickle_refuse(pickle, "it calls what is not a constructor");
+    return GLOBALS[callee->integer].construct(pickle, arguments, out);
+}
