@@ -1,6 +1,7 @@
 #include "base/random.h"
 
 #include <Random123/philox.h>
+#include <assert.h>
 #include <math.h>
 #include <string.h>
 
@@ -33,6 +34,7 @@ uint32_t fewcast_stream_bits(fewcast_stream *stream) {
 
 /* Lemire's multiply-and-reject (ACM TOMACS 29, 2019). */
 uint32_t fewcast_stream_below(fewcast_stream *stream, uint32_t bound) {
+    assert(bound > 0);
     uint64_t product = (uint64_t)fewcast_stream_bits(stream) * bound;
     if ((uint32_t)product < bound) {
         uint32_t rejected = (0U - bound) % bound;

@@ -6,7 +6,7 @@
 #include "base/memory.h"
 #include "cli/command.h"
 #include "cli/console.h"
-#include "data/survey.h"
+#include "data/bank_summary.h"
 #include "io/load.h"
 #include "report/draw/escape.h"
 
@@ -14,16 +14,16 @@ enum { TOPIC_WIDTH = 17, MOST_LISTED = 20, WIDEST_NAME = 40 };
 
 typedef struct {
     fewcast_bank *bank;
-    fewcast_survey survey;
+    fewcast_bank_summary summary;
     fewcast_text notes;
     fewcast_warnings warnings;
 } findings;
 
 static void describe_classes(const findings *found, fewcast_text *out) {
     const fewcast_bank *bank = found->bank;
-    const size_t *sizes = found->survey.class_sizes;
-    size_t fewest = sizes[found->survey.smallest_class];
-    size_t most = sizes[found->survey.largest_class];
+    const size_t *sizes = found->summary.class_sizes;
+    size_t fewest = sizes[found->summary.smallest_class];
+    size_t most = sizes[found->summary.largest_class];
     fewcast_text_printf(out, "%-*s%zu, of %zu", TOPIC_WIDTH, "classes", bank->classes, fewest);
     if (most > fewest) fewcast_text_printf(out, " to %zu", most);
     fewcast_text_printf(out, " row%s each\n", most == 1 ? "" : "s");
@@ -50,15 +50,15 @@ static void describe_in_words(findings *found, fewcast_text *out) {
         fewcast_append_printable(out, line + topic + strspn(line + topic, ": "), 0);
         fewcast_text_printf(out, "\n");
     }
-    const fewcast_survey *survey = &found->survey;
+    const fewcast_bank_summary *summary = &found->summary;
     fewcast_text_printf(out, "\n%-*s%zu\n", TOPIC_WIDTH, "rows", found->bank->rows);
     fewcast_text_printf(out, "%-*s%zu", TOPIC_WIDTH, "dimensions", found->bank->dimensions);
-    if (survey->constant_dimensions > 0)
-        fewcast_text_printf(out, ", %zu of them constant", survey->constant_dimensions);
-    fewcast_text_printf(out, "\n%-*s%.6g to %.6g\n", TOPIC_WIDTH, "values", survey->minimum,
-                        survey->maximum);
-    fewcast_text_printf(out, "%-*s%.4g to %.4g\n", TOPIC_WIDTH, "row lengths", survey->shortest,
-                        survey->longest);
+    if (summary->constant_dimensions > 0)
+        fewcast_text_printf(out, ", %zu of them constant", summary->constant_dimensions);
+    fewcast_text_printf(out, "\n%-*s%.6g to %.6g\n", TOPIC_WIDTH, "values", summary->minimum,
+                        summary->maximum);
+    fewcast_text_printf(out, "%-*s%.4g to %.4g\n", TOPIC_WIDTH, "row lengths", summary->shortest,
+                        summary->longest);
     describe_classes(found, out);
 }
 
@@ -75,7 +75,7 @@ static bool add_lists(const findings *found, cJSON *root) {
     for (size_t c = 0; added && c < found->bank->classes; c++)
         added =
             cJSON_AddItemToArray(names, cJSON_CreateString(found->bank->class_names[c])) &&
-            cJSON_AddItemToArray(sizes, cJSON_CreateNumber((double)found->survey.class_sizes[c]));
+            cJSON_AddItemToArray(sizes, cJSON_CreateNumber((double)found->summary.class_sizes[c]));
     for (const char *line = found->notes.data; added && *line; line += strcspn(line, "\n") + 1)
         added = add_text(notes, line, strcspn(line, "\n"));
     for (size_t i = 0; added && i < found->warnings.count; i++)
@@ -85,19 +85,19 @@ static bool add_lists(const findings *found, cJSON *root) {
 }
 
 static void describe_in_json(const findings *found, fewcast_text *out) {
-    const fewcast_survey *survey = &found->survey;
+    const fewcast_bank_summary *summary = &found->summary;
     const struct {
         const char *name;
         double value;
     } numbers[] = {{"rows", (double)found->bank->rows},
                    {"dimensions", (double)found->bank->dimensions},
                    {"classes", (double)found->bank->classes},
-                   {"minimum", survey->minimum},
-                   {"maximum", survey->maximum},
-                   {"shortest_row", survey->shortest},
-                   {"longest_row", survey->longest},
-                   {"zero_rows", (double)survey->zero_rows},
-                   {"constant_dimensions", (double)survey->constant_dimensions}};
+                   {"minimum", summary->minimum},
+                   {"maximum", summary->maximum},
+                   {"shortest_row", summary->shortest},
+                   {"longest_row", summary->longest},
+                   {"zero_rows", (double)summary->zero_rows},
+                   {"constant_dimensions", (double)summary->constant_dimensions}};
     cJSON *root = cJSON_CreateObject();
     bool added = root;
     for (size_t i = 0; added && i < sizeof numbers / sizeof *numbers; i++)
@@ -115,7 +115,7 @@ fewcast_status fewcast_command_inspect(fewcast_config *options, fewcast_error *e
     fewcast_status status =
         fewcast_load_noted(&options->job.banks[0], &found.notes, &found.warnings, &found.bank, err);
     if (status == FEWCAST_OK)
-        status = fewcast_bank_survey(found.bank, &found.survey, &found.warnings, err);
+        status = fewcast_bank_summarise(found.bank, &found.summary, &found.warnings, err);
     if (status == FEWCAST_OK && !found.notes.failed) {
         if (options->json)
             describe_in_json(&found, &out);
@@ -129,7 +129,7 @@ fewcast_status fewcast_command_inspect(fewcast_config *options, fewcast_error *e
     fewcast_print_warnings(&found.warnings);
     fewcast_text_free(&out);
     fewcast_text_free(&found.notes);
-    free(found.survey.class_sizes);
+    free(found.summary.class_sizes);
     fewcast_bank_free(found.bank);
     return status;
 }

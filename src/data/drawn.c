@@ -1,13 +1,15 @@
 /* The samplers that draw episodes at random. */
+#include <assert.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"
-#include "data/samplers.h"
+#include "data/sampler_kinds.h"
 
 /* The first `count` steps of a Fisher-Yates shuffle: a longer prefix extends a shorter one. */
 static void shuffle_prefix(uint32_t *items, size_t size, size_t count, fewcast_stream *stream) {
+    assert(count <= size);
     for (size_t i = 0; i < count; i++) {
         size_t other = i + fewcast_stream_below(stream, (uint32_t)(size - i));
         uint32_t held = items[i];

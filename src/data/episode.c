@@ -1,144 +1,5 @@
 #include "data/episode.h"
 
-#include <stdlib.h>
-#include <strings.h>
-
-#include "base/memory.h"
-#include "data/samplers.h"
-
-static const char *const SAMPLER_NAMES[] = {"uniform", "uneven", "meta-dataset", "disjoint",
-                                            "catalogue"};
-
-const char *fewcast_sampler_name(fewcast_sampler_kind kind) {
-    return SAMPLER_NAMES[kind];
-}
-
-fewcast_status fewcast_sampler_parse(const char *name, fewcast_sampler_kind *kind,
-                                     fewcast_error *err) {
-    for (int i = 0; i < FEWCAST_SAMPLER_CATALOGUE; i++) {
-        if (strcasecmp(name, SAMPLER_NAMES[i]) != 0) continue;
-        *kind = (fewcast_sampler_kind)i;
-        return FEWCAST_OK;
-    }
-    return fewcast_fail(err, FEWCAST_BAD_INPUT,
-                        "unknown sampler '%s': choose uniform, uneven, meta-dataset or disjoint",
-                        name);
-}
-
-/* The rows that a class needs to take part. */
-static size_t rows_needed(const fewcast_sampling *sampling) {
-    if (sampling->kind == FEWCAST_SAMPLER_META_DATASET) return 2;
-    if (sampling->kind == FEWCAST_SAMPLER_DISJOINT)
-        return (size_t)sampling->reserve + sampling->queries;
-    size_t queries = fewcast_max(sampling->min_queries, 1);
-    /* Asking for few queries a class is no reason to leave out a class that has that many. */
-    if (sampling->queries > 0) queries = fewcast_min(queries, sampling->queries);
-    return sampling->reserve + queries;
-}
-
-static size_t largest_class(const fewcast_pool *pool) {
-    size_t largest = 0;
-    for (size_t c = 0; c < pool->classes; c++)
-        largest = fewcast_max(largest, fewcast_pool_class_size(pool, c));
-    return largest;
-}
-
-static void warn_of_small_classes(const fewcast_sampler *sampler, fewcast_warnings *warnings) {
-    enum { LONGEST_LIST = 700 };
-    const fewcast_pool *pool = sampler->pool;
-    size_t needed = rows_needed(&sampler->sampling);
-    size_t left_out = pool->classes - sampler->eligible.count;
-    size_t named = 0;
-    fewcast_text names = {0};
-    for (size_t c = 0; c < pool->classes && names.length < LONGEST_LIST; c++)
-        if (fewcast_pool_class_size(pool, c) < needed)
-            fewcast_text_printf(&names, "%s'%s'", named++ ? ", " : "", pool->class_names[c]);
-    if (named < left_out) fewcast_text_printf(&names, " and %zu more", left_out - named);
-    if (left_out > 0 && !names.failed)
-        fewcast_warn(warnings,
-                     "%zu of %zu classes %s left out for having fewer than %zu rows, which changes "
-                     "the experiment: %s",
-                     left_out, pool->classes, left_out == 1 ? "is" : "are", needed, names.data);
-    fewcast_text_free(&names);
-}
-
-static void warn_of_few_queries(const fewcast_sampler *sampler, fewcast_warnings *warnings) {
-    const fewcast_sampling *sampling = &sampler->sampling;
-    if (sampling->kind == FEWCAST_SAMPLER_META_DATASET) return;
-    size_t short_classes = 0;
-    for (size_t i = 0; i < sampler->eligible.count; i++)
-        short_classes += fewcast_pool_class_size(sampler->pool, sampler->eligible.values[i]) <
-                         (size_t)sampling->reserve + sampling->queries;
-    if (short_classes > 0)
-        fewcast_warn(warnings,
-                     "%zu of the classes have fewer than %u rows past the %u kept for shots, and "
-                     "are tested on those they have",
-                     short_classes, sampling->queries, sampling->reserve);
-}
-
-fewcast_status fewcast_sampler_init(fewcast_sampler *sampler, const fewcast_pool *pool,
-                                    const fewcast_sampling *sampling, fewcast_warnings *warnings,
-                                    fewcast_error *err) {
-    *sampler = (fewcast_sampler){.pool = pool, .sampling = *sampling};
-    if (sampling->kind == FEWCAST_SAMPLER_CATALOGUE)
-        return fewcast_listed_init(sampler, warnings, err);
-
-    fewcast_list *eligible = &sampler->eligible;
-    eligible->values = fewcast_alloc(pool->classes, sizeof(uint32_t));
-    if (!eligible->values) return fewcast_out_of_memory(err);
-    for (size_t c = 0; c < pool->classes; c++)
-        if (fewcast_pool_class_size(pool, c) >= rows_needed(sampling))
-            eligible->values[eligible->count++] = (uint32_t)c;
-    if (sampling->kind == FEWCAST_SAMPLER_META_DATASET) {
-        sampler->most_ways = (uint32_t)fewcast_min(eligible->count, FEWCAST_META_MOST_WAYS);
-        sampler->fewest_ways = FEWCAST_META_FEWEST_WAYS;
-        sampler->most_support = FEWCAST_META_SUPPORT;
-        sampler->fewest_shots = 1;
-        sampler->most_shots = (double)fewcast_min(largest_class(pool),
-                                                  FEWCAST_META_SUPPORT / FEWCAST_META_FEWEST_WAYS);
-    }
-    if (eligible->count >= 2) warn_of_small_classes(sampler, warnings);
-    warn_of_few_queries(sampler, warnings);
-    return FEWCAST_OK;
-}
-
-void fewcast_sampler_clear(fewcast_sampler *sampler) {
-    free(sampler->eligible.values);
-    free(sampler->pool_rows);
-    *sampler = (fewcast_sampler){0};
-}
-
-static fewcast_status refuse_ways(const fewcast_sampler *sampler, size_t ways, fewcast_error *err) {
-    const fewcast_pool *pool = sampler->pool;
-    const fewcast_sampling *sampling = &sampler->sampling;
-    if (ways > pool->classes)
-        return fewcast_fail(err, FEWCAST_BAD_INPUT,
-                            "%zu ways need %zu classes, but it has only %zu", ways, ways,
-                            pool->classes);
-    size_t needed = rows_needed(sampling);
-    size_t shots = sampling->kind == FEWCAST_SAMPLER_META_DATASET ? 1 : sampling->reserve;
-    return fewcast_fail(err, FEWCAST_BAD_INPUT,
-                        "%zu ways need %zu classes of at least %zu rows (%zu for shots and %zu for "
-                        "queries), but %zu of its %zu classes have that many; the largest has %zu",
-                        ways, ways, needed, shots, needed - shots, sampler->eligible.count,
-                        pool->classes, largest_class(pool));
-}
-
-fewcast_status fewcast_sampler_capacity(const fewcast_sampler *sampler, size_t ways,
-                                        uint64_t *episodes, fewcast_error *err) {
-    fewcast_sampler_kind kind = sampler->sampling.kind;
-    if (kind == FEWCAST_SAMPLER_CATALOGUE) {
-        *episodes = sampler->sampling.catalogue->episodes;
-        return FEWCAST_OK;
-    }
-    if (kind == FEWCAST_SAMPLER_META_DATASET) ways = FEWCAST_META_FEWEST_WAYS;
-    if (ways > sampler->eligible.count) return refuse_ways(sampler, ways, err);
-    *episodes = UINT64_MAX;
-    if (kind == FEWCAST_SAMPLER_DISJOINT && !fewcast_count_disjoint(sampler, ways, episodes))
-        return fewcast_out_of_memory(err);
-    return FEWCAST_OK;
-}
-
 fewcast_stream fewcast_episode_stream(uint64_t seed, size_t ways, uint64_t number) {
     fewcast_stream root = fewcast_stream_of_seed(seed);
     fewcast_stream of_ways = fewcast_stream_branch(&root, ways);
@@ -167,33 +28,9 @@ bool fewcast_episode_take_rows(fewcast_episode *episode, fewcast_arena *arena) {
     return episode->support && episode->queries;
 }
 
-/* A replayed episode has the ways and number of the original, and so gets the same draws. */
-static void give_draws(fewcast_episode *episode, uint64_t seed) {
+void fewcast_episode_seed_draws(fewcast_episode *episode, uint64_t seed) {
     fewcast_stream stream = fewcast_episode_stream(seed, episode->ways, episode->number);
     episode->stream = fewcast_stream_branch(&stream, FEWCAST_BRANCH_DRAWS);
-}
-
-fewcast_status fewcast_sampler_draw(const fewcast_sampler *sampler, size_t ways, uint64_t number,
-                                    fewcast_arena *arena, fewcast_episode *out,
-                                    fewcast_error *err) {
-    *out = (fewcast_episode){.number = number};
-    fewcast_status status = FEWCAST_OK;
-    bool drawn = true;
-    switch (sampler->sampling.kind) {
-    case FEWCAST_SAMPLER_CATALOGUE:
-        status = fewcast_listed_episode(sampler, arena, out, err);
-        break;
-    case FEWCAST_SAMPLER_META_DATASET:
-        drawn = fewcast_draw_meta_dataset(sampler, arena, out);
-        break;
-    case FEWCAST_SAMPLER_DISJOINT:
-        drawn = fewcast_draw_disjoint(sampler, ways, arena, out);
-        break;
-    default:
-        drawn = fewcast_draw_nested(sampler, ways, arena, out);
-    }
-    give_draws(out, sampler->sampling.seed);
-    return drawn ? status : fewcast_out_of_memory(err);
 }
 
 fewcast_status fewcast_episode_of_pool(const fewcast_pool *pool, uint64_t seed,
@@ -209,6 +46,6 @@ fewcast_status fewcast_episode_of_pool(const fewcast_pool *pool, uint64_t seed,
     if (!fewcast_episode_take_rows(out, arena)) return fewcast_out_of_memory(err);
     for (uint32_t row = 0; row < pool->rows; row++)
         out->support[row] = row;
-    give_draws(out, seed);
+    fewcast_episode_seed_draws(out, seed);
     return FEWCAST_OK;
 }

@@ -1,11 +1,9 @@
-/* Episodes, computed from their number or looked up in a catalogue. */
+/* An episode: its classes, support rows and query rows. */
 #ifndef FEWCAST_DATA_EPISODE_H
 #define FEWCAST_DATA_EPISODE_H
 
 #include "base/arena.h"
-#include "base/numbers.h"
 #include "base/random.h"
-#include "data/catalogue.h"
 #include "data/pool.h"
 
 /* An episode at each of its steps, one step for each number of shots. Supports are nested: at a
@@ -20,53 +18,20 @@ typedef struct fewcast_episode {
     fewcast_stream stream;             /* for the estimators' draws */
 } fewcast_episode;
 
-typedef enum fewcast_sampler_kind {
-    FEWCAST_SAMPLER_UNIFORM,
-    FEWCAST_SAMPLER_UNEVEN,       /* 1 to 2k - 1 shots a class, k on average in every episode */
-    FEWCAST_SAMPLER_META_DATASET, /* its own ways, shots and queries; one step */
-    FEWCAST_SAMPLER_DISJOINT,     /* no row serves in two episodes */
-    FEWCAST_SAMPLER_CATALOGUE     /* one step */
-} fewcast_sampler_kind;
+/* The branches of an episode's stream. Their values decide every episode, for ever. */
+enum { FEWCAST_BRANCH_CLASSES, FEWCAST_BRANCH_ROWS, FEWCAST_BRANCH_SHAPE, FEWCAST_BRANCH_DRAWS };
 
-const char *fewcast_sampler_name(fewcast_sampler_kind kind);
-fewcast_status fewcast_sampler_parse(const char *name, fewcast_sampler_kind *kind,
-                                     fewcast_error *err);
+fewcast_stream fewcast_episode_stream(uint64_t seed, size_t ways, uint64_t number);
 
-/* What decides the episodes. The sampler borrows `shots` and `catalogue`. */
-typedef struct fewcast_sampling {
-    fewcast_sampler_kind kind;
-    uint64_t seed;
-    fewcast_list shots;
-    uint32_t reserve;     /* rows of each class kept from the queries */
-    uint32_t queries;     /* a class; 0 is all */
-    uint32_t min_queries; /* classes with fewer rows past the reserve are left out */
-    const fewcast_catalogue *catalogue;
-} fewcast_sampling;
+/* Takes `classes`, `shots` and the two arrays of starts, which are zeroed. */
+bool fewcast_episode_take_shape(fewcast_episode *episode, size_t ways, size_t steps,
+                                fewcast_arena *arena);
+/* With each class's counts in support_start[c + 1] and query_start[c + 1], turns them into starts
+ * and takes `support` and `queries`. */
+bool fewcast_episode_take_rows(fewcast_episode *episode, fewcast_arena *arena);
 
-typedef struct fewcast_sampler {
-    const fewcast_pool *pool;
-    fewcast_sampling sampling;
-    fewcast_list eligible; /* the classes that episodes draw from */
-    /* A catalogue's: the pool's row for each row of the file, UINT32_MAX where there is none. */
-    uint32_t *pool_rows;
-    size_t file_rows;
-    /* Where the sampler sets the shape: what all episodes have, or 0 when they differ. */
-    uint32_t common_ways, common_shots;
-    uint32_t fewest_ways, most_ways, most_support;
-    double fewest_shots, most_shots; /* bounds on an episode's harmonic mean */
-} fewcast_sampler;
-
-/* Checks the sampling against the pool, each episode of a catalogue too. */
-fewcast_status fewcast_sampler_init(fewcast_sampler *sampler, const fewcast_pool *pool,
-                                    const fewcast_sampling *sampling, fewcast_warnings *warnings,
-                                    fewcast_error *err);
-void fewcast_sampler_clear(fewcast_sampler *sampler);
-/* How many episodes there are at `ways`: UINT64_MAX without limit. Fails when there is none. */
-fewcast_status fewcast_sampler_capacity(const fewcast_sampler *sampler, size_t ways,
-                                        uint64_t *episodes, fewcast_error *err);
-/* The episode's arrays are taken from `arena`. `ways` is ignored where the sampler sets it. */
-fewcast_status fewcast_sampler_draw(const fewcast_sampler *sampler, size_t ways, uint64_t number,
-                                    fewcast_arena *arena, fewcast_episode *out, fewcast_error *err);
+/* Sets `stream`. A replayed episode has the ways and number of the original, and so its draws. */
+void fewcast_episode_seed_draws(fewcast_episode *episode, uint64_t seed);
 
 /* One episode of one step whose support is the whole pool, without queries. */
 fewcast_status fewcast_episode_of_pool(const fewcast_pool *pool, uint64_t seed,

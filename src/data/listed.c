@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "data/samplers.h"
+#include "data/sampler_kinds.h"
 
 /* One line of the episode. */
 typedef struct {

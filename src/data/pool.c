@@ -55,8 +55,7 @@ static void note_length(typical_length *typical, const double *row, size_t width
  * range, which is the same in whatever order a file lists its classes. */
 static void place_frame(fewcast_pool *pool, const double *first, const double *sums,
                         const double *lows, const double *highs, typical_length typical) {
-    /* Taking off a mean that outliers have dragged further would cost the other rows their digits.
-     */
+    /* A mean further out is due to outliers, and taking it off would round the other rows. */
     double furthest = 16 * exp(typical.logarithms / fmax(typical.rows, 1));
     double widest = 0;
     for (size_t j = 0; j < pool->dimensions; j++) {

@@ -3,6 +3,7 @@
 #ifndef FEWCAST_ESTIMATE_CALIBRATION_H
 #define FEWCAST_ESTIMATE_CALIBRATION_H
 
+#include "base/numbers.h"
 #include "estimate/estimate.h"
 
 enum { FEWCAST_ARRAY_NAME = 64 };

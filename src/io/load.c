@@ -24,8 +24,8 @@ static fewcast_status read_joined(const fewcast_bank_spec *spec, fewcast_text *n
     fewcast_read_options options = read_options(spec);
     options.notes = notes;
     fewcast_status status = fewcast_read_bank(spec->path, &options, out, warnings, err);
-    for (size_t j = 0; j < spec->join_count && status == FEWCAST_OK; j++)
-        status = fewcast_read_join(*out, spec->joins[j], &options, warnings, err);
+    for (size_t j = 0; j < spec->join.count && status == FEWCAST_OK; j++)
+        status = fewcast_read_join(*out, spec->join.items[j], &options, warnings, err);
     return status;
 }
 

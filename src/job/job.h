@@ -2,6 +2,7 @@
 #ifndef FEWCAST_JOB_JOB_H
 #define FEWCAST_JOB_JOB_H
 
+#include "data/sampler.h"
 #include "estimate/estimator.h"
 #include "study/study.h"
 
@@ -17,13 +18,7 @@ typedef struct fewcast_bank_spec {
     char *name; /* its coordinate in the result */
     char *path, *labels;
     char *features_key, *labels_key, *label_column;
-    union {
-        fewcast_strings join;
-        struct {
-            char **joins;
-            size_t join_count;
-        };
-    };
+    fewcast_strings join;
     char *classes;
     char *preprocess;
     char *base, *base_classes; /* the bank whose mean "center" takes off, when not this one */

@@ -3,6 +3,7 @@
 #ifndef FEWCAST_STUDY_STUDIES_H
 #define FEWCAST_STUDY_STUDIES_H
 
+#include "base/numbers.h"
 #include "study/study.h"
 
 /* One measure over the episodes of one (bank, ways, shots). NaN where there are too few. */

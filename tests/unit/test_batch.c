@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "classify/table.h"
+#include "data/sampler.h"
 #include "estimate/gaussian/batch/batch.h"
 #include "helpers/check.h"
 #include "helpers/pools.h"

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "data/sampler.h"
 #include "helpers/check.h"
 #include "helpers/pools.h"
 

@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "classify/evaluate.h"
 #include "classify/table.h"
+#include "data/sampler.h"
 #include "helpers/check.h"
 #include "helpers/pools.h"
 

@@ -1,4 +1,4 @@
-#include "data/survey.h"
+#include "data/bank_summary.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -40,8 +40,8 @@ static double take_row(const fewcast_bank *bank, const float *restrict row, floa
     return sum > 1e-30 && sum < INFINITY ? sqrt(sum) : exact_length(bank, row);
 }
 
-static void survey_rows(const fewcast_bank *bank, float *low, float *high, fewcast_survey *out,
-                        fewcast_warnings *warnings) {
+static void summarise_rows(const fewcast_bank *bank, float *low, float *high,
+                           fewcast_bank_summary *out, fewcast_warnings *warnings) {
     size_t first_zero = 0;
     for (size_t j = 0; j < bank->dimensions; j++)
         low[j] = high[j] = bank->values[j];
@@ -59,8 +59,8 @@ static void survey_rows(const fewcast_bank *bank, float *low, float *high, fewca
             out->zero_rows, first_zero);
 }
 
-static void survey_columns(const fewcast_bank *bank, const float *low, const float *high,
-                           fewcast_survey *out, fewcast_warnings *warnings) {
+static void summarise_columns(const fewcast_bank *bank, const float *low, const float *high,
+                              fewcast_bank_summary *out, fewcast_warnings *warnings) {
     size_t widest = 0;
     double most = 0;
     double total = 0;
@@ -84,8 +84,8 @@ static void survey_columns(const fewcast_bank *bank, const float *low, const flo
             widest, DOMINANT_RATIO);
 }
 
-static void survey_classes(const fewcast_bank *bank, fewcast_survey *out,
-                           fewcast_warnings *warnings) {
+static void summarise_classes(const fewcast_bank *bank, fewcast_bank_summary *out,
+                              fewcast_warnings *warnings) {
     size_t single = 0;
     for (size_t c = 0; c < bank->classes; c++) {
         if (out->class_sizes[c] < out->class_sizes[out->smallest_class]) out->smallest_class = c;
@@ -101,18 +101,18 @@ static void survey_classes(const fewcast_bank *bank, fewcast_survey *out,
                      bank->class_names[out->smallest_class]);
 }
 
-fewcast_status fewcast_bank_survey(const fewcast_bank *bank, fewcast_survey *out,
-                                   fewcast_warnings *warnings, fewcast_error *err) {
-    *out = (fewcast_survey){.minimum = INFINITY, .maximum = -INFINITY, .shortest = INFINITY};
+fewcast_status fewcast_bank_summarise(const fewcast_bank *bank, fewcast_bank_summary *out,
+                                      fewcast_warnings *warnings, fewcast_error *err) {
+    *out = (fewcast_bank_summary){.minimum = INFINITY, .maximum = -INFINITY, .shortest = INFINITY};
     out->class_sizes = fewcast_alloc(bank->classes, sizeof *out->class_sizes);
     float *low = fewcast_alloc(bank->dimensions, 2 * sizeof *low);
     if (!low || !out->class_sizes) {
         free(low);
         return fewcast_out_of_memory(err);
     }
-    survey_rows(bank, low, low + bank->dimensions, out, warnings);
-    survey_columns(bank, low, low + bank->dimensions, out, warnings);
-    survey_classes(bank, out, warnings);
+    summarise_rows(bank, low, low + bank->dimensions, out, warnings);
+    summarise_columns(bank, low, low + bank->dimensions, out, warnings);
+    summarise_classes(bank, out, warnings);
     free(low);
     return FEWCAST_OK;
 }
