@@ -185,4 +185,4 @@ def test_a_newer_format_is_refused_by_its_number(tmp_path, path, words):
     newer = shutil.copy(path, tmp_path)
     with netCDF4.Dataset(newer, "a") as file:
         file.format_version = np.int32(77)
-    assert "77" in refused(*words, newer)
+    assert "77" in refused(*words, newer).replace(newer, "")

@@ -165,7 +165,7 @@ def test_gram_memory_changes_no_bit_and_kernel_sets_only_the_last(tmp_path):
         difference = abs(found.predicted_accuracy - cached.predicted_accuracy)
         # Rounding can turn a choice of pivot, and with it the points, in a few episodes.
         assert difference.quantile(0.9) < 1e-6
-        assert difference.max() < 0.005
+        assert difference.max(skipna=False) < 0.005
 
 
 def test_an_estimate_does_not_depend_on_the_others_asked_for(tmp_path):
@@ -176,8 +176,8 @@ def test_an_estimate_does_not_depend_on_the_others_asked_for(tmp_path):
     for name in ("paper-isotropic", "projected-full"):
         alone = sweep(tmp_path / f"{name}.nc", *options, "--estimators", name)
         difference = abs(alone.predicted_accuracy - together.predicted_accuracy.sel(estimator=name))
-        assert difference.sel(ways=5).max() == 0
-        assert difference.sel(ways=8).max() < 0.001
+        assert difference.sel(ways=5).max(skipna=False) == 0
+        assert difference.sel(ways=8).max(skipna=False) < 0.001
 
 
 def test_preprocessing_equals_doing_it_beforehand(tmp_path):

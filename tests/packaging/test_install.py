@@ -76,7 +76,9 @@ def test_a_locale_with_decimal_commas_changes_nothing(shell, tmp_path, expected)
 def test_the_man_page_has_every_option(shell, prefix):
     page = (prefix / "share/man/man1/fewcast.1").read_text().replace("\\-", "-")
     for command in ("predict", "sweep", "report"):
-        for flag in re.findall(r"^  (--\S+)", shell(f"fewcast {command} --help", prefix), re.M):
+        flags = re.findall(r"^  (--\S+)", shell(f"fewcast {command} --help", prefix), re.M)
+        assert "--quiet" in flags
+        for flag in flags:
             assert f"\\fB{flag}\\fR" in page
     assert "_fewcast" in shell(". share/bash-completion/completions/fewcast; complete", prefix)
 

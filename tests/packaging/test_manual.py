@@ -16,6 +16,12 @@ BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 by_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
+def listed_commands(shell, folder):
+    commands = re.findall(r"^  (\w+) ", shell("fewcast --help", folder), re.MULTILINE)
+    assert "sweep" in commands, "the help has another layout, so nothing would be checked"
+    return commands
+
+
 @by_page
 def test_examples_run(page, shell, prefix, tmp_path, monkeypatch):
     shutil.copytree(prefix / "share" / "fewcast", tmp_path, dirs_exist_ok=True)
@@ -46,7 +52,7 @@ def test_links_lead_somewhere(page):
 @by_page
 def test_commands_shown_have_the_options_shown(page, shell, tmp_path):
     """Covers the blocks that cannot be run."""
-    commands = re.findall(r"^  (\w+) ", shell("fewcast --help", tmp_path), re.MULTILINE)
+    commands = listed_commands(shell, tmp_path)
     code = "".join(code for _, code in BLOCK.findall(page.read_text())).replace("\\\n", " ")
     for command, rest in re.findall(rf"\bfewcast ({'|'.join(commands)}) ([^\n|;#]*)", code):
         known = shell(f"fewcast {command} --help", tmp_path).split() + ["--help"]
@@ -55,6 +61,7 @@ def test_commands_shown_have_the_options_shown(page, shell, tmp_path):
 
 def test_every_option_is_in_the_reference(shell, tmp_path):
     reference = (ROOT / "docs" / "commands.md").read_text()
-    for command in re.findall(r"^  (\w+) ", shell("fewcast --help", tmp_path), re.MULTILINE):
+    for command in listed_commands(shell, tmp_path):
         flags = re.findall(r"^  (--\S+)", shell(f"fewcast {command} --help", tmp_path), re.M)
+        assert "--quiet" in flags
         assert [flag for flag in flags if not re.search(f"`{flag}[ `]", reference)] == []
