@@ -49,6 +49,13 @@ static line find_line(const char *text, line wanted) {
     return found;
 }
 
+/* An option that is not given has an empty value, and a bank's has "none". */
+static bool is_unset(line l) {
+    size_t length = (size_t)(l.length - l.name_length);
+    return length == strlen(" = ") ||
+           (length == strlen(" = none") && !memcmp(l.text + l.name_length, " = none", length));
+}
+
 /* What it means that the name of `other` is absent. The line lies in `memory`. */
 static line default_line(line other, char memory[LONGEST_LINE]) {
     char name[LONGEST_LINE / 2];
@@ -69,9 +76,11 @@ static bool only_rounds(line l) {
 static fewcast_status compare_lines(const char *path, line theirs, line ours,
                                     fewcast_warnings *warnings, fewcast_error *err) {
     char memory[LONGEST_LINE];
+    bool absent = !theirs.text || !ours.text;
     if (!theirs.text) theirs = default_line(ours, memory);
     if (!ours.text) ours = default_line(theirs, memory);
-    if (same_line(theirs, ours)) return FEWCAST_OK;
+    if (same_line(theirs, ours) || (absent && is_unset(theirs) && is_unset(ours)))
+        return FEWCAST_OK;
     if (!only_rounds(ours))
         return fewcast_fail(err, FEWCAST_BAD_INPUT,
                             "%s belongs to another job: it has \"%.*s\", not \"%.*s\"", path,

@@ -194,9 +194,9 @@ def test_more_episodes_extend_a_result(tmp_path):
     job = [*small_job(tmp_path, 6000), "--shots", "2,3", "--estimators", "loo,loo-single"]
     unbroken = sweep(tmp_path / "unbroken.nc", *job)
     output = tmp_path / "out.nc"
-    # More than any block holds, so that whole blocks are taken over.
+    # More than any block holds, so that whole blocks and a part of one are taken over.
     sweep(output, *job, "--episodes", 5000)
-    assert "resuming with" in run("sweep", *job, "--output", output, ranks=2).stderr
+    assert "resuming with 20,000" in run("sweep", *job, "--output", output, ranks=2).stderr
     assert_identical(sweep(output, *job), unbroken)
 
 
@@ -237,3 +237,13 @@ def test_a_second_run_is_refused_while_the_first_goes_on(tmp_path):
         process.send_signal(signal.SIGCONT)
         ended(process, 75)
     assert "It is not running" in run("report", output).stdout
+
+
+def test_a_result_that_is_older_than_a_variable_is_extended(tmp_path):
+    job = [*small_job(tmp_path, 9), "--estimators", "fewcast,loo"]
+    output = tmp_path / "out.nc"
+    sweep(output, *job, "--episodes", 4).drop_vars("interval_high").to_netcdf(output)
+    assert "made without interval_high" in run("sweep", *job, "--output", output).stderr
+    expected = sweep(tmp_path / "unbroken.nc", *job)
+    expected.interval_high[..., :4] = np.nan
+    assert_identical(sweep(output, *job), expected)

@@ -3,6 +3,7 @@
 import csv
 import io
 
+import netCDF4
 import numpy as np
 import pytest
 import xarray
@@ -148,3 +149,34 @@ def test_catalogue_keeps_an_existing_file(tmp_path):
     assert (tmp_path / "list.csv").read_text() == "mine\n"
     run("catalogue", *job, "--episodes", 1, "--force")
     assert (tmp_path / "list.csv").read_text().startswith("episode,row,role\n0,")
+
+
+def test_a_shard_that_is_older_than_a_variable_merges_without_it(tmp_path):
+    job = [*small_job(tmp_path, 6), "--estimators", "fewcast,loo"]
+    parts = make_shards(tmp_path, job, 2)
+    xarray.load_dataset(parts[0]).drop_vars("interval_low").to_netcdf(parts[0])
+    done = run("merge", *parts, "--output", tmp_path / "merged.nc")
+    assert "part-0.nc was made without interval_low" in done.stderr
+    expected = sweep(tmp_path / "whole.nc", *job)
+    expected.interval_low[..., :3] = np.nan
+    assert_identical(xarray.load_dataset(tmp_path / "merged.nc"), expected)
+    xarray.load_dataset(parts[0]).drop_vars("episode_queries").to_netcdf(parts[0])
+    assert "lacks episode_queries" in refused("merge", *parts, "--output", tmp_path / "other.nc")
+
+
+def test_intervals_that_do_not_exist_take_no_disk(tmp_path):
+    episodes, shots = 3000, 4
+    job = [*small_job(tmp_path, episodes), "--ways", 2, "--shots", "2:5", "--estimators"]
+    sweep(tmp_path / "one.nc", *job, "fewcast")
+    job.append("loo,fewcast,paper")
+    whole = sweep(tmp_path / "whole.nc", *job)
+    assert_identical(merge(tmp_path / "merged.nc", make_shards(tmp_path, job, 2)), whole)
+    predictions = 2 * episodes * shots * 4
+    for path in (tmp_path / "whole.nc", tmp_path / "merged.nc"):
+        assert path.stat().st_size - (tmp_path / "one.nc").stat().st_size < 1.1 * predictions
+        with netCDF4.Dataset(path) as file:
+            file.set_auto_mask(False)
+            for name in ("interval_low", "interval_high"):
+                assert file[name].dimensions == file["predicted_accuracy"].dimensions
+                assert np.isnan(file[name][0, 0, :, [0, 2]]).all()
+                assert np.isfinite(file[name][0, 0, :, 1]).all()
