@@ -116,7 +116,7 @@ fewcast_status fewcast_atomic_commit(fewcast_atomic_file *file, fewcast_error *e
     if (cause != 0)
         return fewcast_fail(err, FEWCAST_IO_ERROR, "cannot write %s: %s", file->path,
                             strerror(cause));
-    /* The new file is in place whatever the folder answers, and not every folder can be read. */
+    /* Failing to sync the folder is no error: the file is in place, and some cannot be opened. */
     strrchr(file->temporary, '/')[1] = '\0';
     (void)sync_path(file->temporary);
     free(file->temporary);

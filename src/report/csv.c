@@ -9,7 +9,7 @@ static const char score_heading[] =
     "coverage,interval_width,versus,mape_difference,mape_difference_ci95,ways_max,shots_max,"
     "support_size";
 
-void fewcast_csv_announce(fewcast_csv *csv, bool has_scores, const fewcast_paper_study *study) {
+void fewcast_csv_add_columns(fewcast_csv *csv, bool has_scores, const fewcast_paper_study *study) {
     csv->has_scores |= has_scores;
     for (size_t i = 0; i < csv->study_count; i++)
         if (csv->studies[i] == study) return;

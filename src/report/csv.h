@@ -8,7 +8,7 @@
 
 enum { FEWCAST_MOST_STUDY_KINDS = 8 };
 
-/* Starts as {0}. Every result is announced before the heading is written. */
+/* Starts as {0}. Every result adds its columns before the heading is written. */
 typedef struct fewcast_csv {
     fewcast_text text;
     bool has_scores;
@@ -17,7 +17,7 @@ typedef struct fewcast_csv {
 } fewcast_csv;
 
 /* `study` may be NULL. */
-void fewcast_csv_announce(fewcast_csv *csv, bool has_scores, const fewcast_paper_study *study);
+void fewcast_csv_add_columns(fewcast_csv *csv, bool has_scores, const fewcast_paper_study *study);
 void fewcast_csv_heading(fewcast_csv *csv);
 /* The summary is a detailed one. */
 void fewcast_csv_scores(fewcast_csv *csv, const fewcast_summary *summary);

@@ -103,7 +103,7 @@ static void draw_scatter(fewcast_document *document, const closeup *c, size_t es
     fewcast_document_figure(document, &svg, "scatter-%s-%s", bank, name);
 }
 
-/* A band of a few outliers would take over the axis; but of few episodes none can be spared. */
+/* A band with a few outliers would stretch the axis, so small bands are left out of large runs. */
 static uint64_t fewest_in_band(const closeup *c) {
     return c->view.result->episodes >= 100 ? 5 : 1;
 }

@@ -1,4 +1,4 @@
-/* A page is often read by someone who has not read the manual. */
+/* What each estimator is, for a reader of the page who has not read the manual. */
 #include "report/draw/html.h"
 #include "report/scores.h"
 

@@ -14,16 +14,16 @@ static const double band_starts[] = {1, 2, 3, 5, 10, 20, 30, 50, 100, 200, 500, 
 enum { BANDS = sizeof band_starts / sizeof *band_starts };
 
 /* The values seen on one axis: each, while they are few, and by band. */
-typedef struct census {
+typedef struct histogram {
     double exact[MOST_EXACT + 1];
     size_t exact_count;
     uint64_t episodes;
     struct {
         double low, high, sum, count;
     } bands[BANDS];
-} census;
+} histogram;
 
-static void count_value(census *seen, double value) {
+static void count_value(histogram *seen, double value) {
     seen->episodes++;
     size_t b = BANDS - 1;
     while (b > 0 && value < band_starts[b])
@@ -43,7 +43,7 @@ static void count_value(census *seen, double value) {
 }
 
 static void count_shapes(const fewcast_tasks *tasks, void *context) {
-    census *seen = context;
+    histogram *seen = context;
     for (size_t i = 0; i < tasks->count; i++) {
         count_value(&seen[0], tasks->ways[i]);
         count_value(&seen[1], tasks->shots[i]);
@@ -53,7 +53,7 @@ static void count_shapes(const fewcast_tasks *tasks, void *context) {
 static void add_level(fewcast_levels *levels, double low, double high, double mean) {
     fewcast_level *level = &levels->items[levels->count++];
     *level = (fewcast_level){.low = low, .high = high, .mean = mean};
-    /* Rounded down, so that a band's name never reaches into the next. */
+    /* Rounded down, so that a band's name never runs into the next. */
     if (low < high)
         (void)snprintf(level->name, sizeof level->name, "%g–%g", floor(low * 10) / 10,
                        floor(high * 10) / 10);
@@ -61,7 +61,7 @@ static void add_level(fewcast_levels *levels, double low, double high, double me
         (void)snprintf(level->name, sizeof level->name, "%.10g", round(low * 100) / 100);
 }
 
-static bool levels_of_census(const census *seen, fewcast_levels *levels) {
+static bool levels_of_histogram(const histogram *seen, fewcast_levels *levels) {
     levels->items = fewcast_alloc(fewcast_max(MOST_EXACT, BANDS), sizeof *levels->items);
     if (!levels->items) return false;
     bool exact =
@@ -92,13 +92,13 @@ fewcast_status fewcast_levels_find(const fewcast_view *view, fewcast_levels *way
     *ways = *shots = (fewcast_levels){0};
     bool made = false;
     if (fewcast_shapes_differ(result) || result->episodes == 0) {
-        census seen[2] = {0};
+        histogram seen[2] = {0};
         for (size_t bank = 0; bank < view->bank_count; bank++) {
             fewcast_status status =
                 fewcast_scan(view, bank, FEWCAST_SCAN_SHAPES, count_shapes, seen, err);
             if (status != FEWCAST_OK) return status;
         }
-        made = levels_of_census(&seen[0], ways) && levels_of_census(&seen[1], shots);
+        made = levels_of_histogram(&seen[0], ways) && levels_of_histogram(&seen[1], shots);
     } else {
         made = levels_of_list(&result->ways, &view->ways, ways) &&
                levels_of_list(&result->shots, &view->shots, shots);

@@ -88,8 +88,8 @@ static fewcast_status draw_scores(fewcast_document *document, const fewcast_summ
 static fewcast_status write_scores(const fewcast_report_request *request, fewcast_report *report,
                                    const fewcast_view *view, fewcast_error *err) {
     bool drawn = request->page || request->figures;
-    fewcast_scan_depth depth = request->stored_mape ? FEWCAST_SCAN_TRUTH : FEWCAST_SCAN_PREDICTIONS;
-    if (drawn || request->csv) depth = FEWCAST_SCAN_INTERVALS;
+    fewcast_scan_depth depth =
+        drawn || request->csv ? FEWCAST_SCAN_INTERVALS : FEWCAST_SCAN_PREDICTIONS;
     fewcast_summary summary;
     fewcast_status status = fewcast_summary_read(&summary, view, depth, err);
     if (status == FEWCAST_OK && summary.ways.count == 0)
@@ -177,8 +177,8 @@ static fewcast_status write_all(const fewcast_report_request *request, fewcast_r
         const fewcast_result *result = sources[s].result;
         status = fewcast_view_init(&sources[s].view, result, &request->selection, err);
         if (status != FEWCAST_OK) return status;
-        fewcast_csv_announce(&report->csv, has_scores(result),
-                             fewcast_paper_study_find(result->study));
+        fewcast_csv_add_columns(&report->csv, has_scores(result),
+                                fewcast_paper_study_find(result->study));
     }
     if (request->csv) fewcast_csv_heading(&report->csv);
     for (size_t s = 0; status == FEWCAST_OK && s < request->path_count; s++)

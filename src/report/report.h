@@ -11,7 +11,6 @@ typedef struct fewcast_report_request {
     fewcast_selection selection;
     bool page, csv, figures;
     size_t most_rows; /* of a bank on the terminal; 0 is all */
-    bool stored_mape; /* tables may trust the scores in the file, as of a result just written */
 } fewcast_report_request;
 
 /* Of these, what was asked for; the terminal's text always. */

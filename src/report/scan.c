@@ -68,7 +68,6 @@ static fewcast_status read_tasks(scan *s, fewcast_error *err) {
     fewcast_status status = read_shapes(s, err);
     if (status != FEWCAST_OK || s->depth == FEWCAST_SCAN_SHAPES) return status;
     status = read_selected(s, "true_accuracy", 0, tasks->truth, err);
-    if (s->depth == FEWCAST_SCAN_TRUTH) return status;
     for (size_t e = 0; status == FEWCAST_OK && e < s->view->estimator_count; e++) {
         size_t stored = s->view->estimators[e];
         size_t at = e * tasks->count;

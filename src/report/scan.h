@@ -51,7 +51,6 @@ typedef struct fewcast_tasks {
 /* Each also reads what those before it do. */
 typedef enum fewcast_scan_depth {
     FEWCAST_SCAN_SHAPES,
-    FEWCAST_SCAN_TRUTH,
     FEWCAST_SCAN_PREDICTIONS,
     FEWCAST_SCAN_INTERVALS
 } fewcast_scan_depth;

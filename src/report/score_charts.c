@@ -122,7 +122,7 @@ static void draw_panel(fewcast_document *document, const panel *p) {
     fewcast_document_figure(document, &svg, "%s-%s-%s", p->metric->file, bank, shape.text);
 }
 
-/* Of many ways, the fewest, the paper's or else a middling number, and the most. */
+/* Of many numbers of ways, three are drawn: the least, the paper's or the median, and the most. */
 static bool shows_ways(const fewcast_summary *summary, size_t ways) {
     size_t last = summary->ways.count - 1;
     if (runs_over_ways(summary)) return ways == 0;
@@ -173,7 +173,8 @@ static fewcast_mean against_first(const fewcast_summary *summary, const fewcast_
     return fewcast_paired_difference(summary, group, estimator, 0);
 }
 
-static void add_verdict(fewcast_table *table, const fewcast_summary *summary, size_t a, size_t b) {
+static void add_comparison(fewcast_table *table, const fewcast_summary *summary, size_t a,
+                           size_t b) {
     size_t better = 0;
     size_t worse = 0;
     size_t compared = 0;
@@ -194,7 +195,7 @@ static void add_verdict(fewcast_table *table, const fewcast_summary *summary, si
     if (better > worse) fewcast_table_stress(table);
 }
 
-static void write_verdicts(fewcast_document *document, const fewcast_summary *summary) {
+static void write_comparisons(fewcast_document *document, const fewcast_summary *summary) {
     size_t estimators = summary->view->estimator_count;
     fewcast_table table = {.columns = 1 + estimators, .label_columns = 1};
     fewcast_table_cell(&table, "wins – ties – losses against");
@@ -203,7 +204,7 @@ static void write_verdicts(fewcast_document *document, const fewcast_summary *su
     for (size_t a = 0; a < estimators; a++) {
         fewcast_table_cell(&table, "%s", fewcast_view_estimator(summary->view, a));
         for (size_t b = 0; b < estimators; b++)
-            add_verdict(&table, summary, a, b);
+            add_comparison(&table, summary, a, b);
     }
     fewcast_html_paragraph(
         &document->body, "Every pair, counted over the banks, ways and shots. The row's estimator "
@@ -226,7 +227,7 @@ void fewcast_draw_comparisons(fewcast_document *document, const fewcast_summary 
         "better. To compare with another, put it first in --estimators.",
         first, first);
     draw_metric(document, summary, &paired);
-    write_verdicts(document, summary);
+    write_comparisons(document, summary);
 }
 
 static bool has_intervals(const fewcast_summary *summary) {

@@ -209,7 +209,7 @@ static const presentation presentations[] = {
     },
 };
 
-/* Enough for two digits of the column's middling uncertainty, whatever the features' unit. */
+/* Enough for two digits of the column's typical uncertainty, whatever the features' unit. */
 static int column_decimals(const subject *s, size_t measure) {
     fewcast_moments logs = {0};
     for (size_t step = 0; step < s->curves.shots->count; step++) {

@@ -5,7 +5,8 @@
 
 #include "base/memory.h"
 
-/* Plain sums: the pairs are many, and a difference of errors is never large beside its spread. */
+/* Differences of two estimators' errors. Their mean is small beside their spread, so plain sums
+ * lose no precision. */
 typedef struct fewcast_pair {
     uint64_t count;
     double sum, squares;
@@ -35,7 +36,6 @@ const fewcast_group *fewcast_summary_total(const fewcast_summary *summary, size_
 
 typedef struct pass {
     fewcast_summary *summary;
-    fewcast_scan_depth depth;
     size_t bank;
     double *errors; /* one task's, an estimator */
 } pass;
@@ -68,8 +68,7 @@ static void add_details(const pass *p, const fewcast_tasks *tasks, size_t i, few
 
 static void add_run(const pass *p, const fewcast_tasks *tasks, size_t first, size_t count,
                     fewcast_group *group) {
-    size_t estimators = p->depth > FEWCAST_SCAN_TRUTH ? p->summary->view->estimator_count : 0;
-    for (size_t e = 0; e < estimators; e++)
+    for (size_t e = 0; e < p->summary->view->estimator_count; e++)
         fewcast_errors_add_run(&group->outcomes[e].errors,
                                tasks->predicted + e * tasks->count + first, tasks->truth + first,
                                count);
@@ -96,45 +95,6 @@ static void add_tasks(const fewcast_tasks *tasks, void *context) {
     if (mixed) add_run(p, tasks, 0, tasks->count, &summary->groups[total]);
 }
 
-static fewcast_status read_mape(const fewcast_result *result, fewcast_result_index cell,
-                                fewcast_errors *errors, fewcast_error *err) {
-    const char *const names[] = {"episodes_used", "mape", "mape_ci95"};
-    double stored[3] = {0};
-    fewcast_status status = FEWCAST_OK;
-    for (size_t i = 0; i < 3 && status == FEWCAST_OK; i++)
-        status = fewcast_result_read(result, names[i], cell, 0, 1, &stored[i], err);
-    if (status != FEWCAST_OK || !(stored[0] >= 1 && stored[0] <= (double)result->episodes))
-        return status;
-    fewcast_moments *mape = &errors->percent_error;
-    *mape = (fewcast_moments){(uint64_t)stored[0], stored[1], 1};
-    mape->squares = pow(stored[2] / fewcast_moments_ci95(mape, result->disjoint), 2);
-    errors->error.count = mape->count;
-    return FEWCAST_OK;
-}
-
-static fewcast_status read_mapes(const pass *p, fewcast_error *err) {
-    const fewcast_summary *summary = p->summary;
-    const fewcast_view *view = summary->view;
-    const fewcast_result *result = view->result;
-    fewcast_status status = FEWCAST_OK;
-    for (size_t i = 0; i < result->ways.count * result->shots.count; i++) {
-        fewcast_result_index cell = fewcast_result_cell(
-            result, view->banks[p->bank] * result->ways.count * result->shots.count + i);
-        double ways = result->ways.values[cell.at[FEWCAST_DIM_WAYS]];
-        double shots = result->shots.values[cell.at[FEWCAST_DIM_SHOTS]];
-        if (!fewcast_list_selects(&view->ways, ways) || !fewcast_list_selects(&view->shots, shots))
-            continue;
-        const fewcast_group *group =
-            fewcast_summary_group(summary, p->bank, fewcast_level_of(&summary->ways, ways),
-                                  fewcast_level_of(&summary->shots, shots));
-        for (size_t e = 0; e < view->estimator_count && status == FEWCAST_OK; e++) {
-            cell.at[FEWCAST_DIM_ESTIMATOR] = view->estimators[e];
-            status = read_mape(result, cell, &group->outcomes[e].errors, err);
-        }
-    }
-    return status;
-}
-
 static bool allocate_groups(fewcast_summary *summary) {
     size_t estimators = summary->view->estimator_count;
     size_t pairs = summary->detailed ? pairs_before(estimators) : 0;
@@ -153,19 +113,13 @@ static bool allocate_groups(fewcast_summary *summary) {
 
 fewcast_status fewcast_summary_read(fewcast_summary *summary, const fewcast_view *view,
                                     fewcast_scan_depth depth, fewcast_error *err) {
-    enum { MANY_EPISODES = 2000 };
-    if (depth == FEWCAST_SCAN_TRUTH &&
-        (fewcast_shapes_differ(view->result) || view->result->episodes < MANY_EPISODES))
-        depth = FEWCAST_SCAN_PREDICTIONS;
     *summary = (fewcast_summary){.view = view, .detailed = depth == FEWCAST_SCAN_INTERVALS};
     fewcast_status status = fewcast_levels_find(view, &summary->ways, &summary->shots, err);
     if (status != FEWCAST_OK) return status;
-    pass p = {summary, depth, 0, fewcast_alloc(view->estimator_count, sizeof(double))};
+    pass p = {summary, 0, fewcast_alloc(view->estimator_count, sizeof(double))};
     if (!p.errors || !allocate_groups(summary)) status = fewcast_out_of_memory(err);
-    for (; status == FEWCAST_OK && p.bank < view->bank_count; p.bank++) {
+    for (; status == FEWCAST_OK && p.bank < view->bank_count; p.bank++)
         status = fewcast_scan(view, p.bank, depth, add_tasks, &p, err);
-        if (status == FEWCAST_OK && depth == FEWCAST_SCAN_TRUTH) status = read_mapes(&p, err);
-    }
     free(p.errors);
     return status;
 }

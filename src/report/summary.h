@@ -29,8 +29,7 @@ typedef struct fewcast_summary {
     struct fewcast_pair *pairs;
 } fewcast_summary;
 
-/* At FEWCAST_SCAN_TRUTH the outcomes have the result's own MAPE and nothing else, where that saves
- * time. Clear the summary on failure too. */
+/* Clear the summary on failure too. */
 fewcast_status fewcast_summary_read(fewcast_summary *summary, const fewcast_view *view,
                                     fewcast_scan_depth depth, fewcast_error *err);
 void fewcast_summary_clear(fewcast_summary *summary);

@@ -354,7 +354,7 @@ fewcast_status fewcast_journal_peek(const char *output, fewcast_journal_state *s
     *state = (fewcast_journal_state){0};
     fewcast_journal journal = {0};
     fewcast_status status = fewcast_output_path(output, FEWCAST_JOURNAL_SUFFIX, &journal.path, err);
-    /* What could not be an output has no journal. */
+    /* A path that is not a valid output has no journal. */
     if (status != FEWCAST_OK) return status == FEWCAST_BAD_INPUT ? FEWCAST_OK : status;
     journal.descriptor = open(journal.path, O_RDONLY | O_CLOEXEC);
     struct stat opened;

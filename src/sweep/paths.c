@@ -5,11 +5,11 @@
 #include "classify/gram.h"
 #include "sweep/cost.h"
 
-/* Long enough to hide the hand-out from a thousand ranks, short enough to lose little. */
+/* Long enough for rank 0 to serve a thousand ranks, short enough that a kill loses little. */
 static const double BLOCK_SECONDS = 0.1;
-/* Of a block sized for a Gram matrix, when it has to do without. */
+/* The most seconds that a block sized for a Gram matrix may take without one. */
 static const double LONGEST_BLOCK = 0.5;
-/* Longer episodes are cut into their tasks. */
+/* An episode of more seconds than this is cut into blocks of one task. */
 static const double LONGEST_EPISODE = 3;
 /* The collective calls of a joint task, however small it is. */
 static const double JOINT_TASK_SECONDS = 5e-3;
