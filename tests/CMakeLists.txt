@@ -44,6 +44,12 @@ foreach(ranks 1 2 4 6)
                        TIMEOUT 600)
 endforeach()
 
+add_executable(test_sweep_mpi mpi/test_sweep_mpi.c)
+target_link_libraries(test_sweep_mpi PRIVATE test_helpers fewcast_mpi)
+add_test(NAME mpi.sweep COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3
+                                $<TARGET_FILE:test_sweep_mpi>)
+set_tests_properties(mpi.sweep PROPERTIES ENVIRONMENT "${mpi_environment}" TIMEOUT 600)
+
 function(fewcast_has_test_modules result python)
   execute_process(COMMAND ${python} -c "import netCDF4, numpy, pytest, xarray"
                   RESULT_VARIABLE failed OUTPUT_QUIET ERROR_QUIET)

@@ -1,7 +1,6 @@
 /* Setting and listing options, and making a command's request from them. */
 #include <stdlib.h>
 
-#include "api/guard.h"
 #include "api/handles.h"
 #include "base/memory.h"
 #include "io/atomic_file.h"
@@ -54,9 +53,7 @@ fewcast_status fewcast_config_set(fewcast_config *config, const char *name, cons
 
 int fewcast_describe_option(const char *command, size_t index, fewcast_option_info *out) {
     unsigned bit = command ? fewcast_command_bit(command) & LIBRARY_COMMANDS : 0;
-    size_t count = 0;
-    const fewcast_option *table = fewcast_option_table(&count);
-    for (const fewcast_option *row = table; row < table + count; row++) {
+    for (const fewcast_option *row = fewcast_options; row->name; row++) {
         if (!(row->commands & bit) || row->program_only || index-- > 0) continue;
         *out = (fewcast_option_info){row->name, row->value, row->preset, row->help,
                                      row->type == FEWCAST_VALUE_STRINGS};
@@ -95,13 +92,11 @@ static fewcast_strings paths_of(const fewcast_option *option, const void *owner)
 /* Not even --force lets an output replace an input: an operand, or a path of another group. */
 static fewcast_status protect_inputs(const fewcast_config *config, fewcast_strings operands,
                                      const char *job_file, fewcast_error *err) {
-    size_t count = 0;
-    const fewcast_option *table = fewcast_option_table(&count);
-    for (const fewcast_option *output = table; output < table + count; output++) {
+    for (const fewcast_option *output = fewcast_options; output->name; output++) {
         if (output->group != FEWCAST_GROUP_OUTPUT || paths_of(output, config).count == 0) continue;
         const char *path = paths_of(output, config).items[0];
         bool is_input = is_among(path, operands) || fewcast_same_file(path, job_file);
-        for (const fewcast_option *row = table; row < table + count; row++) {
+        for (const fewcast_option *row = fewcast_options; row->name; row++) {
             for (size_t b = 0; row->group == FEWCAST_GROUP_BANK && b < config->job.bank_count; b++)
                 is_input |= is_among(path, paths_of(row, &config->job.banks[b]));
             if (row->group != FEWCAST_GROUP_BANK && row->group != FEWCAST_GROUP_OUTPUT)

@@ -1,7 +1,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "api/guard.h"
 #include "api/handles.h"
 #include "base/memory.h"
 #include "io/read.h"
@@ -16,10 +15,8 @@ void fewcast_features_free(fewcast_features *features) {
 
 static fewcast_status hand_over(fewcast_features *features, fewcast_status status,
                                 fewcast_features **out) {
-    if (status == FEWCAST_OK)
-        *out = features;
-    else
-        fewcast_features_free(features);
+    if (status != FEWCAST_OK) fewcast_features_free(features);
+    *out = status == FEWCAST_OK ? features : NULL;
     return status;
 }
 

@@ -1,7 +1,8 @@
-#include "api/guard.h"
-
+/* What makes the public functions safe in another program. */
 #include <hdf5.h>
 #include <pthread.h>
+
+#include "api/handles.h"
 
 static pthread_mutex_t files = PTHREAD_MUTEX_INITIALIZER;
 

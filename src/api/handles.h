@@ -1,6 +1,8 @@
-/* The inside of the public handles. fewcast_config is in job/, fewcast_prediction in predict/. */
+/* What the public functions share. fewcast_config is in job/, fewcast_prediction in predict/. */
 #ifndef FEWCAST_API_HANDLES_H
 #define FEWCAST_API_HANDLES_H
+
+#include <locale.h>
 
 #include "job/settings.h"
 #include "predict/prediction.h"
@@ -31,5 +33,14 @@ fewcast_status fewcast_features_copy_bank(const fewcast_features *features, fewc
 
 /* NULL, or why these predictions may not be comparable. */
 const char *fewcast_ranking_caveat(fewcast_prediction *const *predictions, size_t count);
+
+/* Numbers are read and written with a decimal point, whatever the caller's locale. Returns what to
+ * give to fewcast_locale_leave. Other threads are not affected. */
+locale_t fewcast_locale_enter(void);
+void fewcast_locale_leave(locale_t before);
+
+/* NetCDF and HDF5 have global state and no locks, so files are used by one thread at a time. */
+void fewcast_files_lock(void);
+void fewcast_files_unlock(void);
 
 #endif

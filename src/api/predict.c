@@ -2,7 +2,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "api/guard.h"
 #include "api/handles.h"
 #include "base/memory.h"
 #include "report/prediction/render.h"

@@ -1,5 +1,4 @@
 /* Sweeps and calibrations for other programs. Their callbacks never run while files are locked. */
-#include "api/guard.h"
 #include "api/handles.h"
 
 fewcast_status fewcast_run_command(const fewcast_ranks *ranks, unsigned command,

@@ -32,7 +32,8 @@ typedef struct fewcast_command {
     const char *example; /* whole command lines */
 } fewcast_command;
 
-const fewcast_command *fewcast_command_table(size_t *count);
+extern const fewcast_command fewcast_commands[]; /* the last row has no name */
+
 /* `words` start with the command's name. `options` starts as {0}, and the caller clears it. */
 fewcast_status fewcast_read_command_line(const fewcast_command *command, int count,
                                          char *const *words, fewcast_config *options,
@@ -41,5 +42,10 @@ fewcast_status fewcast_read_command_line(const fewcast_command *command, int cou
 fewcast_command_fn fewcast_command_predict, fewcast_command_sweep, fewcast_command_report,
     fewcast_command_study, fewcast_command_catalogue, fewcast_command_merge,
     fewcast_command_inspect, fewcast_command_convert, fewcast_command_synth;
+
+/* Every page that we write has the same first bytes, by which it is told from a user's file. */
+enum { FEWCAST_PAGE_MARK = 100 };
+/* Whether the file is missing, empty, or starts with the first `mark` bytes of `content`. */
+bool fewcast_is_earlier_output(const char *path, const char *content, size_t mark);
 
 #endif

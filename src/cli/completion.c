@@ -17,12 +17,9 @@ static void print_values(const fewcast_command *command, const fewcast_option *o
 }
 
 static void print_command(const fewcast_command *command) {
-    size_t count = 0;
-    const fewcast_option *options = fewcast_option_table(&count);
-    for (size_t i = 0; i < count; i++)
-        if ((options[i].commands & command->bit) && options[i].value &&
-            !fewcast_option_is_path(&options[i]))
-            print_values(command, &options[i]);
+    for (const fewcast_option *row = fewcast_options; row->name; row++)
+        if ((row->commands & command->bit) && row->value && !fewcast_option_is_path(row))
+            print_values(command, row);
     if (command->operands == FEWCAST_OPERANDS_WORD_AND_JOB) {
         printf("    '%s %s') words='", command->name, command->name);
         print_choices(command->usage);
@@ -30,14 +27,12 @@ static void print_command(const fewcast_command *command) {
     }
     printf("    '%s '*)\n        [[ $word == -* ]] || return 0\n        words='--help",
            command->name);
-    for (size_t i = 0; i < count; i++)
-        if (options[i].commands & command->bit) printf(" --%s", options[i].name);
+    for (const fewcast_option *row = fewcast_options; row->name; row++)
+        if (row->commands & command->bit) printf(" --%s", row->name);
     printf("' ;;\n");
 }
 
 void fewcast_print_bash_completion(void) {
-    size_t count = 0;
-    const fewcast_command *commands = fewcast_command_table(&count);
     printf("# Bash completion for fewcast. Where no word fits, Bash offers file names.\n"
            "_fewcast() {\n"
            "    local word=${COMP_WORDS[COMP_CWORD]} before=${COMP_WORDS[COMP_CWORD - 1]}\n"
@@ -45,11 +40,11 @@ void fewcast_print_bash_completion(void) {
            "    COMPREPLY=()\n"
            "    [[ $COMP_CWORD -gt 1 && $command != help ]] || command=''\n"
            "    case \"$command $before\" in\n");
-    for (size_t i = 0; i < count; i++)
-        print_command(&commands[i]);
+    for (const fewcast_command *row = fewcast_commands; row->name; row++)
+        print_command(row);
     printf("    ' '*) words='help --help --version");
-    for (size_t i = 0; i < count; i++)
-        printf(" %s", commands[i].name);
+    for (const fewcast_command *row = fewcast_commands; row->name; row++)
+        printf(" %s", row->name);
     printf("' ;;\n"
            "    esac\n"
            "    [[ $word != *,* ]] || listed=${word%%,*},\n"

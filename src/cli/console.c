@@ -8,7 +8,6 @@
 
 #include "io/text/encoding.h"
 #include "mpi/session.h"
-#include "report/draw/escape.h"
 
 static bool as_events;
 
@@ -82,14 +81,4 @@ void fewcast_print_note(const char *format, ...) {
     (void)vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
     print_line("note", "", message);
-}
-
-void fewcast_append_printable(fewcast_text *text, const char *string, size_t width) {
-    for (const char *at = string; *at;) {
-        size_t control = control_length(at);
-        fewcast_text_append(text, control ? "?" : at, 1);
-        at += control ? control : 1;
-    }
-    size_t used = fewcast_text_columns(string);
-    fewcast_text_printf(text, "%*s", used < width ? (int)(width - used) : 0, "");
 }

@@ -20,8 +20,4 @@ void fewcast_print_failure(fewcast_status status, const char *message);
 /* Prints "fewcast: ..." and a newline on rank 0. */
 void fewcast_print_note(const char *format, ...) FEWCAST_PRINTF(1);
 
-/* Appends a user's text with its control characters replaced, so that it cannot drive a terminal.
- * Pads it with spaces to `width` characters. */
-void fewcast_append_printable(fewcast_text *text, const char *string, size_t width);
-
 #endif

@@ -1,16 +1,15 @@
 /* The command line. getopt_long splits it; what getopt_long accepts beyond whole flags (--epi, -qo)
  * is refused, so that a new flag cannot change the meaning of a script. */
+#include <assert.h>
 #include <getopt.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "api/handles.h"
-#include "base/memory.h"
 #include "cli/command.h"
 #include "cli/console.h"
 
-enum { OPERAND = 1, FIRST_ROW = 256, LONGEST_FLAG = 64 };
+enum { OPERAND = 1, FIRST_ROW = 256, LONGEST_FLAG = 64, MOST_FLAGS = 128 };
 
 static bool takes_bank_operands(const fewcast_command *command) {
     return command->operands == FEWCAST_OPERANDS_BANK ||
@@ -38,12 +37,10 @@ static fewcast_status unknown_flag(const fewcast_command *command, const char *w
 /* The option that getopt_long returned `code` for, if `word` spells it in full. */
 static const fewcast_option *whole_flag(const fewcast_command *command, int code,
                                         const char *word) {
-    size_t count = 0;
     if (code == ':') code = optopt;
     if ((code == 'o' || code == 'q') && !word[2])
         return fewcast_option_find(code == 'o' ? "output" : "quiet", command->bit);
-    const fewcast_option *option =
-        code < FIRST_ROW ? NULL : &fewcast_option_table(&count)[code - FIRST_ROW];
+    const fewcast_option *option = code < FIRST_ROW ? NULL : &fewcast_options[code - FIRST_ROW];
     return option && strcspn(word + 2, "=") == strlen(option->name) ? option : NULL;
 }
 
@@ -74,17 +71,17 @@ static void share_trailing_options(fewcast_settings *flags) {
 
 static fewcast_status read_words(const fewcast_command *command, int count, char *const *words,
                                  fewcast_config *given, fewcast_error *err) {
-    size_t rows = 0;
-    const fewcast_option *table = fewcast_option_table(&rows);
-    struct option *flags = fewcast_alloc(rows + 1, sizeof *flags);
-    if (!flags) return fewcast_out_of_memory(err);
-    for (size_t i = 0, used = 0; i < rows; i++)
-        if ((table[i].commands & command->bit) ||
-            (&table[i] == bank_option() && takes_bank_operands(command)))
-            flags[used++] = (struct option){table[i].name,
-                                            table[i].value ? required_argument : optional_argument,
-                                            NULL, FIRST_ROW + (int)i};
-
+    struct option flags[MOST_FLAGS + 1] = {{0}};
+    size_t used = 0;
+    for (const fewcast_option *row = fewcast_options; row->name; row++) {
+        if (!(row->commands & command->bit) &&
+            !(row == bank_option() && takes_bank_operands(command)))
+            continue;
+        assert(used < MOST_FLAGS);
+        flags[used++] =
+            (struct option){row->name, row->value ? required_argument : optional_argument, NULL,
+                            FIRST_ROW + (int)(row - fewcast_options)};
+    }
     fewcast_status status = FEWCAST_OK;
     size_t bank_operands = 0;
     for (bool ended = false; status == FEWCAST_OK && optind < count;) {
@@ -102,7 +99,6 @@ static fewcast_status read_words(const fewcast_command *command, int count, char
         bank_operands += code == OPERAND && takes_bank_operands(command);
     }
     if (bank_operands > 1) share_trailing_options(&given->flags);
-    free(flags);
     return status;
 }
 

@@ -33,14 +33,14 @@ static void print_option(const fewcast_option *option) {
 }
 
 static void print_group(const fewcast_command *command, fewcast_option_group group) {
-    size_t count = 0;
-    const fewcast_option *options = fewcast_option_table(&count);
+    static const char *const titles[FEWCAST_GROUPS] = {"Features", "Episodes", "Estimates",
+                                                       "The bank", "Output",   "Running"};
     bool titled = false;
-    for (size_t i = 0; i < count; i++) {
-        if (options[i].group != group || !(options[i].commands & command->bit)) continue;
-        if (!titled) printf("\n%s:\n", fewcast_option_group_title(group));
+    for (const fewcast_option *row = fewcast_options; row->name; row++) {
+        if (row->group != group || !(row->commands & command->bit)) continue;
+        if (!titled) printf("\n%s:\n", titles[group]);
         titled = true;
-        print_option(&options[i]);
+        print_option(row);
     }
 }
 
@@ -90,10 +90,8 @@ void fewcast_print_overview(FILE *stream) {
                 "Predicts a few-shot classifier's accuracy from its few labelled examples.\n\n"
                 "Commands:\n",
                 stream);
-    size_t count = 0;
-    const fewcast_command *commands = fewcast_command_table(&count);
-    for (size_t i = 0; i < count; i++)
-        (void)fprintf(stream, "  %-10s %s\n", commands[i].name, commands[i].summary);
+    for (const fewcast_command *row = fewcast_commands; row->name; row++)
+        (void)fprintf(stream, "  %-10s %s\n", row->name, row->summary);
     (void)fputs("\n'fewcast COMMAND --help' lists a command's options. --version, --man-page and\n"
                 "--bash-completion print what they name.\n",
                 stream);

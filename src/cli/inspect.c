@@ -31,10 +31,12 @@ static void describe_classes(const findings *found, fewcast_text *out) {
     size_t width = 0;
     for (size_t c = 0; c < listed; c++)
         width = fewcast_max(width, fewcast_text_columns(bank->class_names[c]));
+    width = fewcast_min(width, WIDEST_NAME);
     for (size_t c = 0; c < listed; c++) {
         fewcast_text_printf(out, "%*zu  ", TOPIC_WIDTH - 2, c);
-        fewcast_append_printable(out, bank->class_names[c], fewcast_min(width, WIDEST_NAME));
-        fewcast_text_printf(out, " %7zu\n", sizes[c]);
+        fewcast_escape_terminal(out, bank->class_names[c]);
+        size_t used = fewcast_min(width, fewcast_text_columns(bank->class_names[c]));
+        fewcast_text_printf(out, "%*s %7zu\n", (int)(width - used), "", sizes[c]);
     }
     if (listed < bank->classes)
         fewcast_text_printf(out, "%*sand %zu more; --json lists all\n", TOPIC_WIDTH, "",
@@ -47,7 +49,7 @@ static void describe_in_words(findings *found, fewcast_text *out) {
          line = strtok_r(NULL, "\n", &rest)) {
         size_t topic = strcspn(line, ":");
         fewcast_text_printf(out, "%-*.*s", TOPIC_WIDTH, (int)topic, line);
-        fewcast_append_printable(out, line + topic + strspn(line + topic, ": "), 0);
+        fewcast_escape_terminal(out, line + topic + strspn(line + topic, ": "));
         fewcast_text_printf(out, "\n");
     }
     const fewcast_bank_summary *summary = &found->summary;
@@ -62,10 +64,6 @@ static void describe_in_words(findings *found, fewcast_text *out) {
     describe_classes(found, out);
 }
 
-static bool add_text(cJSON *list, const char *text, size_t length) {
-    return cJSON_AddItemToArray(list, fewcast_json_string(text, length));
-}
-
 static bool add_lists(const findings *found, cJSON *root) {
     cJSON *names = cJSON_AddArrayToObject(root, "class_names");
     cJSON *sizes = cJSON_AddArrayToObject(root, "class_sizes");
@@ -77,10 +75,11 @@ static bool add_lists(const findings *found, cJSON *root) {
             cJSON_AddItemToArray(names, cJSON_CreateString(found->bank->class_names[c])) &&
             cJSON_AddItemToArray(sizes, cJSON_CreateNumber((double)found->summary.class_sizes[c]));
     for (const char *line = found->notes.data; added && *line; line += strcspn(line, "\n") + 1)
-        added = add_text(notes, line, strcspn(line, "\n"));
+        added = cJSON_AddItemToArray(notes, fewcast_json_string(line, strcspn(line, "\n")));
     for (size_t i = 0; added && i < found->warnings.count; i++)
-        added =
-            add_text(warnings, found->warnings.messages[i], strlen(found->warnings.messages[i]));
+        added = cJSON_AddItemToArray(
+            warnings,
+            fewcast_json_string(found->warnings.messages[i], strlen(found->warnings.messages[i])));
     return added;
 }
 

@@ -10,25 +10,21 @@
 #include "cli/signals.h"
 #include "job/settings.h"
 #include "kernels/linalg.h"
-#include "mpi/launcher.h"
 #include "mpi/session.h"
 
 enum { EXIT_FAILED = 1, EXIT_BAD_INPUT = 2, EXIT_STOPPED = 75, MOST_COMMANDS = 32 };
 
 static const fewcast_command *find_command(const char *name) {
-    size_t count = 0;
-    const fewcast_command *commands = fewcast_command_table(&count);
-    for (size_t i = 0; i < count; i++)
-        if (strcmp(commands[i].name, name) == 0) return &commands[i];
+    for (const fewcast_command *row = fewcast_commands; row->name; row++)
+        if (strcmp(row->name, name) == 0) return row;
     return NULL;
 }
 
 static fewcast_status unknown_command(const char *word, fewcast_error *err) {
-    size_t count = 0;
-    const fewcast_command *commands = fewcast_command_table(&count);
     const char *names[MOST_COMMANDS];
-    for (size_t i = 0; i < count; i++)
-        names[i] = commands[i].name;
+    size_t count = 0;
+    for (; fewcast_commands[count].name; count++)
+        names[count] = fewcast_commands[count].name;
     size_t nearest = fewcast_nearest_name(word, names, count);
     if (nearest < count)
         return fewcast_fail(err, FEWCAST_BAD_INPUT, "unknown command '%s'; did you mean '%s'?",

@@ -32,10 +32,8 @@ static void print_command(const fewcast_command *command) {
     printf(".PP\n.EX\n");
     print_roff(command->example);
     printf("\n.EE\n");
-    size_t count = 0;
-    const fewcast_option *options = fewcast_option_table(&count);
-    for (size_t i = 0; i < count; i++)
-        if (options[i].commands & command->bit) print_option(&options[i]);
+    for (const fewcast_option *row = fewcast_options; row->name; row++)
+        if (row->commands & command->bit) print_option(row);
 }
 
 void fewcast_print_man_page(void) {
@@ -54,10 +52,8 @@ void fewcast_print_man_page(void) {
         ".BR mpirun (1).\n"
         "Results go to standard output; progress, warnings and errors to standard error.\n"
         ".SH COMMANDS\n");
-    size_t count = 0;
-    const fewcast_command *commands = fewcast_command_table(&count);
-    for (size_t i = 0; i < count; i++)
-        print_command(&commands[i]);
+    for (const fewcast_command *row = fewcast_commands; row->name; row++)
+        print_command(row);
     printf(".SH EXIT STATUS\n"
            ".TP\n0\nDone.\n"
            ".TP\n2\nBad usage or input.\n"

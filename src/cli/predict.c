@@ -9,7 +9,6 @@
 #include "cli/console.h"
 #include "fewcast/fewcast_mpi.h"
 #include "io/atomic_file.h"
-#include "mpi/launcher.h"
 #include "mpi/session.h"
 #include "report/draw/html.h"
 #include "sweep/paths.h"
@@ -27,7 +26,6 @@ static bool page_goes_to_stdout(const fewcast_config *options) {
 
 /* Only a page of ours is replaced without --force. */
 static fewcast_status check_page(const fewcast_config *options, fewcast_error *err) {
-    enum { MARK = 100 };
     if (page_goes_to_stdout(options) && options->json)
         return fewcast_fail(err, FEWCAST_BAD_INPUT,
                             "--html and --json cannot both go to standard output");
@@ -35,16 +33,12 @@ static fewcast_status check_page(const fewcast_config *options, fewcast_error *e
     fewcast_atomic_file probe = {0};
     fewcast_status status = fewcast_atomic_begin(options->html, false, &probe, err);
     fewcast_atomic_clear(&probe);
-    FILE *file = status == FEWCAST_OK && !options->force ? fopen(options->html, "rb") : NULL;
-    if (!file) return status;
-    char start[MARK];
-    size_t length = fread(start, 1, MARK, file);
-    (void)fclose(file);
+    if (status != FEWCAST_OK || options->force) return status;
     fewcast_text page = {0};
     fewcast_html_begin(&page, "");
     if (page.failed)
         status = fewcast_out_of_memory(err);
-    else if (length > 0 && (length < MARK || memcmp(start, page.data, MARK) != 0))
+    else if (!fewcast_is_earlier_output(options->html, page.data, FEWCAST_PAGE_MARK))
         status = fewcast_fail(
             err, FEWCAST_BAD_INPUT,
             "%s exists and is not a page of fewcast's; give --force to replace it", options->html);

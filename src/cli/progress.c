@@ -10,7 +10,8 @@
 
 #include "cli/console.h"
 #include "job/amounts.h"
-#include "mpi/launcher.h"
+#include "mpi/session.h"
+#include "report/draw/escape.h"
 #include "result/journal.h"
 
 enum { WIDEST_BAR = 40, NARROWEST_BAR = 8, LINE = 160 };
@@ -111,7 +112,7 @@ fewcast_status fewcast_describe_unfinished(const char *output, fewcast_text *tex
     if (status != FEWCAST_OK || !state.exists) return status;
     const fewcast_journal_entry *last = &state.last;
     fewcast_text_printf(text, "The sweep to ");
-    fewcast_append_printable(text, output, 0);
+    fewcast_escape_terminal(text, output);
     if (last->tasks == 0)
         fewcast_text_printf(text, " is unfinished: no task is done yet.");
     else

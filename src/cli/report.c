@@ -13,7 +13,7 @@
 #include "report/report.h"
 
 /* The first bytes of each kind of file, which every report writes alike. */
-enum { PAGE_MARK = 100, CSV_MARK = sizeof "bank,ways,shots," - 1, FIGURE_MARK = 47 };
+enum { CSV_MARK = sizeof "bank,ways,shots," - 1, FIGURE_MARK = 47 };
 
 typedef struct output {
     fewcast_text path;
@@ -21,30 +21,25 @@ typedef struct output {
     size_t mark;
 } output;
 
-typedef struct outputs {
-    output *items;
-    size_t count;
-} outputs;
-
 static bool is_stdout(const char *path) {
     return path && (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0);
 }
 
-static void add_output(outputs *list, const char *path, const char *name,
+static void add_output(output *items, size_t *count, const char *path, const char *name,
                        const fewcast_text *content, size_t mark) {
     if (!path || (!name && is_stdout(path))) return;
-    output *item = &list->items[list->count++];
+    output *item = &items[(*count)++];
     *item = (output){.content = content, .mark = mark};
     fewcast_text_printf(&item->path, "%s%s%s", path, name ? "/" : "", name ? name : "");
 }
 
-static bool is_earlier_report(const output *item) {
-    char start[PAGE_MARK];
-    FILE *file = fopen(item->path.data, "rb");
+bool fewcast_is_earlier_output(const char *path, const char *content, size_t mark) {
+    char start[FEWCAST_PAGE_MARK];
+    FILE *file = fopen(path, "rb");
     if (!file) return errno == ENOENT;
-    size_t length = fread(start, 1, item->mark, file);
+    size_t length = fread(start, 1, mark, file);
     (void)fclose(file);
-    return length == 0 || (length == item->mark && memcmp(start, item->content->data, length) == 0);
+    return length == 0 || (length == mark && memcmp(start, content, length) == 0);
 }
 
 /* Also replaces the path by its absolute form. */
@@ -57,7 +52,8 @@ static fewcast_status check_output(const fewcast_config *options, output *item,
             return fewcast_fail(err, FEWCAST_BAD_INPUT, "the output %s is one of the inputs", path);
     fewcast_atomic_file probe = {0};
     fewcast_status status = fewcast_atomic_begin(path, false, &probe, err);
-    if (status == FEWCAST_OK && !options->force && !is_earlier_report(item))
+    if (status == FEWCAST_OK && !options->force &&
+        !fewcast_is_earlier_output(path, item->content->data, item->mark))
         status = fewcast_fail(err, FEWCAST_BAD_INPUT,
                               "%s exists and is not from an earlier report; give --force to "
                               "replace it",
@@ -89,36 +85,37 @@ static fewcast_status make_folder(const char *path, fewcast_error *err) {
 }
 
 /* Every path is checked before any file is replaced. */
-static fewcast_status write_outputs(const fewcast_config *options, const outputs *list,
+static fewcast_status write_outputs(const fewcast_config *options, output *items, size_t count,
                                     fewcast_error *err) {
     fewcast_status status = options->figures ? make_folder(options->figures, err) : FEWCAST_OK;
-    for (size_t i = 0; status == FEWCAST_OK && i < list->count; i++) {
-        status = check_output(options, &list->items[i], err);
+    for (size_t i = 0; status == FEWCAST_OK && i < count; i++) {
+        status = check_output(options, &items[i], err);
         for (size_t j = 0; status == FEWCAST_OK && j < i; j++)
-            if (strcmp(list->items[i].path.data, list->items[j].path.data) == 0)
+            if (strcmp(items[i].path.data, items[j].path.data) == 0)
                 status = fewcast_fail(err, FEWCAST_BAD_INPUT, "two outputs are both %s",
-                                      list->items[i].path.data);
+                                      items[i].path.data);
     }
-    for (size_t i = 0; status == FEWCAST_OK && i < list->count; i++)
-        status = fewcast_atomic_write(list->items[i].path.data, list->items[i].content->data,
-                                      list->items[i].content->length, err);
+    for (size_t i = 0; status == FEWCAST_OK && i < count; i++)
+        status = fewcast_atomic_write(items[i].path.data, items[i].content->data,
+                                      items[i].content->length, err);
     return status;
 }
 
 static fewcast_status write_files(const fewcast_config *options, const fewcast_report *report,
                                   fewcast_error *err) {
     const fewcast_document *document = &report->document;
-    outputs list = {fewcast_alloc(2 + document->figure_count, sizeof(output)), 0};
-    if (!list.items) return fewcast_out_of_memory(err);
-    add_output(&list, options->html, NULL, &report->page, PAGE_MARK);
-    add_output(&list, options->csv, NULL, &report->csv.text, CSV_MARK);
+    output *items = fewcast_alloc(2 + document->figure_count, sizeof(output));
+    size_t count = 0;
+    if (!items) return fewcast_out_of_memory(err);
+    add_output(items, &count, options->html, NULL, &report->page, FEWCAST_PAGE_MARK);
+    add_output(items, &count, options->csv, NULL, &report->csv.text, CSV_MARK);
     for (size_t i = 0; i < document->figure_count; i++)
-        add_output(&list, options->figures, document->figures[i].name, &document->figures[i].svg,
-                   FIGURE_MARK);
-    fewcast_status status = write_outputs(options, &list, err);
-    for (size_t i = 0; i < list.count; i++)
-        fewcast_text_free(&list.items[i].path);
-    free(list.items);
+        add_output(items, &count, options->figures, document->figures[i].name,
+                   &document->figures[i].svg, FIGURE_MARK);
+    fewcast_status status = write_outputs(options, items, count, err);
+    for (size_t i = 0; i < count; i++)
+        fewcast_text_free(&items[i].path);
+    free(items);
     return status;
 }
 

@@ -10,25 +10,6 @@
 /* The program, its libraries and their buffers, before any work. */
 static const double PROCESS_BYTES = 50e6;
 
-static double pool_bytes(const fewcast_plan *plan) {
-    const fewcast_catalogue *catalogue = plan->banks[0].sampler.sampling.catalogue;
-    double bytes = 0;
-    if (catalogue)
-        bytes = 8 * (double)catalogue->episodes + 4 * (double)catalogue->start[catalogue->episodes];
-    for (size_t b = 0; b < plan->job->bank_count; b++) {
-        const fewcast_pool *pool = plan->banks[b].source.pool;
-        bytes += (double)(pool->rows * pool->dimensions * sizeof(float));
-    }
-    return bytes;
-}
-
-static double gram_bytes(const fewcast_plan *plan) {
-    double bytes = 0;
-    for (size_t b = 0; b < plan->job->bank_count; b++)
-        bytes += (double)plan->banks[b].gram_bytes;
-    return bytes;
-}
-
 /* An episode's support, in the features and against its class means, and some matrices over its
  * classes, which the ranks divide when they solve it jointly. */
 static double episode_bytes(const fewcast_plan *plan, size_t g, bool joint) {
@@ -43,6 +24,15 @@ static double episode_bytes(const fewcast_plan *plan, size_t g, bool joint) {
 }
 
 static void print_memory(const fewcast_plan *plan) {
+    const fewcast_catalogue *listed = plan->banks[0].sampler.sampling.catalogue;
+    double banks =
+        listed ? (double)(8 * listed->episodes + 4 * listed->start[listed->episodes]) : 0;
+    double gram = 0;
+    for (size_t b = 0; b < plan->job->bank_count; b++) {
+        const fewcast_pool *pool = plan->banks[b].source.pool;
+        banks += (double)(pool->rows * pool->dimensions * sizeof(float));
+        gram += (double)plan->banks[b].gram_bytes;
+    }
     double scratch = 0;
     double divided = 0;
     for (size_t g = 0; g < fewcast_plan_group_count(plan); g++) {
@@ -50,9 +40,8 @@ static void print_memory(const fewcast_plan *plan) {
         divided = fmax(divided, episode_bytes(plan, g, true));
     }
     printf("memory a node  %s shared (banks %s, Gram matrices %s), and about %s a rank\n",
-           fewcast_amount_bytes(pool_bytes(plan) + gram_bytes(plan)).text,
-           fewcast_amount_bytes(pool_bytes(plan)).text, fewcast_amount_bytes(gram_bytes(plan)).text,
-           fewcast_amount_bytes(PROCESS_BYTES + scratch).text);
+           fewcast_amount_bytes(banks + gram).text, fewcast_amount_bytes(banks).text,
+           fewcast_amount_bytes(gram).text, fewcast_amount_bytes(PROCESS_BYTES + scratch).text);
     if (divided > 0)
         printf("               and about %s for ScaLAPACK, divided among all ranks\n",
                fewcast_amount_bytes(divided).text);

@@ -87,7 +87,7 @@ fewcast_status fewcast_command_sweep(fewcast_config *options, fewcast_error *err
     if (!options->quiet)
         callbacks.progress = options->events ? fewcast_print_progress_event : fewcast_meter_update;
     fewcast_mpi_ranks mpi = {.ranks = fewcast_one_process};
-    if (fewcast_mpi_size() > 1) fewcast_mpi_ranks_init(MPI_COMM_WORLD, &mpi);
+    if (fewcast_under_launcher()) fewcast_mpi_ranks_init(MPI_COMM_WORLD, &mpi);
     fewcast_run run = {.config = options, .callbacks = &callbacks, .ranks = &mpi.ranks};
     fewcast_netcdf_prepare();
     fewcast_status status = fewcast_mpi_agree(fewcast_run_prepare(&run, err), err);

@@ -206,25 +206,20 @@ static void write_key(const fewcast_option *option, const void *owner, fewcast_t
         const char *quote = strchr(text, '"') ? "'" : "\"";
         fewcast_text_printf(out, "%s = %s%s%s\n", option->name, quote, text, quote);
     }
-    fewcast_text value = {0};
-    if (texts.count == 0) fewcast_option_format(option, owner, &value);
-    /* Without a default, 0 stands for an option that was not given. */
-    if (value.length > 0 && (option->preset || strcmp(value.data, "0") != 0))
-        fewcast_text_printf(out, "%s = %s\n", option->name, value.data);
-    out->failed |= value.failed;
-    fewcast_text_free(&value);
+    if (texts.count == 0) fewcast_option_write(option, owner, out);
 }
 
 void fewcast_job_file_format(const fewcast_job *job, fewcast_text *out) {
-    size_t count = 0;
-    const fewcast_option *table = fewcast_option_table(&count);
-    for (const fewcast_option *row = table; row < table + count; row++)
+    for (const fewcast_option *row = fewcast_options; row->name; row++) {
+        bool is_unused = (job->catalogue && row->parse == fewcast_value_sampler) ||
+                         (job->estimators.count == 0 && row->parse == fewcast_value_estimators);
         if ((row->commands & FEWCAST_FOR_SWEEP) && row->group != FEWCAST_GROUP_BANK &&
-            row->offset < sizeof *job && !(job->catalogue && row->parse == fewcast_value_sampler))
+            row->offset < sizeof *job && !is_unused)
             write_key(row, job, out);
+    }
     for (size_t b = 0; b < job->bank_count; b++) {
         fewcast_text_printf(out, "\n[bank]\n");
-        for (const fewcast_option *row = table; row < table + count; row++)
+        for (const fewcast_option *row = fewcast_options; row->name; row++)
             if (row->group == FEWCAST_GROUP_BANK) write_key(row, &job->banks[b], out);
     }
 }

@@ -32,7 +32,7 @@ static const char *const COMMANDS[] = {"predict",   "sweep", "calibrate", "repor
 #define BANK(field) MEMBER(fewcast_bank_spec, field)
 #define FIELD(field) MEMBER(fewcast_config, field)
 
-static const fewcast_option OPTIONS[] = {
+const fewcast_option fewcast_options[] = {
     {"bank", "FILE", FEWCAST_GROUP_BANK, JOBS, fewcast_value_text, BANK(path),
      "labelled feature vectors, in any supported format; may repeat"},
     {"name", "NAME", FEWCAST_GROUP_BANK, JOBS | PREDICT, fewcast_value_text, BANK(name),
@@ -162,20 +162,7 @@ static const fewcast_option OPTIONS[] = {
      "run part I (from 0) of N; merge joins the parts"},
     {"gram-memory", "SIZE", FEWCAST_GROUP_RUNNING, RUNS, fewcast_value_bytes,
      FIELD(job.gram_memory), "memory a node for cached inner products, as in 512M", "2G"},
-};
-
-enum { OPTION_COUNT = sizeof OPTIONS / sizeof *OPTIONS };
-
-const fewcast_option *fewcast_option_table(size_t *count) {
-    *count = OPTION_COUNT;
-    return OPTIONS;
-}
-
-const char *fewcast_option_group_title(fewcast_option_group group) {
-    static const char *const titles[FEWCAST_GROUPS] = {"Features", "Episodes", "Estimates",
-                                                       "The bank", "Output",   "Running"};
-    return titles[group];
-}
+    {0}};
 
 unsigned fewcast_command_bit(const char *name) {
     for (unsigned i = 0; i < sizeof COMMANDS / sizeof *COMMANDS; i++)
@@ -189,17 +176,16 @@ const char *fewcast_command_name(unsigned bit) {
 }
 
 const fewcast_option *fewcast_option_find(const char *name, unsigned commands) {
-    for (size_t i = 0; i < OPTION_COUNT; i++)
-        if ((OPTIONS[i].commands & commands) && strcmp(OPTIONS[i].name, name) == 0)
-            return &OPTIONS[i];
+    for (const fewcast_option *row = fewcast_options; row->name; row++)
+        if ((row->commands & commands) && strcmp(row->name, name) == 0) return row;
     return NULL;
 }
 
 const char *fewcast_option_suggest(const char *word, unsigned commands) {
-    const char *names[OPTION_COUNT];
+    const char *names[sizeof fewcast_options / sizeof *fewcast_options];
     size_t count = 0;
-    for (size_t i = 0; i < OPTION_COUNT; i++)
-        if (OPTIONS[i].commands & commands) names[count++] = OPTIONS[i].name;
+    for (const fewcast_option *row = fewcast_options; row->name; row++)
+        if (row->commands & commands) names[count++] = row->name;
     for (size_t i = 0; i < count; i++)
         if (strlen(word) >= 3 && strncmp(names[i], word, strlen(word)) == 0) return names[i];
     size_t nearest = fewcast_nearest_name(word, names, count);
@@ -259,13 +245,21 @@ void fewcast_option_format(const fewcast_option *option, const void *owner, fewc
     }
 }
 
+void fewcast_option_write(const fewcast_option *option, const void *owner, fewcast_text *out) {
+    fewcast_text value = {0};
+    fewcast_option_format(option, owner, &value);
+    bool is_zero =
+        value.length == 0 || (option->type < FEWCAST_VALUE_TEXT && !strcmp(value.data, "0"));
+    if (option->preset || !is_zero)
+        fewcast_text_printf(out, "%s = %s\n", option->name, value.data ? value.data : "");
+    out->failed |= value.failed;
+    fewcast_text_free(&value);
+}
+
 void fewcast_job_identity(const fewcast_job *job, fewcast_text *out) {
-    for (const fewcast_option *option = OPTIONS; option < OPTIONS + OPTION_COUNT; option++) {
-        if (!option->identity) continue;
-        assert(option->group != FEWCAST_GROUP_BANK && option->offset < sizeof *job);
-        fewcast_text_printf(out, "%s = ", option->name);
-        fewcast_option_format(option, job, out);
-        fewcast_text_printf(out, "\n");
+    for (const fewcast_option *row = fewcast_options; row->name; row++) {
+        assert(!row->identity || (row->group != FEWCAST_GROUP_BANK && row->offset < sizeof *job));
+        if (row->identity) fewcast_option_write(row, job, out);
     }
 }
 

@@ -50,8 +50,7 @@ typedef struct fewcast_option {
     bool program_only; /* it is about what the program reads or prints around the library's call */
 } fewcast_option;
 
-const fewcast_option *fewcast_option_table(size_t *count);
-const char *fewcast_option_group_title(fewcast_option_group group);
+extern const fewcast_option fewcast_options[]; /* the last row has no name */
 /* The FEWCAST_FOR_ bit of the command of this name in any letter case, or 0; and the reverse. */
 unsigned fewcast_command_bit(const char *name);
 const char *fewcast_command_name(unsigned bit);
@@ -68,10 +67,11 @@ static inline void *fewcast_option_field(const fewcast_option *option, const voi
 }
 fewcast_status fewcast_option_parse(const fewcast_option *option, const char *text, void *owner,
                                     fewcast_error *err);
-/* Appends the value as it would be typed; nothing where it is not given. Not for lists of text. */
+/* Appends the value as it would be typed. Not for options that repeat. */
 void fewcast_option_format(const fewcast_option *option, const void *owner, fewcast_text *out);
-
-/* Appends "name = value\n" for each option of the job's identity. */
+/* Appends "name = value\n", unless the option has no default and its field is empty or zero. */
+void fewcast_option_write(const fewcast_option *option, const void *owner, fewcast_text *out);
+/* The same for each option of the job's identity. */
 void fewcast_job_identity(const fewcast_job *job, fewcast_text *out);
 /* What a sweep's option of this name is when not given, or NULL. */
 const char *fewcast_option_default(const char *name);

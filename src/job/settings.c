@@ -35,11 +35,9 @@ void fewcast_settings_clear(fewcast_settings *settings) {
 
 fewcast_status fewcast_config_init(fewcast_config *config, unsigned command, fewcast_error *err) {
     *config = (fewcast_config){.command = command, .job.shard_count = 1};
-    size_t count = 0;
-    const fewcast_option *table = fewcast_option_table(&count);
     fewcast_status status = FEWCAST_OK;
     /* A number has its default under every command: a study records the draws that it lacks. */
-    for (const fewcast_option *row = table; row < table + count && status == FEWCAST_OK; row++) {
+    for (const fewcast_option *row = fewcast_options; row->name && status == FEWCAST_OK; row++) {
         assert(!row->preset || row->group != FEWCAST_GROUP_BANK);
         if (row->preset && ((row->commands & command) || row->type < FEWCAST_VALUE_TEXT))
             status = fewcast_option_parse(row, row->preset, config, err);
@@ -48,9 +46,7 @@ fewcast_status fewcast_config_init(fewcast_config *config, unsigned command, few
 }
 
 static void clear_fields(void *owner, bool of_bank) {
-    size_t count = 0;
-    const fewcast_option *table = fewcast_option_table(&count);
-    for (const fewcast_option *row = table; row < table + count; row++)
+    for (const fewcast_option *row = fewcast_options; row->name; row++)
         if ((row->group == FEWCAST_GROUP_BANK) == of_bank)
             fewcast_value_clear(row->type, fewcast_option_field(row, owner));
 }

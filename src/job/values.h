@@ -4,7 +4,7 @@
 
 #include "job/job.h"
 
-/* How a value is held, which decides how it is written and freed. */
+/* How a value is held, which decides how it is written and freed. Numbers come before text. */
 typedef enum fewcast_value_type {
     FEWCAST_VALUE_SWITCH,
     FEWCAST_VALUE_UINT32, /* enums too */

@@ -11,6 +11,7 @@ enum { MOST_SLOTS = 32 };
 
 typedef struct coordinator {
     const fewcast_dispatch *dispatch;
+    fewcast_checkpoint *checkpoint;
     int ranks, slots;
     uint64_t cursor;     /* past the blocks that were handed out */
     uint64_t unassigned; /* blocks */
@@ -18,7 +19,6 @@ typedef struct coordinator {
     unsigned char *held; /* blocks, by rank */
     size_t room;
     char *replies; /* one a slot */
-    void *record;  /* of rank 0's own block */
     MPI_Request receives[MOST_SLOTS];
     double polled;
     bool ended;
@@ -26,19 +26,8 @@ typedef struct coordinator {
     fewcast_error *err;
 } coordinator;
 
-static uint64_t count_wanted(const fewcast_dispatch *dispatch) {
-    uint64_t count = 0;
-    fewcast_block block;
-    for (uint64_t cursor = 0;
-         fewcast_checkpoint_next(&dispatch->run->checkpoint, false, &cursor, &block);)
-        count++;
-    return count;
-}
-
 static bool take_block(coordinator *c, fewcast_block *block) {
-    if (c->ended ||
-        !fewcast_checkpoint_next(&c->dispatch->run->checkpoint, false, &c->cursor, block))
-        return false;
+    if (c->ended || !fewcast_checkpoint_next(c->checkpoint, false, &c->cursor, block)) return false;
     assert(c->unassigned > 0);
     c->unassigned--;
     return true;
@@ -94,8 +83,8 @@ static void take_reply(coordinator *c, int slot, int rank) {
     if (status == FEWCAST_OK) {
         hand_out(c, rank, FEWCAST_BLOCKS_HELD);
         if (may_save(c))
-            status = fewcast_checkpoint_save_packed(&c->dispatch->run->checkpoint, &reply->block,
-                                                    reply->body, reply->bytes, &err);
+            status = fewcast_checkpoint_save_packed(c->checkpoint, &reply->block, reply->body,
+                                                    reply->bytes, &err);
         c->dispatch->run->gathered_blocks++;
     } else {
         memcpy(&err, reply->body, sizeof err);
@@ -135,9 +124,9 @@ static void compute(coordinator *c, const fewcast_block *block) {
     const fewcast_dispatch *dispatch = c->dispatch;
     fewcast_error err = {{0}};
     fewcast_status status =
-        fewcast_worker_run(dispatch->worker, block, NULL, poll_messages, c, c->record, &err);
+        fewcast_worker_run(dispatch->worker, block, NULL, poll_messages, c, dispatch->record, &err);
     if (status == FEWCAST_OK && may_save(c))
-        status = fewcast_checkpoint_save(&dispatch->run->checkpoint, block, c->record, &err);
+        status = fewcast_checkpoint_save(c->checkpoint, block, dispatch->record, &err);
     note_outcome(c, status, &err);
 }
 
@@ -178,15 +167,17 @@ static void stop_receiving(coordinator *c) {
 
 fewcast_status fewcast_coordinate(const fewcast_dispatch *dispatch, fewcast_error *err) {
     coordinator c = {.dispatch = dispatch,
+                     .checkpoint = &dispatch->run->checkpoint,
                      .ranks = dispatch->run->ranks->count,
-                     .unassigned = count_wanted(dispatch),
                      .room = fewcast_reply_room(dispatch->run->plan),
                      .err = err};
+    fewcast_block block;
+    for (uint64_t cursor = 0; fewcast_checkpoint_next(c.checkpoint, false, &cursor, &block);)
+        c.unassigned++;
     c.slots = c.ranks - 1 < MOST_SLOTS ? c.ranks - 1 : MOST_SLOTS;
     c.held = fewcast_alloc((size_t)c.ranks, 1);
     c.replies = fewcast_alloc((size_t)c.slots, c.room);
-    c.record = fewcast_alloc(1, c.room);
-    bool ready = c.held && c.replies && c.record;
+    bool ready = c.held && c.replies;
     c.status = fewcast_mpi_agree_among(dispatch->comm,
                                        ready ? FEWCAST_OK : fewcast_out_of_memory(err), err);
     if (ready && c.status == FEWCAST_OK) {
@@ -196,6 +187,5 @@ fewcast_status fewcast_coordinate(const fewcast_dispatch *dispatch, fewcast_erro
     }
     free(c.held);
     free(c.replies);
-    free(c.record);
     return c.status;
 }

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,7 +14,6 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "mpi/pages.h"
 #include "mpi/session.h"
 
 /* MPI keeps about this much a rank in /dev/shm, unreserved, and must still find room for it. */
@@ -101,12 +101,56 @@ static int check_room(const fewcast_host *node, int descriptor, size_t bytes) {
     return ftruncate(descriptor, (off_t)bytes) == 0 ? 0 : errno;
 }
 
+/* Maps the object at a multiple of FEWCAST_HUGE_PAGE: with small pages every rank would fault on
+ * each 4 kB of a Gram matrix, and miss the TLB on each row. NULL, with errno, on failure. */
+static void *map_shared(int descriptor, size_t bytes) {
+    size_t length = fewcast_round_up(bytes, (size_t)sysconf(_SC_PAGESIZE));
+    size_t spare = FEWCAST_HUGE_PAGE;
+    char *room = mmap(NULL, length + spare, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (room == MAP_FAILED) return NULL;
+    size_t before = (spare - (uintptr_t)room % spare) % spare;
+    char *memory =
+        mmap(room + before, length, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, descriptor, 0);
+    if (memory == MAP_FAILED) {
+        int cause = errno;
+        (void)munmap(room, length + spare);
+        errno = cause;
+        return NULL;
+    }
+    if (before > 0) (void)munmap(room, before);
+    (void)munmap(memory + length, spare - before);
+#ifdef MADV_HUGEPAGE
+    (void)madvise(memory, length, MADV_HUGEPAGE);
+#endif
+    return memory;
+}
+
+/* Gives pages, huge where it can, to a range that starts at such a multiple. False when there is no
+ * room or the kernel is too old. */
+static bool populate_shared(char *memory, size_t bytes) {
+#ifdef __linux__
+    /* From Linux 5.14 and 6.1. The C library may be older than the kernel, and lack their names. */
+    enum { POPULATE_WRITE = 23, COLLAPSE = 25 };
+    /* Few systems give shared memory huge pages by default, but all collapse a range that has one
+     * small page, unless that is forbidden. */
+    for (size_t done = 0; done + FEWCAST_HUGE_PAGE <= bytes; done += FEWCAST_HUGE_PAGE)
+        if (madvise(memory + done, 1, POPULATE_WRITE) != 0 ||
+            madvise(memory + done, FEWCAST_HUGE_PAGE, COLLAPSE) != 0)
+            break;
+    return madvise(memory, bytes, POPULATE_WRITE) == 0;
+#else
+    (void)memory;
+    (void)bytes;
+    return false;
+#endif
+}
+
 /* Each rank reserves a part, since clearing the pages of a Gram matrix takes a while. */
 static int reserve_part(const fewcast_host *node, int descriptor, char *memory, size_t bytes) {
     size_t part = fewcast_round_up(bytes / (size_t)node->size + 1, FEWCAST_HUGE_PAGE);
     size_t first = fewcast_min(part * (size_t)node->rank, bytes);
     size_t length = fewcast_min(part, bytes - first);
-    if (length == 0 || fewcast_populate_shared(memory + first, length)) return 0;
+    if (length == 0 || populate_shared(memory + first, length)) return 0;
     int cause = EINTR;
     while (cause == EINTR)
         cause = posix_fallocate(descriptor, (off_t)first, (off_t)length);
@@ -119,7 +163,7 @@ static int map_together(const fewcast_host *node, size_t bytes, void **memory) {
     if (cause == 0)
         cause = worst(node->rank == 0 ? check_room(node, descriptor, bytes) : 0, node->ranks);
     if (cause == 0) {
-        void *mapped = fewcast_map_shared(descriptor, bytes);
+        void *mapped = map_shared(descriptor, bytes);
         cause = worst(mapped ? reserve_part(node, descriptor, mapped, bytes) : errno, node->ranks);
         if (cause == 0) *memory = mapped;
         if (cause != 0 && mapped) (void)munmap(mapped, bytes);

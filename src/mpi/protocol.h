@@ -21,6 +21,7 @@ typedef struct fewcast_dispatch {
     fewcast_run *run;
     MPI_Comm comm;
     fewcast_worker *worker;
+    void *record;       /* room for any block's */
     bool root_computes; /* needed on a lone rank */
 } fewcast_dispatch;
 

@@ -95,17 +95,21 @@ static fewcast_status distribute(fewcast_mpi_ranks *mpi, fewcast_run *run, void 
 
 static fewcast_status compute(fewcast_run *run, fewcast_error *err) {
     fewcast_mpi_ranks *mpi = run->ranks->context;
-    fewcast_dispatch dispatch = {run, mpi->comm, NULL, mpi->ranks.count <= MOST_RANKS_TO_COMPUTE};
+    fewcast_dispatch dispatch = {run, mpi->comm,
+                                 .root_computes = mpi->ranks.count <= MOST_RANKS_TO_COMPUTE};
     void **gram_memory = fewcast_alloc(run->config->job.bank_count, sizeof *gram_memory);
     fewcast_status status =
         agree(run->ranks, gram_memory ? FEWCAST_OK : fewcast_out_of_memory(err), err);
     if (status == FEWCAST_OK && gram_memory && mpi->ranks.count > 1)
         status = distribute(mpi, run, gram_memory, err);
-    if (status == FEWCAST_OK)
-        status = agree(run->ranks,
-                       fewcast_worker_create(run->plan, gram_memory, &dispatch.worker, err), err);
+    if (status == FEWCAST_OK) {
+        dispatch.record = fewcast_alloc(1, fewcast_plan_most_bytes(run->plan));
+        status = fewcast_worker_create(run->plan, gram_memory, &dispatch.worker, err);
+        status = agree(run->ranks, dispatch.record ? status : fewcast_out_of_memory(err), err);
+    }
     if (status == FEWCAST_OK) status = fewcast_dispatch_run(&dispatch, err);
     fewcast_worker_free(dispatch.worker);
+    free(dispatch.record);
     free(gram_memory);
     return status;
 }

@@ -9,7 +9,6 @@
 
 typedef struct server {
     const fewcast_dispatch *dispatch;
-    void *record;
     fewcast_block queue[FEWCAST_BLOCKS_HELD];
     size_t queued;
     bool ended;
@@ -60,10 +59,10 @@ static size_t answer_next(server *s, void *memory) {
     reply->block = block;
     reply->status = s->ended ? FEWCAST_STOPPED
                              : fewcast_worker_run(dispatch->worker, &block, NULL, poll_messages, s,
-                                                  s->record, &err);
+                                                  dispatch->record, &err);
     if (reply->status == FEWCAST_OK) {
         reply->bytes = fewcast_pack_record(
-            s->record, fewcast_shape_of_record(dispatch->run->plan, &block), reply->body);
+            dispatch->record, fewcast_shape_of_record(dispatch->run->plan, &block), reply->body);
     } else {
         reply->bytes = sizeof err;
         memcpy(reply->body, &err, sizeof err);
@@ -71,28 +70,20 @@ static size_t answer_next(server *s, void *memory) {
     return sizeof *reply + reply->bytes;
 }
 
-/* One reply travels while the next is computed. */
-static void serve_all(server *s, char *replies, size_t room) {
-    size_t bytes = answer_next(s, replies);
-    for (size_t turn = 0; bytes > 0; turn ^= 1U) {
-        MPI_Request send = MPI_REQUEST_NULL;
-        MPI_Isend(replies + turn * room, (int)bytes, MPI_BYTE, 0, FEWCAST_TAG_REPLY,
-                  s->dispatch->comm, &send);
-        bytes = answer_next(s, replies + (turn ^ 1U) * room);
-        fewcast_wait_until(send);
-        MPI_Wait(&send, MPI_STATUS_IGNORE);
-    }
-}
-
 fewcast_status fewcast_serve(const fewcast_dispatch *dispatch, fewcast_error *err) {
     server s = {.dispatch = dispatch};
     size_t room = fewcast_reply_room(dispatch->run->plan);
-    char *replies = fewcast_alloc(3, room);
+    char *replies = fewcast_alloc(2, room); /* one is sent while the next is computed */
     fewcast_status status = fewcast_mpi_agree_among(
         dispatch->comm, replies ? FEWCAST_OK : fewcast_out_of_memory(err), err);
-    if (replies && status == FEWCAST_OK) {
-        s.record = replies + 2 * room;
-        serve_all(&s, replies, room);
+    size_t bytes = replies && status == FEWCAST_OK ? answer_next(&s, replies) : 0;
+    for (size_t turn = 0; bytes > 0; turn ^= 1U) {
+        MPI_Request send = MPI_REQUEST_NULL;
+        MPI_Isend(replies + turn * room, (int)bytes, MPI_BYTE, 0, FEWCAST_TAG_REPLY, dispatch->comm,
+                  &send);
+        bytes = answer_next(&s, replies + (turn ^ 1U) * room);
+        fewcast_wait_until(send);
+        MPI_Wait(&send, MPI_STATUS_IGNORE);
     }
     free(replies);
     return status;

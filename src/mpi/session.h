@@ -3,8 +3,15 @@
 #define FEWCAST_MPI_SESSION_H
 
 #include <mpi.h>
+#include <stdbool.h>
 
 #include "base/error.h"
+
+/* True under mpirun, mpiexec or srun. */
+bool fewcast_under_launcher(void);
+/* True when a launcher started this very command on several ranks, and this is not the first.
+ * False inside a script that each rank runs, where each may have a command of its own. */
+bool fewcast_is_spare_rank(void);
 
 /* Starts MPI unless it is running. Works without a launcher too. */
 void fewcast_mpi_start(void);
@@ -13,8 +20,6 @@ void fewcast_mpi_start(void);
 void fewcast_mpi_finish(void);
 /* The rank in MPI_COMM_WORLD; 0 while MPI is not running. */
 int fewcast_mpi_rank(void);
-/* The number of ranks; 1 while MPI is not running. */
-int fewcast_mpi_size(void);
 /* Collective once MPI is started. Gives every rank the first failure, with its message. */
 fewcast_status fewcast_mpi_agree(fewcast_status status, fewcast_error *err);
 fewcast_status fewcast_mpi_agree_among(MPI_Comm ranks, fewcast_status status, fewcast_error *err);

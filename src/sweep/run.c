@@ -121,24 +121,23 @@ static void pass_warnings(fewcast_run *run) {
 /* Tasks differ in cost, so the time left scales the plan's model by the pace so far. */
 static void report_progress(fewcast_run *run, double now) {
     const fewcast_checkpoint *saved = &run->checkpoint;
+    fewcast_progress *progress = &run->progress;
     if (run->progress_due == 0) {
         pass_warnings(run);
+        *progress = (fewcast_progress){.tasks = run->plan->task_count,
+                                       .tasks_resumed = saved->tasks_done,
+                                       .ranks = run->ranks->count};
         run->compute_started = now;
-        run->tasks_resumed = saved->tasks_done;
         run->model_seconds_resumed = saved->seconds_done;
     }
     run->progress_due = now + PROGRESS_SECONDS;
-    if (!run->callbacks->progress) return;
-    double seconds = now - run->compute_started;
     double done = saved->seconds_done - run->model_seconds_resumed;
     double left = fmax(0, fewcast_plan_seconds(run->plan) - saved->seconds_done);
-    fewcast_progress progress = {.tasks = run->plan->task_count,
-                                 .tasks_done = saved->tasks_done,
-                                 .tasks_resumed = run->tasks_resumed,
-                                 .seconds = seconds,
-                                 .seconds_left = done > 0 ? left * seconds / done : NAN,
-                                 .ranks = run->ranks->count};
-    run->stopped |= run->callbacks->progress(&progress, run->callbacks->progress_context) != 0;
+    progress->tasks_done = saved->tasks_done;
+    progress->seconds = now - run->compute_started;
+    progress->seconds_left = done > 0 ? left * progress->seconds / done : NAN;
+    if (run->callbacks->progress)
+        run->stopped |= run->callbacks->progress(progress, run->callbacks->progress_context) != 0;
 }
 
 bool fewcast_run_poll(void *context) {
@@ -158,10 +157,9 @@ bool fewcast_run_poll(void *context) {
 fewcast_status fewcast_run_compute(fewcast_run *run, fewcast_error *err) {
     pass_warnings(run);
     /* Only rank 0 knows that nothing is left to do; it tells the others as it would a stop. */
-    if (run->ranks->agree(run->ranks, run->was_complete ? FEWCAST_STOPPED : FEWCAST_OK, NULL) !=
-        FEWCAST_OK)
-        return FEWCAST_OK;
-    fewcast_status status = run->ranks->compute(run, err);
+    fewcast_status status = run->was_complete ? FEWCAST_STOPPED : FEWCAST_OK;
+    if (run->ranks->agree(run->ranks, status, NULL) != FEWCAST_OK) return FEWCAST_OK;
+    status = run->ranks->compute(run, err);
     if (run->ranks->rank != 0) return status;
     bool all_saved = run->checkpoint.tasks_done == run->plan->task_count;
     assert(all_saved || status != FEWCAST_OK);
@@ -170,8 +168,7 @@ fewcast_status fewcast_run_compute(fewcast_run *run, fewcast_error *err) {
     return status;
 }
 
-/* The recorded job spells out what the plan chose, except where the episodes have their own shape.
- */
+/* The recorded job spells out what the plan chose, unless episodes have their own shape. */
 static fewcast_status write_result(const fewcast_run *run, fewcast_error *err) {
     const fewcast_plan *plan = run->plan;
     fewcast_job job = *plan->job;

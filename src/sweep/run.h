@@ -46,9 +46,8 @@ struct fewcast_run {
     char **preprocess;
     fewcast_checkpoint checkpoint;
     bool was_complete, stopped, out_of_time;
-    double started, compute_started, progress_due;
-    uint64_t tasks_resumed;
-    double model_seconds_resumed;
+    fewcast_progress progress;
+    double started, compute_started, progress_due, model_seconds_resumed;
     /* The blocks that other ranks sent, and the time taken to save them and hand out the next. */
     uint64_t gathered_blocks;
     double gather_seconds;

@@ -1,8 +1,9 @@
 /* Times, sizes and shares as users type them. */
 #include <math.h>
+#include <string.h>
 
 #include "helpers/check.h"
-#include "job/values.h"
+#include "job/settings.h"
 
 typedef struct {
     const char *text;
@@ -51,8 +52,29 @@ static void sizes(void **state) {
     check_reals(bytes_as_real, examples, sizeof examples / sizeof *examples);
 }
 
+/* Stored work that lacks a name is compared by the default's text, so that must be as written. */
+static void the_identity_of_the_default_job_spells_each_default(void **state) {
+    (void)state;
+    fewcast_error err;
+    fewcast_config config;
+    assert_ok(fewcast_config_init(&config, FEWCAST_FOR_SWEEP, &err), err);
+    fewcast_text found = {0};
+    fewcast_text expected = {0};
+    fewcast_job_identity(&config.job, &found);
+    for (const fewcast_option *row = fewcast_options; row->name; row++)
+        if (row->identity && row->preset)
+            fewcast_text_printf(&expected, "%s = %s\n", row->name,
+                                fewcast_option_default(row->name));
+    assert_string_equal(found.data, expected.data);
+    assert_non_null(strstr(found.data, "draws = 10000\n"));
+    fewcast_text_free(&found);
+    fewcast_text_free(&expected);
+    fewcast_config_clear(&config);
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(durations), cmocka_unit_test(shares),
-                                       cmocka_unit_test(sizes)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(durations), cmocka_unit_test(shares), cmocka_unit_test(sizes),
+        cmocka_unit_test(the_identity_of_the_default_job_spells_each_default)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
