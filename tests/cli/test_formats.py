@@ -1,9 +1,11 @@
 """Container formats, and the commands inspect, convert and synth."""
 
 import gzip
+import io
 import os
 import pickle
 import resource
+import signal
 import struct
 import zipfile
 import zlib
@@ -121,6 +123,63 @@ def test_zip64_and_a_deflated_pytorch_file(tmp_path, monkeypatch):
         assert_small_bank(tmp_path, tmp_path / name)
 
 
+class Pipe(io.BytesIO):
+    """zipfile cannot go back in it, so sizes follow the data."""
+
+    def seek(self, *_):
+        raise OSError
+
+
+@pytest.mark.parametrize("name", ["plain.npz", "brain-train.pt"])
+@pytest.mark.parametrize("method", [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED])
+def test_archives_as_other_programs_write_them(tmp_path, name, method):
+    packed = Pipe()
+    with zipfile.ZipFile(FORMATS / name) as source, zipfile.ZipFile(packed, "w", method) as out:
+        out.comment = b"repacked \xff"
+        out.writestr("folder/", b"")
+        out.writestr("__MACOSX/._features.npy", b"not an array")
+        for member in reversed(source.namelist()):
+            out.writestr(member, source.read(member))
+    (tmp_path / name).write_bytes(packed.getvalue() + bytes(512))
+    assert_small_bank(tmp_path, tmp_path / name)
+
+
+@pytest.mark.parametrize(
+    ("field", "bit", "words"),
+    [(8, 1, "encrypted"), (10, 4, "compression method 4"), (42, 1, "damaged"), (42, 8, "damaged")],
+)
+def test_a_changed_directory_entry_is_refused(tmp_path, field, bit, words):
+    """A storage's checksum is not verified, so nothing else would notice a wrong offset."""
+    data = bytearray((FORMATS / "views.pt").read_bytes())
+    data[data.rindex(b"PK\1\2", 0, data.rindex(b"/data/0")) + field] ^= bit
+    (tmp_path / "bank.pt").write_bytes(data)
+    assert words in refused("inspect", tmp_path / "bank.pt")
+
+
+def test_a_written_archive_is_the_same_in_any_time_zone(tmp_path):
+    features = np.random.default_rng(0).normal(size=(900, 37)) + 1e5  # stored as float64
+    names = np.array(["é", "猫猫", "😀x"])[np.arange(900) % 3]
+    np.savez(tmp_path / "bank.npz", features=features, labels=names)
+    written = set()
+    for zone in "EAST-13", "WEST+11":
+        found, labels, _, _ = read_back(tmp_path, tmp_path / "bank.npz", env={"TZ": zone})
+        np.testing.assert_allclose(found, features, rtol=0, atol=1e-6)
+        assert labels == list(names)
+        written.add((tmp_path / "converted.npz").read_bytes())
+    assert len(written) == 1
+
+
+def test_an_archive_that_cannot_be_written_leaves_no_file(tmp_path):
+    def limit():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500))
+
+    words = ["convert", FORMATS / "plain.npz", "--output", tmp_path / "bank.npz"]
+    done = run(*words, status=1, preexec_fn=limit)
+    assert "File too large" in done.stderr
+    assert os.listdir(tmp_path) == []
+
+
 def test_pickles_of_this_numpy_and_of_older_ones(tmp_path):
     for protocol in range(2, 6):
         data = pickle.dumps({"features": FEATURES, "labels": NAMES}, protocol)
@@ -210,7 +269,7 @@ def test_a_damaged_value_is_refused(tmp_path, name):
         ),
     ],
 )
-def test_ambiguity_lists_the_candidates_and_keys_settle_it(tmp_path, arrays, words, options):
+def test_ambiguity_lists_the_candidates_and_keys_choose(tmp_path, arrays, words, options):
     np.savez(tmp_path / "bank.npz", **arrays)
     assert words in refused("inspect", tmp_path / "bank.npz")
     assert_small_bank(tmp_path, tmp_path / "bank.npz", *options.split())

@@ -108,6 +108,24 @@ def test_what_is_inferred_is_said(tmp_path, content, warning):
     assert_small_bank(tmp_path, write(tmp_path, content), warning=warning)
 
 
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-16", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize(
+    "names",
+    [("œuf", "bœuf"), ("€5", "£5"), ("še", "že"), ("±1", "½"), ("Ærø", "Åland"), ("a", "é")],
+)
+def test_short_labels_keep_their_letters(tmp_path, encoding, names):
+    """Statistical detectors take several of these files for another encoding."""
+    np.save(tmp_path / "rows.npy", np.eye(4))
+    labels = write(tmp_path, "".join(f"{name}\n" for name in names * 2).encode(encoding))
+    assert read_back(tmp_path, tmp_path / "rows.npy", "--labels", labels)[1] == list(names * 2)
+
+
+def test_each_label_has_its_own_encoding(tmp_path):
+    """As in a file joined from two. 0x81 has no meaning in Windows-1252."""
+    path = write(tmp_path, b"label,a,b\ncaf\xc3\xa9,1.5,2\ncaf\xe9,2.5,1\n\x81\x80,3.5,1\n")
+    assert read_back(tmp_path, path)[1] == ["café", "café", "\ufffd€"]
+
+
 REFUSED = {
     "line 4: the value at row 2, column 1 (counting from 0) is NaN": changed(2, 1, "NaN"),
     "row 0, column 4 (counting from 0) is infinite": changed(0, 4, "-inf"),

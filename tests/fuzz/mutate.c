@@ -9,7 +9,7 @@
 enum { LARGEST = 1 << 16, MUTATIONS = 400, MOST_EDITS = 4 };
 
 static size_t edit(uint8_t *data, size_t size, fewcast_stream *stream) {
-    static const uint8_t TELLING[] = {0, 1, 0x7F, 0x80, 0xFF, '\n', '"', ',', '[', '-', '9', ' '};
+    static const uint8_t SPECIAL[] = {0, 1, 0x7F, 0x80, 0xFF, '\n', '"', ',', '[', '-', '9', ' '};
     size_t at = fewcast_stream_below(stream, (uint32_t)size);
     size_t span = fewcast_stream_below(stream, (uint32_t)(size - at)) % 16;
     switch (fewcast_stream_below(stream, 8)) {
@@ -26,7 +26,7 @@ static size_t edit(uint8_t *data, size_t size, fewcast_stream *stream) {
         return size;
     case 4:
     case 5:
-        data[at] = TELLING[fewcast_stream_below(stream, sizeof TELLING)];
+        data[at] = SPECIAL[fewcast_stream_below(stream, sizeof SPECIAL)];
         return size;
     default:
         data[at] ^= (uint8_t)(1U << fewcast_stream_below(stream, 8));

@@ -92,7 +92,7 @@ static bool read_a_local_header(source *in) {
  * shows when libzip fetches the first packed byte. */
 static fewcast_status locate(zip_t *archive, source *in, const zip_stat_t *about,
                              fewcast_bytes *out) {
-    if (about->comp_size == 0) return fewcast_bytes_slice(in->file, 0, 0, out, in->err);
+    if (about->size == 0) return fewcast_bytes_slice(in->file, 0, 0, out, in->err);
     in->first_read = UINT64_MAX;
     zip_file_t *member = zip_fopen_index(archive, about->index, ZIP_FL_COMPRESSED);
     if (!member) return refuse_archive(in, zip_error_code_zip(zip_get_error(archive)));
