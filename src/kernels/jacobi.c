@@ -1,5 +1,6 @@
 #include "kernels/jacobi.h"
 
+#include <assert.h>
 #include <math.h>
 #include <string.h>
 
@@ -51,6 +52,7 @@ void fewcast_swap_eigenpairs(size_t n, double *vectors, double *values, size_t a
 }
 
 void fewcast_jacobi_eigen(size_t n, double *matrix, double *values) {
+    assert(n <= FEWCAST_JACOBI_ORDER);
     double work[CELLS];
     memcpy(work, matrix, n * n * sizeof *work);
     set_identity(n, matrix);
@@ -78,6 +80,7 @@ void fewcast_jacobi_eigen(size_t n, double *matrix, double *values) {
 
 /* Rotating the rows until they are orthogonal gives U' M = S V'. */
 bool fewcast_jacobi_orthogonal(size_t n, double *matrix) {
+    assert(n <= FEWCAST_JACOBI_ORDER);
     double rows[CELLS];
     double turns[CELLS];
     memcpy(rows, matrix, n * n * sizeof *rows);

@@ -1,4 +1,5 @@
-/* Jacobi rotations, for matrices so small that LAPACK's set-up would dominate. */
+/* Jacobi rotations (Golub and Van Loan, Matrix Computations, chapter 8), for matrices so small that
+ * LAPACK's set-up would dominate. */
 #ifndef FEWCAST_KERNELS_JACOBI_H
 #define FEWCAST_KERNELS_JACOBI_H
 

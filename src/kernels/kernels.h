@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 enum {
-    FEWCAST_LANES = 16,
+    FEWCAST_LANES = 16,  /* floats in the widest vector */
     FEWCAST_BATCH = 128, /* points of a lattice, and draws made at a time */
     FEWCAST_HALF_LATTICE = FEWCAST_BATCH / 2,
     FEWCAST_PRODUCT_DEPTH = 128, /* terms of a product that are summed in one chain */
@@ -74,8 +74,8 @@ typedef struct fewcast_shot_sums {
 /* The most that one operation in single precision errs by, over its result. */
 #define FEWCAST_ROUNDING 6e-8
 
-/* The most that a product of `multiply` errs by, over the lengths of its two rows. Like terms do
- * round the same way, so no smaller, typical figure would be safe. */
+/* The most that a product of `multiply` errs by, over the lengths of its two rows. It is the
+ * worst case, because equal terms all round the same way. */
 static inline double fewcast_product_rounding(size_t width) {
     size_t chains = width / FEWCAST_PRODUCT_DEPTH;
     return FEWCAST_ROUNDING * (double)((chains > 0 ? FEWCAST_PRODUCT_DEPTH : width) + chains + 1);

@@ -54,40 +54,26 @@ const char *fewcast_blas_description(void) {
     return "unknown BLAS";
 }
 
-/* A row-major product is the column-major product of the transposes, in the other order. */
-typedef struct {
-    const char *first_form, *second_form;
-    int m, n, k, first_stride, second_stride, out_stride;
-} fortran_product;
-
-static fortran_product to_fortran(fewcast_product form, size_t m, size_t n, size_t k, size_t lda,
-                                  size_t ldb, size_t ldc) {
-    return (fortran_product){form == FEWCAST_A_BT ? "T" : "N",
-                             form == FEWCAST_AT_B ? "T" : "N",
-                             (int)n,
-                             (int)m,
-                             (int)k,
-                             (int)fewcast_max(ldb, 1),
-                             (int)fewcast_max(lda, 1),
-                             (int)fewcast_max(ldc, 1)};
-}
-
-static void call_sgemm(fortran_product p, const float *a, const float *b, float kept, float *c) {
-    const float one = 1;
-    sgemm_(p.first_form, p.second_form, &p.m, &p.n, &p.k, &one, b, &p.first_stride, a,
-           &p.second_stride, &kept, c, &p.out_stride, 1, 1);
-}
-
-static void call_dgemm(fortran_product p, const double *a, const double *b, double kept,
-                       double *c) {
-    const double one = 1;
-    dgemm_(p.first_form, p.second_form, &p.m, &p.n, &p.k, &one, b, &p.first_stride, a,
-           &p.second_stride, &kept, c, &p.out_stride, 1, 1);
+/* c = kept x c + the product, in single precision or double. A row-major product is the
+ * column-major product of the transposes, in the other order. */
+static void gemm(bool single, double kept, fewcast_product form, size_t m, size_t n, size_t k,
+                 const void *a, size_t lda, const void *b, size_t ldb, void *c, size_t ldc) {
+    const char *of_a = form == FEWCAST_AT_B ? "T" : "N";
+    const char *of_b = form == FEWCAST_A_BT ? "T" : "N";
+    const int sizes[] = {(int)n, (int)m, (int)k};
+    const int strides[] = {(int)fewcast_max(ldb, 1), (int)fewcast_max(lda, 1),
+                           (int)fewcast_max(ldc, 1)};
+    if (single)
+        sgemm_(of_b, of_a, &sizes[0], &sizes[1], &sizes[2], &(float){1}, b, &strides[0], a,
+               &strides[1], &(float){(float)kept}, c, &strides[2], 1, 1);
+    else
+        dgemm_(of_b, of_a, &sizes[0], &sizes[1], &sizes[2], &(double){1}, b, &strides[0], a,
+               &strides[1], &kept, c, &strides[2], 1, 1);
 }
 
 void fewcast_sgemm(fewcast_product form, size_t m, size_t n, size_t k, const float *a, size_t lda,
                    const float *b, size_t ldb, float *c, size_t ldc) {
-    call_sgemm(to_fortran(form, m, n, k, lda, ldb, ldc), a, b, 0, c);
+    gemm(true, 0, form, m, n, k, a, lda, b, ldb, c, ldc);
 }
 
 static void small_dgemm(fewcast_product form, size_t m, size_t n, size_t k, const double *a,
@@ -110,17 +96,17 @@ void fewcast_dgemm(fewcast_product form, size_t m, size_t n, size_t k, const dou
     if (m * n * k <= 2 * (size_t)SMALL_FACTOR)
         small_dgemm(form, m, n, k, a, lda, b, ldb, c, ldc);
     else
-        call_dgemm(to_fortran(form, m, n, k, lda, ldb, ldc), a, b, 0, c);
+        gemm(false, 0, form, m, n, k, a, lda, b, ldb, c, ldc);
 }
 
 void fewcast_sgemm_add(fewcast_product form, size_t m, size_t n, size_t k, const float *a,
                        size_t lda, const float *b, size_t ldb, float *c, size_t ldc) {
-    call_sgemm(to_fortran(form, m, n, k, lda, ldb, ldc), a, b, 1, c);
+    gemm(true, 1, form, m, n, k, a, lda, b, ldb, c, ldc);
 }
 
 void fewcast_dgemm_add(fewcast_product form, size_t m, size_t n, size_t k, const double *a,
                        size_t lda, const double *b, size_t ldb, double *c, size_t ldc) {
-    call_dgemm(to_fortran(form, m, n, k, lda, ldb, ldc), a, b, 1, c);
+    gemm(false, 1, form, m, n, k, a, lda, b, ldb, c, ldc);
 }
 
 static fewcast_rows some_of(const fewcast_rows *rows, size_t first, size_t count) {

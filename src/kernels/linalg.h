@@ -36,6 +36,22 @@ void fewcast_dgemm_add(fewcast_product form, size_t m, size_t n, size_t k, const
 void fewcast_products_both_ways(const fewcast_rows *left, const fewcast_rows *right, float *out,
                                 size_t stride, float *mirror, size_t mirror_stride);
 
+static inline double fewcast_squared_length(const double *row, size_t count) {
+    double sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (size_t t = 0; t < count; t++)
+        sum += row[t] * row[t];
+    return sum;
+}
+
+static inline float fewcast_sdot(const float *a, const float *b, size_t count) {
+    float sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (size_t t = 0; t < count; t++)
+        sum += a[t] * b[t];
+    return sum;
+}
+
 /* Eigenvalues of the symmetric n x n `matrix`, largest first. Row i of `matrix` becomes the unit
  * eigenvector of values[i]. */
 fewcast_status fewcast_eigen(size_t n, double *matrix, double *values, fewcast_arena *arena,
@@ -44,7 +60,7 @@ fewcast_status fewcast_eigen(size_t n, double *matrix, double *values, fewcast_a
 fewcast_status fewcast_nearest_orthogonal(size_t n, double *matrix, fewcast_arena *arena,
                                           fewcast_error *err);
 /* Replaces the symmetric n x n `matrix` by its lower Cholesky factor, zero above the diagonal.
- * False, with `matrix` spoilt, when a squared pivot is not above `floor`. */
+ * False, with `matrix` overwritten, when a squared pivot is not above `floor`. */
 bool fewcast_cholesky(size_t n, double *matrix, double floor);
 
 #endif

@@ -1,4 +1,4 @@
-/* Aims the lines of several small cells at once; estimate/orthant_rules.h says how and why. Every
+/* Aims the lines of several small cells at once; numerics/orthant.h says how and why. Every
  * innermost loop runs over the lanes. Each instruction set compiles its own copy. */
 #ifndef FEWCAST_KERNELS_LINES_H
 #define FEWCAST_KERNELS_LINES_H
@@ -10,7 +10,8 @@
 enum { FEW = FEWCAST_FEW_BOUNDARIES, CELLS = FEWCAST_CELLS };
 typedef double lanes[CELLS];
 
-/* Rounding must not choose between equals, such as the last two pivots always are. */
+/* A candidate must win by this factor, so that rounding never breaks a tie. The last two pivots
+ * always tie. */
 static const double CLEARLY = 1 + 1e-6;
 
 /* Of the eight signed sums with a first sign of +, each lane takes the longest. */
@@ -108,11 +109,11 @@ static void aim_lines(const fewcast_cells *restrict cells, fewcast_lines *restri
     for (size_t i = 0; i < FEW; i++)
 #pragma omp simd
         for (size_t l = 0; l < CELLS; l++) {
-            double reach = cells->gaps[i][l] * inverses[i][l];
+            double distance = cells->gaps[i][l] * inverses[i][l];
             double cosine = fabs(out->cosines[i][l]);
             inverses[i][l] = 1 / cosine;
-            out->offsets[i][l] = reach * inverses[i][l];
-            out->nearest[l] = reach < out->nearest[l] ? reach : out->nearest[l];
+            out->offsets[i][l] = distance * inverses[i][l];
+            out->nearest[l] = distance < out->nearest[l] ? distance : out->nearest[l];
             out->shallowest[l] = cosine < out->shallowest[l] ? cosine : out->shallowest[l];
         }
     out->two_sided = 0;

@@ -84,9 +84,9 @@ static void make_normals(const uint32_t key[4], size_t dimensions, float *out) {
 }
 
 /* The rank-1 lattice of 128 points with the least periodic error in three dimensions, together with
- * its even half. Its points
- * are spread wider than the normal and weighted back, which makes the integrand vanish smoothly at
- * the faces of the cube, and puts points in the tails where easy classes make their errors. */
+ * its even half. Its points are spread wider than the normal and weighted back, which makes the
+ * integrand vanish smoothly at the faces of the cube, and puts points in the tails where easy
+ * classes make their errors. */
 static void make_lattice(const uint32_t shift[3], fewcast_lattice *out) {
     enum { HALF = FEWCAST_HALF_LATTICE };
     static const uint32_t generator[] = {1U << 25U, 29U << 25U, 45U << 25U};

@@ -133,20 +133,7 @@ static fewcast_margin_counts score(const fewcast_scoring *scoring, float *restri
     return counts;
 }
 
-const fewcast_kernels fewcast_kernels_portable = {
-    .name = "portable",
-    .normals = make_normals,
-    .lattice = make_lattice,
-    .aim_lines = aim_lines,
-    .lattice_crossings = lattice_crossings,
-    .drawn_crossings = drawn_crossings,
-    .multiply = multiply,
-    .score = score,
-    .add_row = add_row,
-    .gather = gather,
-    .sum_shots = sum_shots,
-    .add_widened = add_widened,
-    .scaled_distance = scaled_distance,
-    .raise_best = raise_best,
-    .transpose = transpose_plainly,
-};
+#define KERNELS fewcast_kernels_portable
+#define KERNELS_NAME "portable"
+#define TRANSPOSE transpose_plainly
+#include "kernels/table.h"

@@ -85,9 +85,9 @@ __attribute__((always_inline)) static inline void add_moments(const step_run *ru
     }
 }
 
-/* Without its shot x a mean is m + (m - x) / (k - 1). */
+/* Nearest class mean's leave-one-out. Without its shot x, a mean is m + (m - x) / (k - 1). */
 __attribute__((always_inline)) static inline void
-judge_fold(const step_run *run, size_t ways, size_t fold, doubles of_shot, const doubles *levels,
+count_fold(const step_run *run, size_t ways, size_t fold, doubles of_shot, const doubles *levels,
            doubles (*products)[FEWCAST_FEW_WAYS]) {
     const fewcast_nested_shots *nested = run->nested;
     choices present = run->shots > (double)fold;
@@ -134,7 +134,7 @@ __attribute__((always_inline)) static inline void sum_run(const step_run *run, s
             times_means(run, own, shot, 0, ways, products[own]);
             add_moments(run, ways, own, run->shots > (double)shot, products[own]);
         }
-        judge_fold(run, ways, shot, of_shot, levels, products);
+        count_fold(run, ways, shot, of_shot, levels, products);
     }
 }
 

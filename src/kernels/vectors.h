@@ -10,26 +10,26 @@
 #include "kernels/products.h"
 #include "kernels/steps.h"
 
-/* A tail is one long chain of operations, so several go abreast, a link at a time. */
-enum { ABREAST = 4 };
-#define EACH_ABREAST(v) _Pragma("GCC unroll 4") for (size_t v = 0; (v) < ABREAST; (v)++)
+/* Each operation of a normal tail waits for the last, so several tails are interleaved. */
+enum { TAILS = 4 };
+#define EACH_TAIL(v) _Pragma("GCC unroll 4") for (size_t v = 0; (v) < TAILS; (v)++)
 
-__attribute__((always_inline)) static inline void upper_tails(vector x[ABREAST]) {
-    vector size[ABREAST];
-    vector power[ABREAST];
-    EACH_ABREAST (v) {
+__attribute__((always_inline)) static inline void upper_tails(vector x[TAILS]) {
+    vector size[TAILS];
+    vector power[TAILS];
+    EACH_TAIL (v) {
         size[v] = least(absolute(x[v]), spread(TAIL_END));
         power[v] = spread(TAIL_TERMS[0]);
     }
 #pragma GCC unroll 8
     for (size_t i = 1; i < TAIL_TERM_COUNT; i++)
-        EACH_ABREAST (v)
+        EACH_TAIL (v)
             power[v] = multiply_add(power[v], size[v], spread(TAIL_TERMS[i]));
 #pragma GCC unroll 4
     for (int squaring = 0; squaring < 4; squaring++)
-        EACH_ABREAST (v)
+        EACH_TAIL (v)
             power[v] *= power[v];
-    EACH_ABREAST (v)
+    EACH_TAIL (v)
         x[v] = complement_where_negative(x[v], spread(0.5F) / power[v]);
 }
 
@@ -39,7 +39,7 @@ __attribute__((always_inline)) static inline void cross(vector *ahead, vector *b
     upper_tails(ahead);
     if (!two_sided) return;
     upper_tails(behind);
-    EACH_ABREAST (v)
+    EACH_TAIL (v)
         ahead[v] = least(ahead[v] + behind[v], spread(1));
 }
 
@@ -47,29 +47,29 @@ __attribute__((always_inline)) static inline void cross(vector *ahead, vector *b
 __attribute__((always_inline)) static inline float
 sum_over_lattice(const fewcast_lines *lines, const fewcast_line_points *points, size_t lane,
                  bool two_sided) {
-    /* Added to a limit, to take it out of the side that it is not on. */
+    /* Added to a limit, so that it counts on its own side of the line alone. */
     static const float aside[] = {0, INFINITY};
     const fewcast_lattice *lattice = points->lattices[lane];
     vector sum = spread(0);
-    for (size_t done = 0; done < FEWCAST_HALF_LATTICE; done += ABREAST * WIDTH) {
+    for (size_t done = 0; done < FEWCAST_HALF_LATTICE; done += TAILS * WIDTH) {
         size_t first = points->half * FEWCAST_HALF_LATTICE + done;
-        vector ahead[ABREAST];
-        vector behind[ABREAST];
-        EACH_ABREAST (v)
+        vector ahead[TAILS];
+        vector behind[TAILS];
+        EACH_TAIL (v)
             behind[v] = spread(TAIL_END);
 #pragma GCC unroll 4
         for (size_t j = 0; j < FEWCAST_FEW_BOUNDARIES; j++) {
-            vector limits[ABREAST];
-            EACH_ABREAST (v)
+            vector limits[TAILS];
+            EACH_TAIL (v)
                 limits[v] = spread(points->offsets[j][lane]);
 #pragma GCC unroll 3
             for (size_t axis = 0; axis < 3; axis++)
-                EACH_ABREAST (v)
+                EACH_TAIL (v)
                     limits[v] =
                         subtract_product(limits[v], spread(lines->slopes[j][axis][lane]),
                                          load(lattice->coordinates[axis] + first + v * WIDTH));
             bool is_ahead = lines->cosines[j][lane] > 0;
-            EACH_ABREAST (v) {
+            EACH_TAIL (v) {
                 if (two_sided && j > 0) {
                     behind[v] = least(behind[v], limits[v] + spread(aside[is_ahead]));
                     limits[v] += spread(aside[!is_ahead]);
@@ -79,7 +79,7 @@ sum_over_lattice(const fewcast_lines *lines, const fewcast_line_points *points, 
             }
         }
         cross(ahead, behind, two_sided);
-        EACH_ABREAST (v)
+        EACH_TAIL (v)
             sum = multiply_add(ahead[v], load(lattice->weights + first + v * WIDTH), sum);
     }
     return total(sum);
@@ -117,10 +117,10 @@ static void drawn_crossings(const float *offsets, const float *drifts, size_t li
     find_nearest(offsets, drifts, ahead, limits, nearest_behind);
     vector sum = spread(0);
     vector squares = spread(0);
-    for (size_t first = 0; first < BATCH_VECTORS; first += ABREAST) {
+    for (size_t first = 0; first < BATCH_VECTORS; first += TAILS) {
         vector *probabilities = nearest_ahead + first;
         cross(probabilities, nearest_behind + first, ahead < limits);
-        EACH_ABREAST (v) {
+        EACH_TAIL (v) {
             sum += probabilities[v];
             squares = multiply_add(probabilities[v], probabilities[v], squares);
         }
@@ -129,8 +129,8 @@ static void drawn_crossings(const float *offsets, const float *drifts, size_t li
     sums[1] += total(squares);
 }
 
-/* Memory gives the most to a few streams at once, with the next step's rows fetched behind them. */
-enum { RIVALS_ABREAST = 4 };
+/* Memory is fastest when a few rows are read at once, while the next step's are prefetched. */
+enum { RIVALS_AT_ONCE = 4 };
 
 typedef struct {
     const float *addition, *upcoming;
@@ -156,7 +156,7 @@ static inline vector advance(const class_stream *stream, size_t i) {
 __attribute__((always_inline)) static inline fewcast_margin_counts
 score_rivals(const fewcast_scoring *scoring, size_t first, size_t count, bool last,
              float *margins) {
-    class_stream rivals[RIVALS_ABREAST];
+    class_stream rivals[RIVALS_AT_ONCE];
     for (size_t r = 0; r < count; r++)
         rivals[r] = stream_of(scoring, first + r + (first + r >= scoring->own));
     const class_stream own = stream_of(scoring, scoring->own);
@@ -182,8 +182,8 @@ score_rivals(const fewcast_scoring *scoring, size_t first, size_t count, bool la
 
 static fewcast_margin_counts score(const fewcast_scoring *scoring, float *margins) {
     size_t first = 0;
-    for (; first + RIVALS_ABREAST < scoring->ways - 1; first += RIVALS_ABREAST)
-        score_rivals(scoring, first, RIVALS_ABREAST, false, margins);
+    for (; first + RIVALS_AT_ONCE < scoring->ways - 1; first += RIVALS_AT_ONCE)
+        score_rivals(scoring, first, RIVALS_AT_ONCE, false, margins);
     switch (scoring->ways - 1 - first) {
     case 1:
         return score_rivals(scoring, first, 1, true, margins);
@@ -192,11 +192,11 @@ static fewcast_margin_counts score(const fewcast_scoring *scoring, float *margin
     case 3:
         return score_rivals(scoring, first, 3, true, margins);
     default:
-        return score_rivals(scoring, first, RIVALS_ABREAST, true, margins);
+        return score_rivals(scoring, first, RIVALS_AT_ONCE, true, margins);
     }
 }
 
-/* The target is written row after row, since it is the colder of the two. */
+/* The target is written row after row, since it is the less likely to be in the cache. */
 static void transpose(const float *from, size_t from_stride, size_t rows, size_t columns, float *to,
                       size_t to_stride) {
     size_t whole_rows = rows / SQUARE * SQUARE;
@@ -214,22 +214,7 @@ static void transpose(const float *from, size_t from_stride, size_t rows, size_t
                       to + whole_columns * to_stride, to_stride);
 }
 
-const fewcast_kernels KERNELS = {
-    .name = KERNELS_NAME,
-    .normals = make_normals,
-    .lattice = make_lattice,
-    .aim_lines = aim_lines,
-    .lattice_crossings = lattice_crossings,
-    .drawn_crossings = drawn_crossings,
-    .multiply = multiply,
-    .score = score,
-    .add_row = add_row,
-    .gather = gather,
-    .sum_shots = sum_shots,
-    .add_widened = add_widened,
-    .scaled_distance = scaled_distance,
-    .raise_best = raise_best,
-    .transpose = transpose,
-};
+#define TRANSPOSE transpose
+#include "kernels/table.h"
 
 #endif

@@ -11,6 +11,7 @@ typedef struct fewcast_kept_points {
     size_t dimensions;
 } kept_points;
 
+/* N draws a class up to five classes, and beyond them 5 N / n, but at least min(N, 100). */
 uint64_t fewcast_draws_per_class(size_t ways, uint64_t draws) {
     enum { FULL_WAYS = 5, FEWEST = 100 };
     if (ways <= FULL_WAYS || draws <= FEWEST) return draws;

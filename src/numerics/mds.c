@@ -1,5 +1,6 @@
 #include "numerics/mds.h"
 
+#include <assert.h>
 #include <math.h>
 #include <string.h>
 
@@ -48,21 +49,93 @@ void fewcast_centre_points(size_t ways, size_t dimensions, double *points) {
     }
 }
 
-typedef struct {
-    size_t ways, rank;      /* axes of no length stay so under SMACOF, and are left out */
-    double *points, *moved; /* ways x rank */
-    double *lengths;        /* the targets' square roots */
-    double *pulls;          /* ways x ways */
-    double *norms;
-    double coincident;
-} smacof;
+/* The stopping rule, which is part of the estimators' definition: a step lowers the raw stress by
+ * at most this share of the sum of the squared target distances, or the steps run out. */
+static const double SMACOF_TOLERANCE = 1e-6;
+enum { SMACOF_STEPS = 300 };
 
-/* Sets `pulls` to the matrix of the Guttman transform, and returns twice the raw stress. */
-static double measure_stress(const smacof *state) {
+/* In many dimensions the points soon drift slowly and straight, for hundreds of steps. With long
+ * strides every other move then stands for STRIDE steps, which follows the same path in a third of
+ * the time. The plain step between damps what a stride overshoots: |(1 - r)(1 - 5 r)| < 1 for any
+ * rate r up to 1. Only plain steps are held to the rule, and all steps near the end are plain. */
+fewcast_status fewcast_smacof(double (*stress)(void *state),
+                              fewcast_status (*move)(void *state, size_t stride, fewcast_error *),
+                              void *state, double total, bool long_strides, fewcast_error *err) {
+    enum { STRIDE = 5, FIRST_PLAIN_STEPS = 12 };
+    double enough = SMACOF_TOLERANCE * total / 2;
+    double before = INFINITY;
+    size_t stride = 1;
+    fewcast_status status = FEWCAST_OK;
+    for (size_t taken = 0; status == FEWCAST_OK && taken < SMACOF_STEPS; taken += stride) {
+        double now = stress(state);
+        double lowered = before - now;
+        if (stride == 1 && lowered <= enough) break;
+        long_strides = long_strides && lowered > 0;
+        /* The decrease falls about as the inverse square of the steps taken. */
+        bool strides = long_strides && stride == 1 && taken >= FIRST_PLAIN_STEPS &&
+                       lowered > enough * (1 + 3.0 * STRIDE / (double)(taken + 1)) &&
+                       taken + STRIDE <= SMACOF_STEPS;
+        stride = strides ? STRIDE : 1;
+        before = now;
+        status = move(state, stride, err);
+    }
+    return status;
+}
+
+fewcast_status fewcast_mds_solve(const fewcast_mds_backend *backend, void *state,
+                                 fewcast_mds method, size_t ways, size_t dimensions, double largest,
+                                 double *points, fewcast_error *err) {
+    assert(dimensions < ways);
+    double coincident = FEWCAST_COINCIDENT * largest;
+    fewcast_axes axes = {0};
+    fewcast_status status = coincident > 0 ? backend->find_axes(state, &axes, err) : FEWCAST_OK;
+    if (status != FEWCAST_OK) return status;
+    /* An axis without a positive eigenvalue stays at 0 through SMACOF, so it is left out. */
+    size_t width = 0;
+    for (; axes.values && width < dimensions && axes.values[width] > coincident; width++)
+        axes.values[width] = sqrt(axes.values[width]);
+    for (size_t c = 0; c < ways; c++)
+        for (size_t t = 0; t < width; t++)
+            points[c * width + t] =
+                axes.vectors[c * axes.point_stride + t * axes.axis_stride] * axes.values[t];
+    if (method == FEWCAST_MDS_SMACOF && width > 0)
+        status = backend->smacof(state, width, coincident, err);
+    for (size_t c = ways; width < dimensions && c-- > 0;) {
+        memmove(points + c * dimensions, points + c * width, width * sizeof *points);
+        memset(points + c * dimensions + width, 0, (dimensions - width) * sizeof *points);
+    }
+    return status;
+}
+
+/* The back end for a whole matrix of targets. */
+typedef struct {
+    size_t ways, width;
+    const double *targets;
+    double *points, *moved; /* ways x width */
+    double *lengths;        /* the targets' square roots */
+    double *pulls, *norms;  /* ways x ways, and ways; before SMACOF, the eigenpairs */
+    double coincident;
+    fewcast_arena *arena;
+} dense_mds;
+
+static fewcast_status dense_axes(void *context, fewcast_axes *out, fewcast_error *err) {
+    dense_mds *state = context;
+    size_t ways = state->ways;
+    state->pulls = fewcast_arena_take(state->arena, ways * ways, sizeof(double));
+    state->norms = fewcast_arena_take(state->arena, ways, sizeof(double));
+    if (!state->pulls || !state->norms) return fewcast_out_of_memory(err);
+    *out = (fewcast_axes){state->norms, state->pulls, 1, ways};
+    return fewcast_classical_axes(ways, state->targets, state->pulls, state->norms, state->arena,
+                                  err);
+}
+
+/* Also sets `pulls` to the matrix of the Guttman transform. */
+static double dense_stress(void *context) {
+    const dense_mds *state = context;
     size_t ways = state->ways;
     double *pulls = state->pulls;
-    fewcast_dgemm(FEWCAST_A_BT, ways, ways, state->rank, state->points, state->rank, state->points,
-                  state->rank, pulls, ways);
+    fewcast_dgemm(FEWCAST_A_BT, ways, ways, state->width, state->points, state->width,
+                  state->points, state->width, pulls, ways);
     for (size_t a = 0; a < ways; a++)
         state->norms[a] = pulls[a * ways + a];
     double stress = 0;
@@ -84,62 +157,34 @@ static double measure_stress(const smacof *state) {
         }
         row[a] = total;
     }
-    return stress;
+    return stress / 2;
 }
 
-static void run_smacof(smacof *state, const double *targets) {
+static fewcast_status dense_move(void *context, size_t stride, fewcast_error *err) {
+    assert(stride == 1);
+    (void)stride, (void)err;
+    const dense_mds *state = context;
+    fewcast_dgemm(FEWCAST_A_B, state->ways, state->width, state->ways, state->pulls, state->ways,
+                  state->points, state->width, state->moved, state->width);
+    memcpy(state->points, state->moved, state->ways * state->width * sizeof(double));
+    return FEWCAST_OK;
+}
+
+static fewcast_status dense_smacof(void *context, size_t width, double coincident,
+                                   fewcast_error *err) {
+    dense_mds *state = context;
     size_t ways = state->ways;
+    state->width = width;
+    state->coincident = coincident;
+    state->moved = fewcast_arena_take(state->arena, ways * width, sizeof(double));
+    state->lengths = fewcast_arena_take(state->arena, ways * ways, sizeof(double));
+    if (!state->moved || !state->lengths) return fewcast_out_of_memory(err);
     double total = 0;
     for (size_t i = 0; i < ways * ways; i++) {
-        state->lengths[i] = sqrt(targets[i]);
-        total += targets[i];
+        state->lengths[i] = sqrt(state->targets[i]);
+        total += state->targets[i];
     }
-    double stress = measure_stress(state);
-    for (int step = 0; step < FEWCAST_SMACOF_STEPS; step++) {
-        fewcast_dgemm(FEWCAST_A_B, ways, state->rank, ways, state->pulls, ways, state->points,
-                      state->rank, state->moved, state->rank);
-        double *before = state->points;
-        state->points = state->moved;
-        state->moved = before;
-        double lowered = measure_stress(state);
-        if (stress - lowered <= FEWCAST_SMACOF_TOLERANCE * total) return;
-        stress = lowered;
-    }
-}
-
-static fewcast_status place_nearly(fewcast_mds method, size_t ways, size_t dimensions,
-                                   const double *targets, double coincident, double *points,
-                                   fewcast_arena *arena, fewcast_error *err) {
-    smacof state = {
-        .ways = ways,
-        .points = fewcast_arena_take(arena, ways * dimensions, sizeof(double)),
-        .moved = fewcast_arena_take(arena, ways * dimensions, sizeof(double)),
-        .pulls = fewcast_arena_take(arena, ways * ways, sizeof(double)),
-        .norms = fewcast_arena_take(arena, ways, sizeof(double)),
-        .coincident = coincident,
-    };
-    if (!state.points || !state.moved || !state.pulls || !state.norms)
-        return fewcast_out_of_memory(err);
-    double *vectors = state.pulls;
-    double *values = state.norms;
-    fewcast_status status = fewcast_classical_axes(ways, targets, vectors, values, arena, err);
-    if (status != FEWCAST_OK) return status;
-    while (state.rank < dimensions && values[state.rank] > coincident)
-        state.rank++;
-    for (size_t t = 0; t < state.rank; t++) {
-        double length = sqrt(values[t]);
-        for (size_t c = 0; c < ways; c++)
-            state.points[c * state.rank + t] = vectors[t * ways + c] * length;
-    }
-    if (method == FEWCAST_MDS_SMACOF && state.rank > 0) {
-        state.lengths = fewcast_arena_take(arena, ways * ways, sizeof(double));
-        if (!state.lengths) return fewcast_out_of_memory(err);
-        run_smacof(&state, targets);
-    }
-    for (size_t c = 0; c < ways; c++)
-        for (size_t t = 0; t < dimensions; t++)
-            points[c * dimensions + t] = t < state.rank ? state.points[c * state.rank + t] : 0;
-    return FEWCAST_OK;
+    return fewcast_smacof(dense_stress, dense_move, state, total, false, err);
 }
 
 fewcast_status fewcast_mds_place(fewcast_mds method, size_t ways, size_t dimensions,
@@ -148,31 +193,33 @@ fewcast_status fewcast_mds_place(fewcast_mds method, size_t ways, size_t dimensi
     double largest = 0;
     for (size_t i = 0; i < ways * ways; i++)
         largest = targets[i] > largest ? targets[i] : largest;
-    double coincident = FEWCAST_COINCIDENT * largest;
-    /* Distances that fit are what classical scaling finds, and SMACOF has nothing to lower. */
-    if (dimensions == ways - 1 && fewcast_embed_exactly(ways, targets, coincident, points)) {
+    /* Points that fit the targets exactly are what classical scaling finds, and have no stress. */
+    if (dimensions == ways - 1 &&
+        fewcast_embed_exactly(ways, targets, FEWCAST_COINCIDENT * largest, points)) {
         fewcast_centre_points(ways, dimensions, points);
         return FEWCAST_OK;
     }
     fewcast_arena_mark mark = fewcast_arena_here(arena);
+    static const fewcast_mds_backend backend = {dense_axes, dense_smacof};
+    dense_mds state = {.ways = ways, .targets = targets, .points = points, .arena = arena};
     fewcast_status status =
-        place_nearly(method, ways, dimensions, targets, coincident, points, arena, err);
+        fewcast_mds_solve(&backend, &state, method, ways, dimensions, largest, points, err);
     fewcast_arena_rewind(arena, mark);
     return status;
 }
 
-fewcast_status fewcast_turn_onto(size_t ways, size_t dimensions, const double *points,
-                                 const double *anchors, double *turned, fewcast_arena *arena,
-                                 fewcast_error *err) {
+fewcast_status fewcast_procrustes(size_t ways, size_t dimensions, const double *points,
+                                  const double *anchors, double *rotated, fewcast_arena *arena,
+                                  fewcast_error *err) {
     fewcast_arena_mark mark = fewcast_arena_here(arena);
-    double *turn = fewcast_arena_take(arena, dimensions * dimensions, sizeof *turn);
-    if (!turn) return fewcast_out_of_memory(err);
+    double *rotation = fewcast_arena_take(arena, dimensions * dimensions, sizeof *rotation);
+    if (!rotation) return fewcast_out_of_memory(err);
     fewcast_dgemm(FEWCAST_AT_B, dimensions, dimensions, ways, points, dimensions, anchors,
-                  dimensions, turn, dimensions);
-    fewcast_status status = fewcast_nearest_orthogonal(dimensions, turn, arena, err);
+                  dimensions, rotation, dimensions);
+    fewcast_status status = fewcast_nearest_orthogonal(dimensions, rotation, arena, err);
     if (status == FEWCAST_OK)
-        fewcast_dgemm(FEWCAST_A_B, ways, dimensions, dimensions, points, dimensions, turn,
-                      dimensions, turned, dimensions);
+        fewcast_dgemm(FEWCAST_A_B, ways, dimensions, dimensions, points, dimensions, rotation,
+                      dimensions, rotated, dimensions);
     fewcast_arena_rewind(arena, mark);
     return status;
 }

@@ -8,10 +8,6 @@
 
 typedef enum { FEWCAST_MDS_SMACOF, FEWCAST_MDS_CLASSICAL } fewcast_mds;
 
-/* SMACOF stops when a step lowers the raw stress by at most this share of the sum of the squared
- * target distances. The rule is part of the estimators' definition. */
-#define FEWCAST_SMACOF_TOLERANCE 1e-6
-enum { FEWCAST_SMACOF_STEPS = 300 };
 /* Points coincide when their squared distance is at most this share of the largest target. */
 #define FEWCAST_COINCIDENT 1e-12
 
@@ -29,15 +25,43 @@ fewcast_status fewcast_classical_axes(size_t ways, const double *targets, double
 
 void fewcast_centre_points(size_t ways, size_t dimensions, double *points);
 
-/* Writes centred points. */
+/* Coordinate c of the unit eigenvector t is vectors[c x point_stride + t x axis_stride]. */
+typedef struct fewcast_axes {
+    double *values; /* largest first */
+    const double *vectors;
+    size_t point_stride, axis_stride;
+} fewcast_axes;
+
+/* The linear algebra of MDS, for one way of storing the targets. */
+typedef struct fewcast_mds_backend {
+    /* The largest eigenpairs of the doubly centred targets. The vectors may lie in the points. */
+    fewcast_status (*find_axes)(void *state, fewcast_axes *out, fewcast_error *err);
+    /* Runs fewcast_smacof on the points, which are ways x width. */
+    fewcast_status (*smacof)(void *state, size_t width, double coincident, fewcast_error *err);
+} fewcast_mds_backend;
+
+/* Classical scaling (Torgerson 1952), then SMACOF if `method` says so, given the `largest` target.
+ * Writes centred points. */
+fewcast_status fewcast_mds_solve(const fewcast_mds_backend *backend, void *state,
+                                 fewcast_mds method, size_t ways, size_t dimensions, double largest,
+                                 double *points, fewcast_error *err);
+
+/* SMACOF (de Leeuw 1977) up to its stopping rule. `stress` gives the points' raw stress, and `move`
+ * then takes them `stride` times as far as their Guttman transform; 1 unless `long_strides`.
+ * `total` is the sum of the whole matrix of targets. */
+fewcast_status fewcast_smacof(double (*stress)(void *state),
+                              fewcast_status (*move)(void *state, size_t stride, fewcast_error *),
+                              void *state, double total, bool long_strides, fewcast_error *err);
+
+/* fewcast_mds_solve for a whole matrix of targets. */
 fewcast_status fewcast_mds_place(fewcast_mds method, size_t ways, size_t dimensions,
                                  const double *targets, double *points, fewcast_arena *arena,
                                  fewcast_error *err);
 
-/* Orthogonal Procrustes: `points` turned or reflected to lie nearest to `anchors`. Both are
- * centred. */
-fewcast_status fewcast_turn_onto(size_t ways, size_t dimensions, const double *points,
-                                 const double *anchors, double *turned, fewcast_arena *arena,
-                                 fewcast_error *err);
+/* Orthogonal Procrustes (Schoenemann 1966): `points` rotated or reflected to lie nearest to
+ * `anchors`. Both are centred. */
+fewcast_status fewcast_procrustes(size_t ways, size_t dimensions, const double *points,
+                                  const double *anchors, double *rotated, fewcast_arena *arena,
+                                  fewcast_error *err);
 
 #endif

@@ -1,11 +1,15 @@
-/* Up to four boundaries: one dimension exactly, and the other three on shifted lattices. */
-#include <math.h>
+#include "numerics/orthant_lattice.h"
 
-#include "numerics/orthant_rules.h"
+#include <assert.h>
+#include <math.h>
 
 enum { FEW = FEWCAST_FEW_BOUNDARIES, CELLS = FEWCAST_CELLS };
 
-/* Half lattices that are more precise than 10,000 plain draws. The integrand is steeper where a
+double fewcast_normal_cdf(double x) {
+    return erfc(-x * M_SQRT1_2) / 2;
+}
+
+/* How many half lattices are more precise than 10,000 plain draws. The integrand is steeper where a
  * boundary meets the line at a shallow angle, and where boundaries pass close to the centre.
  * tests/unit/test_orthant.c measures the margin left. Past one half, lattices are whole. */
 static uint64_t halves_needed(double shallowest, double nearest, uint64_t draws) {
@@ -53,7 +57,7 @@ static unsigned size_lanes(const fewcast_integrator *integrator,
     unsigned lanes = 0;
     for (unsigned l = 0; l < CELLS; l++) {
         if (!(request->lanes >> l & 1U)) continue;
-        if (!(fabs(nearest[l]) <= FEWCAST_OUT_OF_REACH)) {
+        if (!(fabs(nearest[l]) <= FEWCAST_FARTHEST_BOUNDARY)) {
             probabilities[l] = nearest[l] > 0;
         } else if (request->boundaries[l] == 1) {
             probabilities[l] = fewcast_normal_cdf(nearest[l]);
@@ -89,7 +93,7 @@ void fewcast_orthant_of_lines(fewcast_integrator *integrator, const fewcast_line
     for (size_t l = 0; l < CELLS; l++) {
         double inverse = 1 / request->spreads[l];
         nearest[l] = lines->nearest[l] * inverse;
-        /* The weights have a known mean, so a guess at the answer takes most of their noise out. */
+        /* A control variate: the weights' mean is known, so a rough guess removes their noise. */
         guesses[l] = within_unit(0.65 - 0.4 * nearest[l]);
         for (size_t j = 0; j < FEW; j++)
             points.offsets[j][l] = (float)(lines->offsets[j][l] * inverse);
@@ -121,6 +125,7 @@ void fewcast_orthant_of_lines(fewcast_integrator *integrator, const fewcast_line
 void fewcast_orthant_of_small_cells(fewcast_integrator *integrator, size_t first_class,
                                     fewcast_small_cell *cells, size_t cell_count,
                                     size_t spread_count) {
+    assert(cell_count <= CELLS && spread_count <= FEWCAST_MAX_SPREADS);
     fewcast_cells lanes;
     for (size_t i = 0; i < FEW; i++)
         for (size_t lane = 0; lane < FEWCAST_CELLS; lane++) {

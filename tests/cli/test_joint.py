@@ -59,7 +59,7 @@ def test_agrees_with_the_local_solver(tmp_path, around_the_block, ranks):
         ["--ways", 70, "--shots", "2,5", "--sampler", "uneven"],
         ["--ways", 300, "--shots", 2],
     ],
-    ids=["classical", "one-shot classes and more shots than features", "crowded"],
+    ids=["classical", "one-shot classes and more shots than features", "many near rivals"],
 )
 def test_agrees_on_other_kinds_of_episode(tmp_path, options):
     job = ["--bank", uneven_bank(tmp_path / "bank.npz", 300, 6), *COMMON, *options, "--episodes", 1]

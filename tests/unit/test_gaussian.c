@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "estimate/gaussian/gaussian.h"
+#include "estimate/gaussian/method.h"
 #include "helpers/check.h"
 #include "helpers/pools.h"
 #include "numerics/score.h"

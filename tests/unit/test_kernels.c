@@ -306,7 +306,7 @@ static void scaled_distances_match_a_plain_sum(void **state) {
     }
 }
 
-/* tests/unit/test_batch.c ties these sums to the estimators. */
+/* tests/unit/test_lanes.c ties these sums to the estimators. */
 static void shot_sums_are_the_same_in_every_set(void **state) {
     (void)state;
     enum { SHOTS = 20, WIDTH = 9, MOST_ROWS = FEWCAST_FEW_WAYS * SHOTS };

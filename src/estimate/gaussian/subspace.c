@@ -4,11 +4,11 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "estimate/gaussian/method.h"
 #include "kernels/linalg.h"
-#include "numerics/mds.h"
 
-/* With the means at the rows of a triangular L, about the first, the axes are L^-1 times their
- * differences from it. */
+/* The means' differences from the first have their coordinates in the rows of a lower-triangular L,
+ * so the axes are L^-1 times those differences. */
 static void axes_of_triangle(size_t ways, fewcast_subspace *subspace) {
     size_t dimensions = subspace->dimensions = ways - 1;
     for (size_t t = 0; t < dimensions; t++) {
@@ -37,11 +37,7 @@ static fewcast_status axes_of_eigenpairs(const fewcast_support *support, size_t 
     fewcast_status status =
         fewcast_classical_axes(ways, support->distances, vectors, values, arena, err);
     if (status != FEWCAST_OK) return status;
-    double floor = fmax(FEWCAST_RANK_FLOOR * values[0], support->rounding);
-    size_t dimensions = 0;
-    while (dimensions < most && values[dimensions] > floor)
-        dimensions++;
-    subspace->dimensions = dimensions;
+    size_t dimensions = subspace->dimensions = fewcast_count_axes(values, most, support->rounding);
     for (size_t t = 0; t < dimensions; t++) {
         double length = sqrt(values[t]);
         for (size_t c = 0; c < ways; c++) {
@@ -97,22 +93,6 @@ static double centre_class(const fewcast_support *support, size_t c, fewcast_sub
     return squares;
 }
 
-static void project_shots(const fewcast_support *support, fewcast_subspace *subspace) {
-    size_t ways = support->ways;
-    double dimensions = (double)subspace->dimensions;
-    fewcast_dgemm(FEWCAST_A_B, subspace->dimensions, support->rows, ways, subspace->basis, ways,
-                  support->products, support->rows, subspace->residuals, support->rows);
-    double pooled = 0;
-    for (size_t c = 0; c < ways; c++) {
-        double squares = centre_class(support, c, subspace);
-        subspace->variances[c] = squares / (dimensions * (support->shots[c] - 1));
-        pooled += squares;
-    }
-    subspace->shared_variance = pooled / (dimensions * (double)(support->rows - ways));
-    for (size_t c = 0; c < ways; c++)
-        if (support->shots[c] == 1) subspace->variances[c] = subspace->shared_variance;
-}
-
 fewcast_status fewcast_task_subspace(fewcast_task *task, const fewcast_subspace **out,
                                      fewcast_error *err) {
     *out = task->subspace;
@@ -136,7 +116,12 @@ fewcast_status fewcast_task_subspace(fewcast_task *task, const fewcast_subspace 
         return fewcast_out_of_memory(err);
     status = find_axes(support, most, subspace, arena, err);
     if (status != FEWCAST_OK) return status;
-    project_shots(support, subspace);
+    fewcast_dgemm(FEWCAST_A_B, subspace->dimensions, support->rows, ways, subspace->basis, ways,
+                  support->products, support->rows, subspace->residuals, support->rows);
+    for (size_t c = 0; c < ways; c++)
+        subspace->variances[c] = centre_class(support, c, subspace);
+    subspace->shared_variance =
+        fewcast_pool_variances(task, subspace->dimensions, subspace->variances);
     *out = task->subspace = subspace;
     return FEWCAST_OK;
 }

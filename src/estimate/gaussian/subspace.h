@@ -4,9 +4,6 @@
 
 #include "estimate/task.h"
 
-/* Axes are dropped where a singular value is below 1e-5 of the largest; this is its square. */
-#define FEWCAST_RANK_FLOOR 1e-10
-
 typedef struct fewcast_subspace {
     size_t dimensions; /* p; may be 0 */
     double *basis;     /* p x ways: orthonormal axis t is the sum of basis[t][c] m_c */

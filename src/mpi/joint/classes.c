@@ -1,30 +1,23 @@
-#include "mpi/joint/classes.h"
-
+/* The classes in the span of their means, in memory that grows with ways x dimensions. */
 #include <math.h>
 #include <string.h>
 
 #include "base/memory.h"
 #include "classify/ncm/means.h"
-#include "estimate/gaussian/subspace.h"
 #include "kernels/linalg.h"
+#include "mpi/joint/backend.h"
 #include "mpi/joint/eigen.h"
 
-enum { BATCH_ROWS = 512 };
-
-static const float *shot_of(const fewcast_classes *classes, size_t class_index, size_t shot) {
-    return fewcast_shot(classes->task->set, class_index, shot);
-}
-
 /* The class's sum of squared deviations; exactly 0 when its shots are equal. */
-static double sum_deviations(const fewcast_classes *classes, size_t class_index) {
-    const double *mean = classes->means + class_index * classes->features;
-    const float *first = shot_of(classes, class_index, 0);
+static double sum_deviations(const fewcast_joint_run *self, size_t class_index) {
+    const double *mean = self->means + class_index * self->features;
+    const float *first = fewcast_shot(self->run.task->set, class_index, 0);
     bool varies = false;
     double squares = 0;
-    for (size_t i = 0; i < classes->shots[class_index]; i++) {
-        const float *row = shot_of(classes, class_index, i);
-        for (size_t t = 0; t < classes->features; t++) {
-            double deviation = row[t] - classes->origin[t] - mean[t];
+    for (size_t i = 0; i < self->shots[class_index]; i++) {
+        const float *row = fewcast_shot(self->run.task->set, class_index, i);
+        for (size_t t = 0; t < self->features; t++) {
+            double deviation = row[t] - self->origin[t] - mean[t];
             squares += deviation * deviation;
             varies = varies || row[t] != first[t];
         }
@@ -32,234 +25,197 @@ static double sum_deviations(const fewcast_classes *classes, size_t class_index)
     return varies ? squares : 0;
 }
 
-static double degrees_of_freedom(const fewcast_classes *classes) {
-    double freedom = 0;
-    for (size_t c = 0; c < classes->ways; c++)
-        freedom += classes->shots[c] - 1;
-    return freedom;
-}
-
-/* Turns sums of squares into variances, and returns the pooled one that one-shot classes get. */
-static double to_variances(const fewcast_classes *classes, double *squares) {
-    double pooled = 0;
-    for (size_t c = 0; c < classes->ways; c++)
-        pooled += squares[c];
-    pooled /= degrees_of_freedom(classes);
-    for (size_t c = 0; c < classes->ways; c++)
-        squares[c] = classes->shots[c] > 1 ? squares[c] / (classes->shots[c] - 1) : pooled;
-    return pooled;
-}
-
-/* Rank 0's, since it decides how many axes all ranks work with. */
-static double find_rounding(const fewcast_grid *grid, const fewcast_classes *classes) {
-    double largest = 0;
-    for (size_t c = 0; c < classes->ways; c++)
-        largest = fmax(largest, classes->norms[c] + classes->traces[c]);
-    fewcast_grid_broadcast(grid, &largest, 1);
-    return FEWCAST_DOUBLE_ROUNDING * largest;
-}
-
-static size_t count_axes(const fewcast_classes *classes, const double *values, size_t most) {
-    size_t count = 0;
-    while (count < most && values[count] > fmax(FEWCAST_RANK_FLOOR * values[0], classes->rounding))
-        count++;
-    return count;
-}
-
 /* With more ways than features the axes are the eigenvectors of the means' scatter. */
-static fewcast_status axes_from_scatter(const fewcast_grid *grid, fewcast_classes *classes,
-                                        fewcast_arena *arena, fewcast_error *err) {
-    size_t features = classes->features;
+static fewcast_status axes_from_scatter(fewcast_joint_run *self, fewcast_error *err) {
+    const fewcast_grid *grid = self->grid;
+    fewcast_arena *arena = self->run.arena;
+    size_t features = self->features;
     double *values = fewcast_arena_take(arena, features, sizeof *values);
     fewcast_status status = fewcast_grid_allocated(grid, values != NULL, err);
     if (status != FEWCAST_OK) return status;
-    fewcast_share share = fewcast_grid_share(grid, classes->ways);
-    const double *mine = classes->means + share.first * features;
+    fewcast_share share = fewcast_grid_share(grid, self->ways);
+    const double *mine = self->means + share.first * features;
     fewcast_dgemm(FEWCAST_AT_B, features, features, share.count, mine, features, mine, features,
-                  classes->basis, features);
-    fewcast_grid_sum(grid, classes->basis, features * features);
-    status = fewcast_eigen_small(grid, features, classes->basis, values, arena, err);
-    if (status == FEWCAST_OK) classes->dimensions = count_axes(classes, values, features);
+                  self->basis, features);
+    fewcast_grid_sum(grid, self->basis, features * features);
+    status = fewcast_eigen_small(grid, features, self->basis, values, arena, err);
+    if (status == FEWCAST_OK)
+        self->run.dimensions = fewcast_count_axes(values, features, self->rounding);
     return status;
 }
 
 /* Otherwise they combine the means, by the eigenvectors of their inner products. */
-static fewcast_status axes_from_products(const fewcast_grid *grid, fewcast_classes *classes,
-                                         fewcast_arena *arena, fewcast_error *err) {
-    size_t features = classes->features;
-    fewcast_eigenpairs pairs = {.count = classes->ways - 1, .vectors = classes->projected};
+static fewcast_status axes_from_products(fewcast_joint_run *self, fewcast_error *err) {
+    const fewcast_grid *grid = self->grid;
+    fewcast_arena *arena = self->run.arena;
+    size_t features = self->features;
+    fewcast_eigenpairs pairs = {.count = self->ways - 1, .vectors = self->projected};
     pairs.values = fewcast_arena_take(arena, pairs.count, sizeof *pairs.values);
     fewcast_distributed products;
     fewcast_status status = fewcast_grid_allocated(grid, pairs.values != NULL, err);
     if (status == FEWCAST_OK)
-        status = fewcast_distributed_create(grid, classes->ways, arena, &products, err);
+        status = fewcast_distributed_create(grid, self->ways, arena, &products, err);
     if (status == FEWCAST_OK)
-        status = fewcast_distributed_set_products(&products, classes->means, features, arena, err);
+        status = fewcast_distributed_set_products(&products, self->means, features, arena, err);
     if (status == FEWCAST_OK) status = fewcast_eigen_direct(&products, &pairs, arena, err);
     if (status != FEWCAST_OK) return status;
 
-    classes->dimensions = count_axes(classes, pairs.values, pairs.count);
-    fewcast_share share = fewcast_grid_share(grid, classes->dimensions);
-    fewcast_dgemm(FEWCAST_AT_B, share.count, features, classes->ways, pairs.vectors + share.first,
-                  pairs.count, classes->means, features, classes->basis + share.first * features,
+    self->run.dimensions = fewcast_count_axes(pairs.values, pairs.count, self->rounding);
+    fewcast_share share = fewcast_grid_share(grid, self->run.dimensions);
+    fewcast_dgemm(FEWCAST_AT_B, share.count, features, self->ways, pairs.vectors + share.first,
+                  pairs.count, self->means, features, self->basis + share.first * features,
                   features);
     for (size_t axis = share.first; axis < share.first + share.count; axis++)
         for (size_t t = 0; t < features; t++)
-            classes->basis[axis * features + t] /= sqrt(pairs.values[axis]);
-    fewcast_grid_gather(grid, classes->basis, classes->dimensions, features);
+            self->basis[axis * features + t] /= sqrt(pairs.values[axis]);
+    fewcast_grid_gather(grid, self->basis, self->run.dimensions, features);
     return FEWCAST_OK;
 }
 
-static void project_means(const fewcast_grid *grid, const fewcast_classes *classes) {
-    size_t features = classes->features;
-    size_t p = classes->dimensions;
-    fewcast_share share = fewcast_grid_share(grid, classes->ways);
-    fewcast_dgemm(FEWCAST_A_BT, share.count, p, features, classes->means + share.first * features,
-                  features, classes->basis, features, classes->projected + share.first * p, p);
-    fewcast_grid_gather(grid, classes->projected, classes->ways, p);
-}
-
-bool fewcast_classes_residuals(const fewcast_classes *classes, size_t first, size_t count,
-                               double *out, fewcast_arena *arena) {
-    size_t features = classes->features;
-    size_t rows = 0;
-    for (size_t c = first; c < first + count; c++)
-        rows += classes->shots[c];
-    fewcast_arena_mark mark = fewcast_arena_here(arena);
-    double *residuals = fewcast_arena_take(arena, rows * features, sizeof *residuals);
-    if (!residuals) return false;
-    double *next = residuals;
-    for (size_t c = first; c < first + count; c++) {
-        const double *mean = classes->means + c * features;
-        for (size_t i = 0; i < classes->shots[c]; i++) {
-            const float *row = shot_of(classes, c, i);
+/* The shots of some classes, less their means, as `rows` rows of p values in the run's arena. NULL
+ * when out of memory. */
+static double *project_residuals(const fewcast_joint_run *self, fewcast_share classes,
+                                 size_t rows) {
+    size_t features = self->features;
+    size_t p = self->run.dimensions;
+    double *out = fewcast_arena_take(self->run.arena, rows * (p + features), sizeof *out);
+    if (!out) return NULL;
+    double *next = out + rows * p;
+    for (size_t c = classes.first; c < classes.first + classes.count; c++)
+        for (size_t i = 0; i < self->shots[c]; i++) {
+            const float *row = fewcast_shot(self->run.task->set, c, i);
             for (size_t t = 0; t < features; t++)
-                *next++ = row[t] - classes->origin[t] - mean[t];
+                *next++ = row[t] - self->origin[t] - self->means[c * features + t];
         }
-    }
-    fewcast_dgemm(FEWCAST_A_BT, rows, classes->dimensions, features, residuals, features,
-                  classes->basis, features, out, classes->dimensions);
-    fewcast_arena_rewind(arena, mark);
-    return true;
+    fewcast_dgemm(FEWCAST_A_BT, rows, p, features, out + rows * p, features, self->basis, features,
+                  out, p);
+    return out;
 }
 
-/* Takes the residuals of a run of classes, which have `rows` shots in all. */
-typedef void residual_fn(const fewcast_classes *classes, fewcast_share run, const double *residuals,
-                         size_t rows, double *out);
-
-static fewcast_status visit_residuals(const fewcast_grid *grid, const fewcast_classes *classes,
-                                      residual_fn *visit, double *out, fewcast_arena *arena,
-                                      fewcast_error *err) {
-    fewcast_share share = fewcast_grid_share(grid, classes->ways);
-    size_t end = share.first + share.count;
-    double *residuals = fewcast_arena_take(
-        arena, (BATCH_ROWS + classes->most_shots) * classes->dimensions, sizeof *residuals);
-    bool allocated = residuals != NULL;
-    for (fewcast_share run = {share.first, 0}; allocated && run.first < end;
-         run.first += run.count) {
+/* Goes over this rank's classes. It writes each one's sum of squared residuals over p, or adds
+ * their scatter (p x p): the other array is NULL. */
+static fewcast_status sum_residuals(const fewcast_joint_run *self, double *squares, double *scatter,
+                                    fewcast_error *err) {
+    enum { ROWS_AT_ONCE = 512 };
+    size_t p = self->run.dimensions;
+    fewcast_share mine = fewcast_grid_share(self->grid, self->ways);
+    size_t end = mine.first + mine.count;
+    fewcast_arena_mark mark = fewcast_arena_here(self->run.arena);
+    for (fewcast_share some = {mine.first, 0}; some.first < end; some.first += some.count) {
         size_t rows = 0;
-        for (run.count = 0; run.first + run.count < end && rows < BATCH_ROWS; run.count++)
-            rows += classes->shots[run.first + run.count];
-        allocated = fewcast_classes_residuals(classes, run.first, run.count, residuals, arena);
-        if (allocated) visit(classes, run, residuals, rows, out);
+        for (some.count = 0; some.first + some.count < end && rows < ROWS_AT_ONCE; some.count++)
+            rows += self->shots[some.first + some.count];
+        const double *residuals = project_residuals(self, some, rows);
+        if (!residuals) return fewcast_grid_allocated(self->grid, false, err);
+        if (scatter)
+            fewcast_dgemm_add(FEWCAST_AT_B, p, p, rows, residuals, p, residuals, p, scatter, p);
+        for (size_t c = some.first; squares && c < some.first + some.count; c++) {
+            double sum = 0;
+            for (size_t i = 0; i < self->shots[c] * p; i++, residuals++)
+                sum += *residuals * *residuals;
+            /* Exactly 0 without spread, which centring in two steps would leave as rounding. */
+            squares[c] = self->traces[c] > 0 && self->shots[c] > 1 ? sum / (double)p : 0;
+        }
+        fewcast_arena_rewind(self->run.arena, mark);
     }
-    return fewcast_grid_allocated(grid, allocated, err);
+    return fewcast_grid_allocated(self->grid, true, err);
 }
 
-static void sum_squares(const fewcast_classes *classes, fewcast_share run, const double *residuals,
-                        size_t rows, double *squares) {
-    (void)rows;
-    for (size_t c = run.first; c < run.first + run.count; c++) {
-        double sum = 0;
-        for (size_t i = 0; i < classes->shots[c] * classes->dimensions; i++, residuals++)
-            sum += *residuals * *residuals;
-        /* Exactly 0 without spread, which centring in two steps would leave as rounding. */
-        squares[c] = classes->traces[c] > 0 && classes->shots[c] > 1 ? sum : 0;
-    }
-}
-
-static fewcast_status find_variances(const fewcast_grid *grid, fewcast_classes *classes,
-                                     fewcast_arena *arena, fewcast_error *err) {
-    double *variances = classes->variances;
-    if (classes->dimensions == classes->features) {
-        for (size_t c = 0; c < classes->ways; c++)
-            variances[c] = classes->traces[c] * (classes->shots[c] - 1);
+/* Projects the means, and writes the variances. */
+static fewcast_status project_classes(fewcast_joint_run *self, double *variances,
+                                      fewcast_error *err) {
+    size_t features = self->features;
+    size_t p = self->run.dimensions;
+    fewcast_share mine = fewcast_grid_share(self->grid, self->ways);
+    fewcast_dgemm(FEWCAST_A_BT, mine.count, p, features, self->means + mine.first * features,
+                  features, self->basis, features, self->projected + mine.first * p, p);
+    fewcast_grid_gather(self->grid, self->projected, self->ways, p);
+    if (p == features) {
+        for (size_t c = 0; c < self->ways; c++)
+            variances[c] = self->traces[c] * (self->shots[c] - 1) / (double)p;
     } else {
-        fewcast_status status = visit_residuals(grid, classes, sum_squares, variances, arena, err);
+        fewcast_status status = sum_residuals(self, variances, NULL, err);
         if (status != FEWCAST_OK) return status;
-        fewcast_grid_gather(grid, variances, classes->ways, 1);
+        fewcast_grid_gather(self->grid, variances, self->ways, 1);
     }
-    for (size_t c = 0; c < classes->ways; c++)
-        variances[c] /= (double)classes->dimensions;
-    classes->shared_variance = to_variances(classes, variances);
+    self->shared_variance = fewcast_pool_variances(self->run.task, 1, variances);
     return FEWCAST_OK;
 }
 
-static void add_scatter(const fewcast_classes *classes, fewcast_share run, const double *residuals,
-                        size_t rows, double *scatter) {
-    (void)run;
-    size_t p = classes->dimensions;
-    fewcast_dgemm_add(FEWCAST_AT_B, p, p, rows, residuals, p, residuals, p, scatter, p);
-}
-
-fewcast_status fewcast_classes_pooled(const fewcast_grid *grid, const fewcast_classes *classes,
-                                      double *out, fewcast_arena *arena, fewcast_error *err) {
-    size_t entries = classes->dimensions * classes->dimensions;
-    memset(out, 0, entries * sizeof *out);
-    fewcast_arena_mark mark = fewcast_arena_here(arena);
-    fewcast_status status = visit_residuals(grid, classes, add_scatter, out, arena, err);
-    fewcast_arena_rewind(arena, mark);
-    if (status != FEWCAST_OK) return status;
-    fewcast_grid_sum(grid, out, entries);
-    double freedom = degrees_of_freedom(classes);
-    for (size_t i = 0; i < entries; i++)
-        out[i] /= freedom;
-    return FEWCAST_OK;
-}
-
-static bool allocate(fewcast_classes *classes, fewcast_arena *arena) {
-    size_t ways = classes->ways;
-    size_t features = classes->features;
+fewcast_status fewcast_joint_project(fewcast_gaussian_run *run, fewcast_error *err) {
+    fewcast_joint_run *self = (fewcast_joint_run *)run;
+    const fewcast_task *task = run->task;
+    size_t ways = self->ways = task->set->ways;
+    size_t features = self->features = task->set->vectors.dimensions;
     size_t axes = fewcast_min(ways - 1, features);
-    classes->norms = fewcast_arena_take(arena, ways, sizeof(double));
-    classes->traces = fewcast_arena_take(arena, ways, sizeof(double));
-    classes->basis = fewcast_arena_take(arena, axes * features, sizeof(double));
-    classes->projected = fewcast_arena_take(arena, ways * axes, sizeof(double));
-    classes->variances = fewcast_arena_take(arena, ways, sizeof(double));
-    return classes->norms && classes->traces && classes->basis && classes->projected &&
-           classes->variances;
+    self->shots = fewcast_task_shots(task);
+    self->norms = fewcast_arena_take(run->arena, ways, sizeof(double));
+    self->traces = fewcast_arena_take(run->arena, ways, sizeof(double));
+    self->basis = fewcast_arena_take(run->arena, axes * features, sizeof(double));
+    self->projected = fewcast_arena_take(run->arena, ways * axes, sizeof(double));
+    double *variances = fewcast_arena_take(run->arena, ways, sizeof *variances);
+    fewcast_ncm ncm;
+    bool allocated = self->norms && self->traces && self->basis && self->projected && variances &&
+                     fewcast_ncm_fit(task->set, task->step, run->arena, &ncm, err) == FEWCAST_OK;
+    fewcast_status status = fewcast_grid_allocated(self->grid, allocated, err);
+    if (status != FEWCAST_OK) return status;
+    run->variances = variances;
+    run->shared_variance = &self->shared_variance;
+    self->origin = ncm.origin;
+    self->means = ncm.means;
+    for (size_t c = 0; c < ways; c++)
+        self->traces[c] = sum_deviations(self, c);
+    (void)fewcast_pool_variances(task, 1, self->traces);
+    double largest = 0;
+    for (size_t c = 0; c < ways; c++) {
+        self->norms[c] = fewcast_squared_length(self->means + c * features, features);
+        largest = fmax(largest, self->norms[c] + self->traces[c]);
+    }
+    /* Rank 0's, so that all ranks find the same number of axes. */
+    fewcast_grid_broadcast(self->grid, &largest, 1);
+    self->rounding = FEWCAST_DOUBLE_ROUNDING * largest;
+
+    fewcast_arena_mark mark = fewcast_arena_here(run->arena);
+    status = ways > features ? axes_from_scatter(self, err) : axes_from_products(self, err);
+    if (status == FEWCAST_OK && run->dimensions > 0) status = project_classes(self, variances, err);
+    fewcast_arena_rewind(run->arena, mark);
+    return status;
 }
 
-fewcast_status fewcast_classes_describe(const fewcast_grid *grid, const fewcast_task *task,
-                                        fewcast_arena *arena, fewcast_classes *out,
-                                        fewcast_error *err) {
-    *out = (fewcast_classes){.task = task,
-                             .ways = task->set->ways,
-                             .features = task->set->vectors.dimensions,
-                             .shots = fewcast_task_shots(task),
-                             .fewest_shots = UINT32_MAX};
-    fewcast_ncm ncm;
-    bool fitted = fewcast_ncm_fit(task->set, task->step, arena, &ncm, err) == FEWCAST_OK;
-    fewcast_status status = fewcast_grid_allocated(grid, fitted && allocate(out, arena), err);
+static fewcast_status factor_pooled(const fewcast_joint_run *self, fewcast_factor *out,
+                                    fewcast_error *err) {
+    size_t p = self->run.dimensions;
+    double *covariance = fewcast_arena_take_zeroed(self->run.arena, 2 * p * p, sizeof *covariance);
+    fewcast_status status = fewcast_grid_allocated(self->grid, covariance != NULL, err);
+    if (status == FEWCAST_OK) status = sum_residuals(self, NULL, covariance, err);
     if (status != FEWCAST_OK) return status;
-    out->origin = ncm.origin;
-    out->means = ncm.means;
-    for (size_t c = 0; c < out->ways; c++) {
-        out->traces[c] = sum_deviations(out, c);
-        out->fewest_shots = (uint32_t)fewcast_min(out->fewest_shots, out->shots[c]);
-        out->most_shots = (uint32_t)fewcast_max(out->most_shots, out->shots[c]);
-    }
-    (void)to_variances(out, out->traces);
-    fewcast_rows_norms(out->means, out->ways, out->features, out->norms);
-    out->rounding = find_rounding(grid, out);
+    fewcast_grid_sum(self->grid, covariance, p * p);
+    double freedom = 0;
+    for (size_t c = 0; c < self->ways; c++)
+        freedom += self->shots[c] - 1;
+    for (size_t i = 0; i < p * p; i++)
+        covariance[i] /= freedom;
+    *out = fewcast_factor_covariance(p, covariance, self->shared_variance, covariance + p * p);
+    return FEWCAST_OK;
+}
 
-    fewcast_arena_mark mark = fewcast_arena_here(arena);
-    status = out->ways > out->features ? axes_from_scatter(grid, out, arena, err)
-                                       : axes_from_products(grid, out, arena, err);
-    if (status == FEWCAST_OK && out->dimensions > 0) {
-        project_means(grid, out);
-        status = find_variances(grid, out, arena, err);
-    }
-    fewcast_arena_rewind(arena, mark);
-    return status;
+fewcast_status fewcast_joint_factor(fewcast_gaussian_run *run, size_t class_index,
+                                    fewcast_factor *out, fewcast_error *err) {
+    const fewcast_joint_run *self = (const fewcast_joint_run *)run;
+    size_t p = run->dimensions;
+    size_t shots = self->shots[class_index];
+    if (shots == 1) return factor_pooled(self, out, err);
+    double *residuals = project_residuals(self, (fewcast_share){class_index, 1}, shots);
+    if (!residuals) return fewcast_out_of_memory(err);
+    double scale = self->traces[class_index] > 0 ? 1 / sqrt((double)(shots - 1)) : 0;
+    for (size_t i = 0; i < shots * p; i++)
+        residuals[i] *= scale;
+    *out = (fewcast_factor){residuals, shots};
+    if (shots <= p) return FEWCAST_OK;
+
+    double *covariance = fewcast_arena_take(run->arena, p * p, sizeof *covariance);
+    if (!covariance) return fewcast_out_of_memory(err);
+    fewcast_dgemm(FEWCAST_AT_B, p, p, shots, residuals, p, residuals, p, covariance, p);
+    *out = fewcast_factor_covariance(p, covariance, run->variances[class_index], residuals);
+    return FEWCAST_OK;
 }

@@ -1,5 +1,6 @@
-/* A block Davidson iteration with thick restarts. Its work is matrix products, which split well
- * between ranks, where a tridiagonal reduction is bound by memory and talks at every column. */
+/* A block Davidson iteration (Davidson 1975) with thick restarts. Its work is matrix products,
+ * which split well between ranks, where a tridiagonal reduction is bound by memory and communicates
+ * at every column. */
 #include <math.h>
 #include <string.h>
 
@@ -9,7 +10,7 @@
 
 enum { MOST_ROUNDS = 60, GUARDS = 8 };
 /* Residuals against the mean positive eigenvalue, which bounds the error of a typical distance, and
- * against the median, so that one huge axis does not excuse the others. */
+ * against the median, so that one huge eigenvalue does not loosen the bound for the others. */
 static const double OF_MEAN = 1e-3;
 static const double OF_MEDIAN = 2e-2;
 /* What rounding leaves of a residual, against the matrix's norm. */
@@ -137,9 +138,9 @@ static void choose_directions(search *s, double norm) {
     for (size_t t = 0; t < s->wanted; t++) {
         double length = sqrt(s->lengths[t]);
         /* An eigenvalue lies within a residual's length of its Ritz value. */
-        bool settled = length <= enough || s->values[t] + length <= 0;
-        s->lengths[t] = settled ? 0 : 1 / length;
-        s->fresh += !settled;
+        bool converged = length <= enough || s->values[t] + length <= 0;
+        s->lengths[t] = converged ? 0 : 1 / length;
+        s->fresh += !converged;
     }
     for (size_t i = 0; i < s->share.count; i++) {
         double *fresh = s->basis + i * s->capacity + s->size;

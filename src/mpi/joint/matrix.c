@@ -6,7 +6,7 @@
 #include "kernels/linalg.h"
 #include "mpi/joint/scalapack.h"
 
-static fewcast_held deal(size_t order, int place, int places, fewcast_arena *arena) {
+static fewcast_held held_by(size_t order, int place, int places, fewcast_arena *arena) {
     fewcast_held held = {.indices = fewcast_arena_take(arena, order, sizeof *held.indices)};
     for (size_t i = 0; held.indices && i < order; i++)
         if (i / FEWCAST_MATRIX_BLOCK % (size_t)places == (size_t)place)
@@ -18,8 +18,8 @@ fewcast_status fewcast_distributed_create(const fewcast_grid *grid, size_t order
                                           fewcast_arena *arena, fewcast_distributed *out,
                                           fewcast_error *err) {
     *out = (fewcast_distributed){.grid = grid, .order = order};
-    out->rows = deal(order, grid->row, grid->rows, arena);
-    out->columns = deal(order, grid->column, grid->columns, arena);
+    out->rows = held_by(order, grid->row, grid->rows, arena);
+    out->columns = held_by(order, grid->column, grid->columns, arena);
     size_t stride = fewcast_max(out->rows.count, 1);
     out->values = fewcast_arena_take(arena, stride * (out->columns.count + 1), sizeof(double));
 
@@ -38,27 +38,10 @@ fewcast_status fewcast_distributed_create(const fewcast_grid *grid, size_t order
     return fewcast_grid_check(grid, status, err);
 }
 
-void fewcast_rows_norms(const double *tall, size_t rows, size_t width, double *norms) {
-    for (size_t i = 0; i < rows; i++) {
-        double sum = 0;
-#pragma omp simd reduction(+ : sum)
-        for (size_t at = i * width; at < (i + 1) * width; at++)
-            sum += tall[at] * tall[at];
-        norms[i] = sum;
-    }
-}
-
-void fewcast_rows_pick(const double *tall, size_t width, fewcast_held rows, double *out) {
+/* Copies the listed rows of `tall` next to each other. */
+static void pick_rows(const double *tall, size_t width, fewcast_held rows, double *out) {
     for (size_t i = 0; i < rows.count; i++)
         memcpy(out + i * width, tall + rows.indices[i] * width, width * sizeof *out);
-}
-
-void fewcast_rows_add(const double *picked, size_t width, fewcast_held rows, double *tall) {
-    for (size_t i = 0; i < rows.count; i++) {
-        double *row = tall + rows.indices[i] * width;
-        for (size_t t = 0; t < width; t++)
-            row[t] += picked[i * width + t];
-    }
 }
 
 fewcast_held fewcast_distributed_panel(const fewcast_distributed *matrix, size_t first) {
@@ -75,10 +58,10 @@ fewcast_status fewcast_distributed_set_products(fewcast_distributed *matrix, con
     double *across = fewcast_arena_take(arena, FEWCAST_PANEL * width, sizeof *across);
     fewcast_status status = fewcast_grid_allocated(matrix->grid, picked && across, err);
     if (status != FEWCAST_OK) goto done;
-    fewcast_rows_pick(tall, width, matrix->rows, picked);
+    pick_rows(tall, width, matrix->rows, picked);
     for (size_t first = 0; first < matrix->columns.count; first += FEWCAST_PANEL) {
         fewcast_held panel = fewcast_distributed_panel(matrix, first);
-        fewcast_rows_pick(tall, width, panel, across);
+        pick_rows(tall, width, panel, across);
         fewcast_dgemm(FEWCAST_A_BT, panel.count, rows, width, across, width, picked, width,
                       matrix->values + first * rows, rows);
     }
@@ -96,11 +79,12 @@ fewcast_status fewcast_distributed_multiply(const fewcast_distributed *matrix, c
     double *product = fewcast_arena_take(arena, matrix->columns.count * width, sizeof *product);
     fewcast_status status = fewcast_grid_allocated(matrix->grid, picked && product, err);
     if (status != FEWCAST_OK) goto done;
-    fewcast_rows_pick(tall, width, matrix->rows, picked);
+    pick_rows(tall, width, matrix->rows, picked);
     fewcast_dgemm(FEWCAST_A_B, matrix->columns.count, width, rows, matrix->values, rows, picked,
                   width, product, width);
     memset(out, 0, matrix->order * width * sizeof *out);
-    fewcast_rows_add(product, width, matrix->columns, out);
+    for (size_t j = 0; j < matrix->columns.count; j++)
+        memcpy(out + matrix->columns.indices[j] * width, product + j * width, width * sizeof *out);
     fewcast_grid_sum(matrix->grid, out, matrix->order * width);
 done:
     fewcast_arena_rewind(arena, mark);

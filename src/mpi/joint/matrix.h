@@ -26,13 +26,6 @@ fewcast_status fewcast_distributed_create(const fewcast_grid *grid, size_t order
                                           fewcast_arena *arena, fewcast_distributed *out,
                                           fewcast_error *err);
 
-/* Writes each row's squared length. */
-void fewcast_rows_norms(const double *tall, size_t rows, size_t width, double *norms);
-/* Copies the listed rows of `tall` next to each other. */
-void fewcast_rows_pick(const double *tall, size_t width, fewcast_held rows, double *out);
-/* Adds rows that lie next to each other to the listed rows of `tall`. */
-void fewcast_rows_add(const double *picked, size_t width, fewcast_held rows, double *tall);
-
 /* Collective. The matrix becomes tall x tall', with `tall` of order x width. */
 fewcast_status fewcast_distributed_set_products(fewcast_distributed *matrix, const double *tall,
                                                 size_t width, fewcast_arena *arena,

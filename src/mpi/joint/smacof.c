@@ -12,7 +12,7 @@
 #include "numerics/mds.h"
 
 enum { TILE_ROWS = 1024 };
-enum { STRIDE = 5, SETTLING_STEPS = 12, FEWEST_AXES_TO_STRIDE = 48 };
+enum { FEWEST_AXES_TO_STRIDE = 48 };
 /* A product resolves squared distances above this share of the two squared norms. */
 static const float RESOLUTION = 1e-4F;
 
@@ -26,14 +26,6 @@ typedef struct step {
     float *column_points, *column_pulls;       /* of a panel */
     float *tile;
 } step;
-
-static float norm_of(const float *point, size_t width) {
-    float sum = 0;
-#pragma omp simd reduction(+ : sum)
-    for (size_t t = 0; t < width; t++)
-        sum += point[t] * point[t];
-    return sum;
-}
 
 static void pull_close_pair(const step *s, size_t a, size_t b, double target) {
     size_t width = s->width;
@@ -65,7 +57,8 @@ typedef struct line {
 
 /* Turns the line's products into weights: target over distance. */
 static void weigh(const step *s, line pairs) {
-    float own = norm_of(s->points + pairs.point * s->width, s->width);
+    const float *point = s->points + pairs.point * s->width;
+    float own = fewcast_sdot(point, point, s->width);
     float coincident = (float)s->coincident;
     float closeness[TILE_ROWS];
     float total = 0;
@@ -131,39 +124,41 @@ static void visit_tile(const step *s, size_t first_column, size_t first_row) {
 }
 
 /* Gathers the listed points, and clears their pulls. */
-static void take_out(const step *s, fewcast_held listed, float *points, float *pulls) {
+static void gather_points(const step *s, fewcast_held listed, float *points, float *pulls) {
     for (size_t i = 0; i < listed.count; i++)
         memcpy(points + i * s->width, s->points + listed.indices[i] * s->width,
                s->width * sizeof *points);
     memset(pulls, 0, listed.count * s->width * sizeof *pulls);
 }
 
-static void put_back(const step *s, fewcast_held listed, const float *pulls) {
+static void add_pulls(const step *s, fewcast_held listed, const float *pulls) {
     const fewcast_kernels *kernels = fewcast_kernels_in_use();
     for (size_t i = 0; i < listed.count; i++)
         kernels->add_row(pulls + i * s->width, s->width, s->pulls + listed.indices[i] * s->width);
 }
 
 /* Sets the pulls and the totals, and returns the raw stress. */
-static double visit_pairs(const step *s) {
+static double visit_pairs(void *state) {
+    const step *s = state;
     const fewcast_distributed *targets = s->targets;
     size_t order = targets->order;
     memset(s->pulls, 0, order * s->width * sizeof *s->pulls);
     memset(s->totals, 0, (order + 1) * sizeof *s->totals);
-    take_out(s, targets->rows, s->row_points, s->row_pulls);
+    gather_points(s, targets->rows, s->row_points, s->row_pulls);
     for (size_t i = 0; i < targets->rows.count; i++)
-        s->row_norms[i] = norm_of(s->row_points + i * s->width, s->width);
+        s->row_norms[i] =
+            fewcast_sdot(s->row_points + i * s->width, s->row_points + i * s->width, s->width);
     size_t below = 0;
     for (size_t first = 0; first < targets->columns.count; first += FEWCAST_PANEL) {
         fewcast_held panel = fewcast_distributed_panel(targets, first);
-        take_out(s, panel, s->column_points, s->column_pulls);
+        gather_points(s, panel, s->column_points, s->column_pulls);
         while (below < targets->rows.count && targets->rows.indices[below] <= panel.indices[0])
             below++;
         for (size_t row = below; row < targets->rows.count; row += TILE_ROWS)
             visit_tile(s, first, row);
-        put_back(s, panel, s->column_pulls);
+        add_pulls(s, panel, s->column_pulls);
     }
-    put_back(s, targets->rows, s->row_pulls);
+    add_pulls(s, targets->rows, s->row_pulls);
     fewcast_grid_sum_floats(targets->grid, s->pulls, order * s->width);
     fewcast_grid_sum(targets->grid, s->totals, order + 1);
     /* MPI does not promise every rank the same rounding, and all must stop together. */
@@ -171,8 +166,8 @@ static double visit_pairs(const step *s) {
     return s->totals[order];
 }
 
-/* Goes `stride` times as far as the Guttman transform. */
-static void move(const step *s, size_t stride) {
+static fewcast_status move(void *state, size_t stride, fewcast_error *err) {
+    const step *s = state;
     float share = (float)stride / (float)s->targets->order;
     float kept = 1 - (float)stride;
     for (size_t i = 0; i < s->targets->order; i++) {
@@ -180,6 +175,7 @@ static void move(const step *s, size_t stride) {
         for (size_t at = i * s->width; at < (i + 1) * s->width; at++)
             s->points[at] = kept * s->points[at] + share * (total * s->points[at] - s->pulls[at]);
     }
+    return fewcast_grid_check(s->targets->grid, FEWCAST_OK, err);
 }
 
 static bool allocate(step *s, fewcast_arena *arena) {
@@ -198,32 +194,6 @@ static bool allocate(step *s, fewcast_arena *arena) {
            s->column_points && s->column_pulls && s->tile;
 }
 
-/* In many dimensions the points soon drift slowly and straight, for hundreds of steps. Every other
- * move then stands for STRIDE steps, which follows the same path in a third of the time. The plain
- * step between damps what a stride overshoots: |(1 - r)(1 - 5 r)| < 1 for any rate r up to 1. Only
- * plain steps are held to the stopping rule, and all steps are plain near the end. */
-static fewcast_status iterate(const step *s, fewcast_error *err) {
-    double enough = FEWCAST_SMACOF_TOLERANCE * fewcast_distributed_squares(s->targets) / 2;
-    double before = INFINITY;
-    bool drifts = s->width >= FEWEST_AXES_TO_STRIDE;
-    size_t stride = 1;
-    fewcast_status status = FEWCAST_OK;
-    for (size_t taken = 0; status == FEWCAST_OK && taken < FEWCAST_SMACOF_STEPS; taken += stride) {
-        double stress = visit_pairs(s);
-        double lowered = before - stress;
-        if (stride == 1 && lowered <= enough) break;
-        drifts = drifts && lowered > 0;
-        /* The decrease falls about as the inverse square of the steps taken. */
-        bool far_from_end = lowered > enough * (1 + 3.0 * STRIDE / (double)(taken + 1)) &&
-                            taken + STRIDE <= FEWCAST_SMACOF_STEPS;
-        stride = drifts && stride == 1 && taken >= SETTLING_STEPS && far_from_end ? STRIDE : 1;
-        before = stress;
-        move(s, stride);
-        status = fewcast_grid_check(s->targets->grid, FEWCAST_OK, err);
-    }
-    return status;
-}
-
 fewcast_status fewcast_joint_smacof(const fewcast_distributed *targets, double *points,
                                     size_t width, double coincident, fewcast_arena *arena,
                                     fewcast_error *err) {
@@ -234,7 +204,8 @@ fewcast_status fewcast_joint_smacof(const fewcast_distributed *targets, double *
     if (status == FEWCAST_OK) {
         for (size_t i = 0; i < count; i++)
             s.points[i] = (float)points[i];
-        status = iterate(&s, err);
+        status = fewcast_smacof(visit_pairs, move, &s, fewcast_distributed_squares(targets),
+                                width >= FEWEST_AXES_TO_STRIDE, err);
         for (size_t i = 0; i < count; i++)
             points[i] = s.points[i];
     }

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "mpi/joint/solve.h"
+#include "mpi/joint/backend.h"
 #include "mpi/session.h"
 
 typedef struct grid_team {
@@ -21,7 +21,17 @@ static void sum(void *grid, double *values, size_t count) {
 }
 
 static fewcast_status solve(void *grid, fewcast_task *task, fewcast_error *err) {
-    return fewcast_joint_solve(grid, task, err);
+    static const fewcast_gaussian_backend backend = {
+        fewcast_joint_project, fewcast_joint_place_at_means, fewcast_joint_place_by_mds,
+        fewcast_joint_rotate,  fewcast_joint_factor,         fewcast_joint_integrate};
+    /* Not the task's arena, which would keep the matrix's memory for the rest of the run. */
+    fewcast_arena arena = {0};
+    fewcast_joint_run self = {.run = {&backend, task, &arena, .steps = 1, .width = 1},
+                              .grid = grid};
+    fewcast_status status =
+        fewcast_gaussian_solve(&self.run, FEWCAST_DISTANCES, &task->gaussians, err);
+    fewcast_arena_free(&arena);
+    return status;
 }
 
 fewcast_status fewcast_team_create(MPI_Comm ranks, fewcast_team **out, fewcast_error *err) {

@@ -1,4 +1,4 @@
-#include "estimate/gaussian/batch/matrix.h"
+#include "numerics/lane_matrix.h"
 
 #include <math.h>
 
@@ -89,7 +89,7 @@ static void sum_squares(size_t n, const fewcast_matrices *a, fewcast_lanes *sum)
  * of a's squares. */
 static unsigned invert_transposed(size_t n, const fewcast_matrices *a, const fewcast_lanes *size,
                                   fewcast_matrices *out) {
-    /* Squaring costs digits, and this leaves seven. */
+    /* Forming a a' squares the condition number; this floor leaves seven digits. */
     const fewcast_lanes floor = 1e-9 * *size;
     fewcast_matrices first;
     fewcast_matrices second;
@@ -102,12 +102,12 @@ static unsigned invert_transposed(size_t n, const fewcast_matrices *a, const few
     return lanes;
 }
 
-/* Newton's iteration for the polar factor, with both terms scaled to one size. */
+/* Newton's iteration for the polar factor (Higham 1986), scaled by Frobenius norms. */
 unsigned fewcast_matrices_orthogonalise(size_t n, unsigned lanes, fewcast_matrices *a) {
     enum { MOST_STEPS = 12 };
     /* The two sizes multiply to n^2 (1 + 4 v), where v is the variance of the logarithms of the
      * singular values. A step leaves an error of about v. */
-    const fewcast_lanes settled = (fewcast_lanes){0} + (double)(n * n) * (1 + 1e-8);
+    const fewcast_lanes converged = (fewcast_lanes){0} + (double)(n * n) * (1 + 1e-8);
     unsigned moving = lanes;
     for (int step = 0; step < MOST_STEPS && moving; step++) {
         fewcast_matrices inverse;
@@ -117,7 +117,7 @@ unsigned fewcast_matrices_orthogonalise(size_t n, unsigned lanes, fewcast_matric
         lanes &= invert_transposed(n, a, &size, &inverse);
         sum_squares(n, &inverse, &inverse_size);
         fewcast_lanes product = size * inverse_size;
-        moving = lanes & fewcast_lanes_above(&product, &settled);
+        moving = lanes & fewcast_lanes_above(&product, &converged);
         fewcast_lanes scale = inverse_size / size;
         take_roots(&scale);
         take_roots(&scale);

@@ -1,11 +1,10 @@
-/* Small square matrices of one order, one in each lane of a vector. A set of lanes is a bit mask.
- */
-#ifndef FEWCAST_ESTIMATE_GAUSSIAN_BATCH_MATRIX_H
-#define FEWCAST_ESTIMATE_GAUSSIAN_BATCH_MATRIX_H
+/* Small square matrices of one order, one a lane of a vector. A set of lanes is a bit mask. */
+#ifndef FEWCAST_NUMERICS_LANE_MATRIX_H
+#define FEWCAST_NUMERICS_LANE_MATRIX_H
 
 #include "kernels/kernels.h"
 
-/* Passed by address, since its place in a call depends on the instruction set. */
+/* Passed by address, since how a vector is passed depends on the instruction set. */
 typedef double fewcast_lanes
     __attribute__((vector_size(FEWCAST_CELLS * sizeof(double)), may_alias));
 

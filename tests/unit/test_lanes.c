@@ -1,10 +1,10 @@
-/* Steps solved in the lanes of a batch against the same steps solved alone. */
+/* Steps solved in lanes against the same steps solved alone. */
 #include <math.h>
 #include <stdlib.h>
 
 #include "classify/table.h"
 #include "data/sampler.h"
-#include "estimate/gaussian/batch/batch.h"
+#include "estimate/gaussian/lanes.h"
 #include "helpers/check.h"
 #include "helpers/pools.h"
 #include "kernels/linalg.h"
@@ -24,14 +24,15 @@ typedef struct {
     double tasks, full_in_lanes, folds_in_lanes;
 } comparison;
 
-static void compare_step(comparison *c, fewcast_batch *batch, fewcast_task alone,
-                         fewcast_nested_support *of_batch) {
+static void compare_step(comparison *c, fewcast_lane_steps *lanes, fewcast_task alone,
+                         fewcast_nested_support *of_lanes) {
     fewcast_error err;
     fewcast_task served = alone;
-    served.nested = of_batch;
-    fewcast_batch_serve(batch, &c->estimators, STEPS, &served);
+    served.nested = of_lanes;
+    fewcast_lanes_serve(lanes, &c->estimators, STEPS, &served);
     c->tasks++;
-    c->full_in_lanes += served.gaussians.solved[FEWCAST_DISTANCE_PAPER][FEWCAST_COVARIANCE_FULL];
+    c->full_in_lanes += shots[alone.step] > 1 &&
+                        served.gaussians.solved[FEWCAST_DISTANCE_PAPER][FEWCAST_COVARIANCE_FULL];
     c->folds_in_lanes += served.held_out[FEWCAST_FOLDS_BALANCED] != NULL;
     fewcast_estimate expected[MODELS];
     fewcast_estimate found[MODELS];
@@ -57,7 +58,7 @@ static void compare_episode(comparison *c, const fewcast_pool *pool,
     for (size_t i = 0; i < 2; i++)
         assert_ok(fewcast_nested_support_init(&nested[i], &set, gram, &c->arena, &err), err);
     fewcast_integrator_begin(&c->integrator, &episode->stream, episode->ways, 10000);
-    fewcast_batch batch = {0};
+    fewcast_lane_steps lanes = {0};
     for (size_t step = 0; step < STEPS; step++) {
         fewcast_task task = {.set = &set,
                              .classifier = fewcast_default_classifier(),
@@ -65,7 +66,7 @@ static void compare_episode(comparison *c, const fewcast_pool *pool,
                              .nested = &nested[0],
                              .integrator = &c->integrator,
                              .arena = &c->arena};
-        compare_step(c, &batch, task, &nested[1]);
+        compare_step(c, &lanes, task, &nested[1]);
     }
 }
 

@@ -1,0 +1,23 @@
+/* The table of one instruction set, whose file defines the kernels, KERNELS and KERNELS_NAME. */
+#ifndef FEWCAST_KERNELS_TABLE_H
+#define FEWCAST_KERNELS_TABLE_H
+
+const fewcast_kernels KERNELS = {
+    .name = KERNELS_NAME,
+    .normals = make_normals,
+    .lattice = make_lattice,
+    .aim_lines = aim_lines,
+    .lattice_crossings = lattice_crossings,
+    .drawn_crossings = drawn_crossings,
+    .multiply = multiply,
+    .score = score,
+    .add_row = add_row,
+    .gather = gather,
+    .sum_shots = sum_shots,
+    .add_widened = add_widened,
+    .scaled_distance = scaled_distance,
+    .raise_best = raise_best,
+    .transpose = TRANSPOSE,
+};
+
+#endif

@@ -1,0 +1,147 @@
+#include "numerics/voronoi.h"
+
+#include <assert.h>
+#include <math.h>
+
+#include "kernels/linalg.h"
+#include "numerics/mds.h"
+
+enum { FEW = FEWCAST_FEW_BOUNDARIES, FEW_WAYS = FEWCAST_FEW_WAYS };
+
+fewcast_voronoi fewcast_voronoi_of(fewcast_integrator *integrator, size_t ways, size_t dimensions,
+                                   const double *points) {
+    double largest = 0;
+    for (size_t c = 0; c < ways; c++) {
+        double norm = fewcast_squared_length(points + c * dimensions, dimensions);
+        largest = norm > largest ? norm : largest;
+    }
+    /* No squared distance is more than four times the largest squared length. */
+    double coincident = 4 * FEWCAST_COINCIDENT * largest;
+    return (fewcast_voronoi){integrator, ways, dimensions, points, coincident, NULL};
+}
+
+fewcast_factor fewcast_factor_covariance(size_t dimensions, double *covariance, double variance,
+                                         double *rows) {
+    const size_t n = dimensions;
+    size_t rank = 0;
+    for (; rank < n; rank++) {
+        size_t pivot = 0;
+        for (size_t i = 1; i < n; i++)
+            pivot = covariance[i * n + i] > covariance[pivot * n + pivot] ? i : pivot;
+        if (!(covariance[pivot * n + pivot] > 1e-12 * variance)) break;
+        double inverse = 1 / sqrt(covariance[pivot * n + pivot]);
+        double *row = rows + rank * n;
+        for (size_t i = 0; i < n; i++)
+            row[i] = covariance[pivot * n + i] * inverse;
+        for (size_t i = 0; i < n; i++)
+            for (size_t j = 0; j < n; j++)
+                covariance[i * n + j] -= row[i] * row[j];
+    }
+    return (fewcast_factor){rows, rank};
+}
+
+/* A cell is divided between its point and the others that give it no boundary. */
+static void add_divided(const fewcast_voronoi *cells, size_t boundaries, const double *shares,
+                        size_t spread_count, double *sums) {
+    assert(boundaries < cells->ways);
+    for (size_t s = 0; s < spread_count; s++)
+        sums[s] += shares[s] / (double)(cells->ways - boundaries);
+}
+
+fewcast_status fewcast_voronoi_add_shares(const fewcast_voronoi *cells, size_t point,
+                                          fewcast_factor factor, const double *spreads,
+                                          size_t spread_count, double *sums, fewcast_arena *arena,
+                                          fewcast_error *err) {
+    size_t ways = cells->ways;
+    size_t dimensions = cells->dimensions;
+    fewcast_arena_mark mark = fewcast_arena_here(arena);
+    double *gaps = fewcast_arena_take(arena, ways * (1 + dimensions + factor.rank), sizeof *gaps);
+    if (!gaps) return fewcast_out_of_memory(err);
+    double *normals = gaps + ways;
+    const double *own = cells->points + point * dimensions;
+    size_t count = 0;
+    for (size_t rival = 0; rival < ways; rival++) {
+        if (rival == point) continue;
+        const double *other = cells->points + rival * dimensions;
+        double *normal = normals + count * dimensions;
+        double squared = 0;
+#pragma omp simd reduction(+ : squared)
+        for (size_t t = 0; t < dimensions; t++) {
+            normal[t] = other[t] - own[t];
+            squared += normal[t] * normal[t];
+        }
+        gaps[count] = squared / 2;
+        count += squared > cells->coincident;
+    }
+    fewcast_boundaries boundaries = {count, dimensions, normals, gaps};
+    if (factor.rows) {
+        double *shaped = normals + ways * dimensions;
+        fewcast_dgemm(FEWCAST_A_BT, count, factor.rank, dimensions, normals, dimensions,
+                      factor.rows, dimensions, shaped, factor.rank);
+        boundaries = (fewcast_boundaries){count, factor.rank, shaped, gaps};
+    }
+    double shares[FEWCAST_MAX_SPREADS];
+    fewcast_status status =
+        fewcast_orthant(cells->integrator, cells->classes ? cells->classes[point] : point,
+                        &boundaries, spreads, spread_count, shares, arena, err);
+    if (status == FEWCAST_OK) add_divided(cells, count, shares, spread_count, sums);
+    fewcast_arena_rewind(arena, mark);
+    return status;
+}
+
+/* out = left right', which is symmetric. Both are padded with zeros. */
+static void multiply_few(double (*left)[FEW], double (*right)[FEW], double (*out)[FEW_WAYS]) {
+    for (size_t a = 0; a < FEW_WAYS; a++)
+        for (size_t b = 0; b <= a; b++) {
+            double sum = 0;
+            for (size_t t = 0; t < FEW; t++)
+                sum += left[a][t] * right[b][t];
+            out[a][b] = out[b][a] = sum;
+        }
+}
+
+/* out = points covariance points'. */
+static void multiply_through(double (*points)[FEW], size_t dimensions, const double *covariance,
+                             double (*out)[FEW_WAYS]) {
+    double images[FEW_WAYS][FEW] = {{0}};
+    for (size_t s = 0; s < dimensions; s++)
+        for (size_t t = 0; t < dimensions; t++)
+            for (size_t a = 0; a < FEW_WAYS; a++)
+                images[a][t] += points[a][s] * covariance[s * dimensions + t];
+    multiply_few(points, images, out);
+}
+
+void fewcast_voronoi_add_few(const fewcast_voronoi *cells, const fewcast_few_gaussians *gaussians,
+                             bool full, size_t spread_count, double *sums) {
+    assert(cells->ways <= FEW_WAYS && cells->dimensions <= FEW && !cells->classes);
+    double points[FEW_WAYS][FEW] = {{0}};
+    double plain[FEW_WAYS][FEW_WAYS];
+    double shaped[FEW_WAYS][FEW_WAYS];
+    double(*products)[FEW_WAYS] = full ? shaped : plain;
+    for (size_t c = 0; c < cells->ways; c++)
+        for (size_t t = 0; t < cells->dimensions; t++)
+            points[c][t] = cells->points[c * cells->dimensions + t];
+    multiply_few(points, points, plain);
+    fewcast_small_cell small[FEW_WAYS];
+    for (size_t c = 0; c < cells->ways; c++) {
+        if (full) multiply_through(points, cells->dimensions, gaussians->covariances[c], shaped);
+        size_t rivals[FEW];
+        size_t count = 0;
+        for (size_t rival = 0; rival < cells->ways; rival++) {
+            double squared = plain[c][c] + plain[rival][rival] - 2 * plain[c][rival];
+            if (rival == c || squared <= cells->coincident) continue;
+            rivals[count] = rival;
+            small[c].gaps[count++] = squared / 2;
+        }
+        small[c].count = count;
+        small[c].spreads = gaussians->spreads[c];
+        for (size_t i = 0; i < count; i++)
+            for (size_t j = 0; j < count; j++)
+                small[c].covariance[i][j] =
+                    (products[rivals[i]][rivals[j]] - products[rivals[i]][c]) -
+                    (products[c][rivals[j]] - products[c][c]);
+    }
+    fewcast_orthant_of_small_cells(cells->integrator, 0, small, cells->ways, spread_count);
+    for (size_t c = 0; c < cells->ways; c++)
+        add_divided(cells, small[c].count, small[c].probabilities, spread_count, sums);
+}
