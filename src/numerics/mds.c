@@ -163,10 +163,12 @@ static double dense_stress(void *context) {
 static fewcast_status dense_move(void *context, size_t stride, fewcast_error *err) {
     assert(stride == 1);
     (void)stride, (void)err;
-    const dense_mds *state = context;
+    dense_mds *state = context;
+    double *before = state->points;
     fewcast_dgemm(FEWCAST_A_B, state->ways, state->width, state->ways, state->pulls, state->ways,
                   state->points, state->width, state->moved, state->width);
-    memcpy(state->points, state->moved, state->ways * state->width * sizeof(double));
+    state->points = state->moved;
+    state->moved = before;
     return FEWCAST_OK;
 }
 
@@ -184,7 +186,10 @@ static fewcast_status dense_smacof(void *context, size_t width, double coinciden
         state->lengths[i] = sqrt(state->targets[i]);
         total += state->targets[i];
     }
-    return fewcast_smacof(dense_stress, dense_move, state, total, false, err);
+    double *out = state->points;
+    fewcast_status status = fewcast_smacof(dense_stress, dense_move, state, total, false, err);
+    memmove(out, state->points, ways * width * sizeof *out);
+    return status;
 }
 
 fewcast_status fewcast_mds_place(fewcast_mds method, size_t ways, size_t dimensions,

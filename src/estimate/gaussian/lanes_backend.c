@@ -115,9 +115,11 @@ static fewcast_status place_by_mds(fewcast_gaussian_run *run, fewcast_distance d
         self->targets[a][a] = ZERO;
         for (size_t b = 0; b < a; b++) {
             fewcast_lanes noise = self->noises[a] + self->noises[b];
+            const double *squared = (const double *)&self->distances[a][b];
+            double *target = (double *)&self->targets[a][b];
+#pragma omp simd
             for (size_t l = 0; l < FEWCAST_CELLS; l++)
-                self->targets[a][b][l] =
-                    fewcast_corrected_distance(distance, self->distances[a][b][l], noise[l]);
+                target[l] = fewcast_corrected_distance(distance, squared[l], ((double *)&noise)[l]);
             self->targets[b][a] = self->targets[a][b];
             floor += 1e-8 * self->targets[a][b];
         }
@@ -207,7 +209,7 @@ static fewcast_status integrate(fewcast_gaussian_run *run, fewcast_gaussian_pass
             request.boundaries[l] = order;
         }
         double spreads[FEWCAST_MAX_SPREADS * FEWCAST_CELLS];
-        fewcast_class_spreads(run, pass, c, spreads);
+        fewcast_class_spreads(run, pass, c, FEWCAST_CELLS, spreads);
         for (size_t s = 0; s < pass->count; s++) {
             double shares[FEWCAST_CELLS] = {0};
             memcpy(request.spreads, spreads + s * FEWCAST_CELLS, sizeof request.spreads);

@@ -99,7 +99,7 @@ static fewcast_status integrate(fewcast_gaussian_run *run, fewcast_gaussian_pass
     }
     fewcast_few_gaussians few;
     for (size_t c = 0; c < cells.ways; c++) {
-        fewcast_class_spreads(run, pass, c, few.spreads[c]);
+        fewcast_class_spreads(run, pass, c, 1, few.spreads[c]);
         if (pass->full)
             fewcast_subspace_covariance(task->subspace, task->support, c, few.covariances[c]);
     }

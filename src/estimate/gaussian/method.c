@@ -1,16 +1,6 @@
 #include "estimate/gaussian/method.h"
 
 #include <assert.h>
-#include <math.h>
-
-fewcast_covariance fewcast_choose_covariance(fewcast_covariance asked, const fewcast_task *task) {
-    if (asked != FEWCAST_COVARIANCE_BY_RULE) return asked;
-    size_t ways = task->set->ways;
-    for (size_t c = 0; c < ways; c++)
-        if (fewcast_task_shots(task)[c] <= (ways - 1) * (ways - 1))
-            return FEWCAST_COVARIANCE_SHARED;
-    return FEWCAST_COVARIANCE_FULL;
-}
 
 size_t fewcast_count_axes(const double *values, size_t most, double rounding) {
     size_t count = 0;
@@ -33,26 +23,12 @@ double fewcast_pool_variances(const fewcast_task *task, size_t dimensions, doubl
     return pooled;
 }
 
-void fewcast_class_spreads(const fewcast_gaussian_run *run, const fewcast_gaussian_pass *pass,
-                           size_t class_index, double *restrict spreads) {
-    for (size_t s = 0; s < pass->count; s++, spreads += run->width) {
-        const double *variances = NULL;
-        if (pass->kinds[s] == FEWCAST_COVARIANCE_SHARED) variances = run->shared_variance;
-        if (pass->kinds[s] == FEWCAST_COVARIANCE_ISOTROPIC)
-            variances = run->variances + class_index * run->width;
-        /* The identity is in the user's units; a full covariance has its size in its factor. */
-        double fixed = pass->full ? 1 : run->task->set->vectors.scale;
-        for (size_t l = 0; l < run->width; l++)
-            spreads[l] = variances ? sqrt(variances[l]) : fixed;
-    }
-}
-
 fewcast_status fewcast_integrate_class(fewcast_gaussian_run *run, fewcast_gaussian_pass *pass,
                                        const fewcast_voronoi *cells, size_t class_index,
                                        fewcast_error *err) {
     assert(run->width == 1);
     double spreads[FEWCAST_MAX_SPREADS];
-    fewcast_class_spreads(run, pass, class_index, spreads);
+    fewcast_class_spreads(run, pass, class_index, 1, spreads);
     fewcast_arena_mark mark = fewcast_arena_here(run->arena);
     fewcast_factor factor = pass->pooled;
     fewcast_status status = FEWCAST_OK;

@@ -5,6 +5,8 @@
 #ifndef FEWCAST_ESTIMATE_GAUSSIAN_METHOD_H
 #define FEWCAST_ESTIMATE_GAUSSIAN_METHOD_H
 
+#include <math.h>
+
 #include "estimate/task.h"
 #include "numerics/voronoi.h"
 
@@ -60,7 +62,15 @@ fewcast_status fewcast_gaussian_solve(fewcast_gaussian_run *run, fewcast_distanc
                                       fewcast_gaussians *out, fewcast_error *err);
 
 /* Replaces FEWCAST_COVARIANCE_BY_RULE by the paper's choice for the task. */
-fewcast_covariance fewcast_choose_covariance(fewcast_covariance asked, const fewcast_task *task);
+static inline fewcast_covariance fewcast_choose_covariance(fewcast_covariance asked,
+                                                           const fewcast_task *task) {
+    if (asked != FEWCAST_COVARIANCE_BY_RULE) return asked;
+    size_t ways = task->set->ways;
+    for (size_t c = 0; c < ways; c++)
+        if (fewcast_task_shots(task)[c] <= (ways - 1) * (ways - 1))
+            return FEWCAST_COVARIANCE_SHARED;
+    return FEWCAST_COVARIANCE_FULL;
+}
 
 /* The rest is for back ends. */
 
@@ -80,9 +90,24 @@ static inline double fewcast_corrected_distance(fewcast_distance kind, double sq
     return kind == FEWCAST_DISTANCE_PAPER ? unbiased : unbiased * unbiased / squared;
 }
 
-/* Writes pass->count x lanes standard deviations, which scale the class's draws. */
-void fewcast_class_spreads(const fewcast_gaussian_run *run, const fewcast_gaussian_pass *pass,
-                           size_t class_index, double *spreads);
+/* Writes pass->count x width standard deviations, which scale the class's draws. The run's `width`
+ * is passed as a constant, so that the loops are unrolled. */
+static inline void fewcast_class_spreads(const fewcast_gaussian_run *run,
+                                         const fewcast_gaussian_pass *pass, size_t class_index,
+                                         size_t width, double *restrict spreads) {
+    for (size_t s = 0; s < pass->count; s++, spreads += width) {
+        const double *variances = NULL;
+        if (pass->kinds[s] == FEWCAST_COVARIANCE_SHARED) variances = run->shared_variance;
+        if (pass->kinds[s] == FEWCAST_COVARIANCE_ISOTROPIC)
+            variances = run->variances + class_index * width;
+        /* The identity is in the user's units; a full covariance has its size in its factor. */
+        double fixed = pass->full ? 1 : run->task->set->vectors.scale;
+        for (size_t l = 0; !variances && l < width; l++)
+            spreads[l] = fixed;
+        for (size_t l = 0; variances && l < width; l++)
+            spreads[l] = sqrt(variances[l]);
+    }
+}
 
 /* Adds one class's shares to the pass, for a back end of one lane. */
 fewcast_status fewcast_integrate_class(fewcast_gaussian_run *run, fewcast_gaussian_pass *pass,

@@ -20,7 +20,7 @@ static fewcast_status add_classes(fewcast_gaussian_run *run, fewcast_gaussian_pa
     fewcast_status status = FEWCAST_OK;
     for (size_t i = 0; status == FEWCAST_OK && i < count; i++) {
         double spreads[FEWCAST_MAX_SPREADS];
-        fewcast_class_spreads(run, pass, first + i, spreads);
+        fewcast_class_spreads(run, pass, first + i, 1, spreads);
         status = pass->full
                      ? fewcast_integrate_class(run, pass, cells, first + i, err)
                      : fewcast_wide_voronoi_add_shares(wide, first + i, products + i * cells->ways,
