@@ -80,6 +80,9 @@ if(NOT python)
   return()
 endif()
 
+add_test(NAME layers COMMAND ${python} ${CMAKE_CURRENT_SOURCE_DIR}/layers.py
+                             ${PROJECT_SOURCE_DIR}/src)
+
 set(environment FEWCAST=$<TARGET_FILE:fewcast> FEWCAST_MPIRUN=${MPIEXEC_EXECUTABLE}
                 PYTHONDONTWRITEBYTECODE=1 OPENBLAS_NUM_THREADS=1)
 if(CMAKE_SYSTEM_NAME STREQUAL Linux)
