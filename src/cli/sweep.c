@@ -8,7 +8,7 @@
 #include "cli/console.h"
 #include "cli/progress.h"
 #include "cli/signals.h"
-#include "estimate/calibrated.h"
+#include "estimate/bias.h"
 #include "io/netcdf_file.h"
 #include "job/amounts.h"
 #include "mpi/ranks.h"

@@ -37,14 +37,6 @@ size_t fewcast_estimator_count(void) {
     return count;
 }
 
-const fewcast_estimator *fewcast_estimator_table(size_t *count) {
-    static fewcast_estimator rows[64];
-    *count = fewcast_estimator_count();
-    for (size_t i = 0; i < *count; i++)
-        rows[i] = *fewcast_estimator_at(i);
-    return rows;
-}
-
 static const fewcast_estimator *find_row(const char *name, size_t length) {
     const fewcast_estimator *row = NULL;
     for (size_t i = 0; (row = fewcast_estimator_at(i)); i++)

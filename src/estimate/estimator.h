@@ -7,8 +7,6 @@
 /* The rows of the table, in the order to show them; NULL past the last. */
 const fewcast_estimator *fewcast_estimator_at(size_t index);
 size_t fewcast_estimator_count(void);
-/* To be removed: use the two above. */
-const fewcast_estimator *fewcast_estimator_table(size_t *count);
 /* Fails, with the choices, unless `name` is a row's, or a row's followed by "+cal". */
 fewcast_status fewcast_estimator_named(const char *name, fewcast_estimator *out,
                                        fewcast_error *err);

@@ -1,11 +1,9 @@
 /* Rank 0 predicts. When it comes to Gaussian models that outgrow it, all ranks solve them. */
 #include "fewcast/fewcast_mpi.h"
 
-#include <stdlib.h>
 #include <time.h>
 
 #include "api/handles.h"
-#include "base/memory.h"
 #include "mpi/joint/team.h"
 #include "mpi/session.h"
 
@@ -24,12 +22,6 @@ typedef struct {
     const fewcast_config *config;
 } leader;
 
-static void broadcast(MPI_Comm ranks, void *data, size_t bytes) {
-    enum { PIECE = 1 << 30 };
-    for (size_t done = 0; done < bytes; done += PIECE)
-        MPI_Bcast((char *)data + done, (int)fewcast_min(PIECE, bytes - done), MPI_BYTE, 0, ranks);
-}
-
 /* The others wait asleep, where MPI would spin on cores that rank 0 may need. */
 static void pass_request(MPI_Comm ranks, request *call) {
     MPI_Request pending;
@@ -46,10 +38,11 @@ static fewcast_status share_and_solve(MPI_Comm ranks, const request *call, fewca
     fewcast_status status =
         fewcast_mpi_agree_among(ranks, allocated ? FEWCAST_OK : fewcast_out_of_memory(err), err);
     if (status != FEWCAST_OK) return status;
-    broadcast(ranks, (void *)set->shots, call->ways * sizeof *set->shots);
-    broadcast(ranks, (void *)set->start, (call->ways + 1) * sizeof *set->start);
-    broadcast(ranks, (void *)set->rows, call->rows * sizeof *set->rows);
-    broadcast(ranks, (void *)set->vectors.values, call->rows * call->dimensions * sizeof(float));
+    fewcast_broadcast(ranks, (void *)set->shots, call->ways * sizeof *set->shots);
+    fewcast_broadcast(ranks, (void *)set->start, (call->ways + 1) * sizeof *set->start);
+    fewcast_broadcast(ranks, (void *)set->rows, call->rows * sizeof *set->rows);
+    fewcast_broadcast(ranks, (void *)set->vectors.values,
+                      call->rows * call->dimensions * sizeof(float));
     fewcast_team *team = NULL;
     status = fewcast_team_create(ranks, &team, err);
     if (status == FEWCAST_OK) status = team->solve(team->context, task, err);

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "estimate/calibrated.h"
+#include "estimate/bias.h"
 #include "result/reader.h"
 
 enum { EPISODES_A_READ = 4096 };

@@ -6,8 +6,8 @@
 #include "base/memory.h"
 #include "classify/evaluate.h"
 #include "classify/table.h"
-#include "estimate/gaussian/batch/batch.h"
 #include "estimate/gaussian/gaussian.h"
+#include "estimate/gaussian/lanes.h"
 #include "sweep/record.h"
 
 typedef struct {
@@ -39,7 +39,7 @@ typedef struct {
     uint32_t *query_counts;
     float *support_gram; /* NULL unless the supports are nested */
     fewcast_nested_support nested;
-    fewcast_batch batch;
+    fewcast_lane_steps lanes;
     fewcast_study_episode whole;
     fewcast_support_set query_set;
     fewcast_task of_queries; /* for the estimators that need them */
@@ -227,7 +227,7 @@ static fewcast_status run_task(episode_run *run, size_t step, fewcast_error *err
     };
     fewcast_arena_mark mark = fewcast_arena_here(&worker->arena);
     fewcast_status status = FEWCAST_OK;
-    fewcast_batch_serve(&run->batch, &worker->plan->job->estimators,
+    fewcast_lanes_serve(&run->lanes, &worker->plan->job->estimators,
                         run->block->first_step + run->block->steps, &task);
     if (run->team) {
         fewcast_gaussians_want(&worker->plan->job->estimators, &task);

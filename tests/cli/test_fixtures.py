@@ -80,7 +80,11 @@ def test_the_journal_is_resumed_whole(tmp_path):
 
 def assert_same_result(found, expected):
     """Equal but for rounding, since the fixtures may come from another processor."""
-    for name, variable in expected.variables.items():
+    # A variable that 1.0.0 did not record is rightly missing in the episodes that it saved.
+    released = set(xarray.load_dataset(RESULT).variables)
+    released |= set(xarray.load_dataset(FOLDER / "whole.nc").variables)
+    later = set(expected.variables) - released
+    for name, variable in expected.drop_vars(later).variables.items():
         assert (found[name].dims, found[name].dtype) == (variable.dims, variable.dtype), name
         if variable.dtype.kind != "f" or name == "true_accuracy":
             np.testing.assert_array_equal(found[name], variable, err_msg=name)
