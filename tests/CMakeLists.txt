@@ -16,6 +16,16 @@ foreach(source ${unit_tests})
   set_tests_properties(${test} PROPERTIES ENVIRONMENT OPENBLAS_NUM_THREADS=1 TIMEOUT 600)
 endforeach()
 
+# A program of release 1.0.0 against today's shared library, and then beside today's headers too.
+foreach(kind binary source)
+  add_executable(test_release_${kind} release/test_program.c)
+  target_link_libraries(test_release_${kind} PRIVATE fewcast_shared fewcast_options fewcast_cmocka m)
+  target_compile_definitions(test_release_${kind} PRIVATE
+                             FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures/")
+  add_test(NAME release.${kind} COMMAND test_release_${kind})
+endforeach()
+target_compile_definitions(test_release_source PRIVATE WITH_TODAYS_HEADERS)
+
 if(NOT FEWCAST_MPI)
   return()
 endif()
@@ -33,6 +43,12 @@ foreach(ranks 1 2 4 6)
   set_tests_properties(mpi.joint_eigen.${ranks} PROPERTIES ENVIRONMENT "${mpi_environment}"
                        TIMEOUT 600)
 endforeach()
+
+add_executable(test_sweep_mpi mpi/test_sweep_mpi.c)
+target_link_libraries(test_sweep_mpi PRIVATE test_helpers fewcast_mpi)
+add_test(NAME mpi.sweep COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3
+                                $<TARGET_FILE:test_sweep_mpi>)
+set_tests_properties(mpi.sweep PROPERTIES ENVIRONMENT "${mpi_environment}" TIMEOUT 600)
 
 function(fewcast_has_test_modules result python)
   execute_process(COMMAND ${python} -c "import netCDF4, numpy, pytest, xarray"
@@ -63,6 +79,9 @@ if(NOT python)
                       "and python3-xarray, or -DFEWCAST_TEST_PYTHON=PATH to a Python with them")
   return()
 endif()
+
+add_test(NAME layers COMMAND ${python} ${CMAKE_CURRENT_SOURCE_DIR}/layers.py
+                             ${PROJECT_SOURCE_DIR}/src)
 
 set(environment FEWCAST=$<TARGET_FILE:fewcast> FEWCAST_MPIRUN=${MPIEXEC_EXECUTABLE}
                 PYTHONDONTWRITEBYTECODE=1 OPENBLAS_NUM_THREADS=1)

@@ -1,7 +1,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "api/guard.h"
 #include "api/handles.h"
 #include "base/memory.h"
 #include "io/read.h"
@@ -16,10 +15,8 @@ void fewcast_features_free(fewcast_features *features) {
 
 static fewcast_status hand_over(fewcast_features *features, fewcast_status status,
                                 fewcast_features **out) {
-    if (status == FEWCAST_OK)
-        *out = features;
-    else
-        fewcast_features_free(features);
+    if (status != FEWCAST_OK) fewcast_features_free(features);
+    *out = status == FEWCAST_OK ? features : NULL;
     return status;
 }
 
@@ -47,7 +44,7 @@ static fewcast_status from_arrays(const fewcast_arrays *arrays, const fewcast_co
     fewcast_bank_spec spec = fewcast_config_view(config).bank;
     if (!(arrays->floats || arrays->doubles) || !arrays->string_labels)
         return fewcast_fail(err, FEWCAST_BAD_INPUT, "the values or the labels are NULL");
-    if (spec.labels || spec.join_count > 0)
+    if (spec.labels || spec.join.count > 0)
         return fewcast_fail(err, FEWCAST_BAD_INPUT,
                             "the options labels and join are for files, not for arrays");
     for (size_t row = 0; row < arrays->rows; row++)

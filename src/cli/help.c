@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "job/option_table.h"
-
 enum { HELP_COLUMN = 26, LINE_WIDTH = 80 };
 
 /* Prints `text` from `column`, where the cursor is, breaking lines between words. */
@@ -18,6 +16,12 @@ static void print_wrapped(const char *text, int column) {
     puts(text);
 }
 
+const char *fewcast_option_help(const fewcast_option *option, char text[FEWCAST_LONGEST_HELP]) {
+    if (!option->preset) return option->help;
+    (void)snprintf(text, FEWCAST_LONGEST_HELP, "%s (default %s)", option->help, option->preset);
+    return text;
+}
+
 static void print_option(const fewcast_option *option) {
     int used = printf("  --%s %s", option->name, option->value ? option->value : "");
     if (used + 2 > HELP_COLUMN) {
@@ -25,28 +29,26 @@ static void print_option(const fewcast_option *option) {
         used = 0;
     }
     printf("%*s", HELP_COLUMN - used, "");
-    print_wrapped(option->help, HELP_COLUMN);
+    print_wrapped(fewcast_option_help(option, (char[FEWCAST_LONGEST_HELP]){0}), HELP_COLUMN);
 }
 
 static void print_group(const fewcast_command *command, fewcast_option_group group) {
-    size_t count = 0;
-    const fewcast_option *options = fewcast_option_table(&count);
+    static const char *const titles[FEWCAST_GROUPS] = {"Features", "Episodes", "Estimates",
+                                                       "The bank", "Output",   "Running"};
     bool titled = false;
-    for (size_t i = 0; i < count; i++) {
-        if (options[i].group != group || !(options[i].commands & command->bit)) continue;
-        if (!titled) printf("\n%s:\n", fewcast_option_group_title(group));
+    for (const fewcast_option *row = fewcast_options; row->name; row++) {
+        if (row->group != group || !(row->commands & command->bit)) continue;
+        if (!titled) printf("\n%s:\n", titles[group]);
         titled = true;
-        print_option(&options[i]);
+        print_option(row);
     }
 }
 
 static void print_estimators(const fewcast_command *command) {
-    size_t count = 0;
-    const fewcast_estimator *table = fewcast_estimator_table(&count);
     fewcast_text names = {0};
-    for (size_t i = 0; i < count; i++)
-        if (!table[i].needs_queries || command->bit != FEWCAST_FOR_PREDICT)
-            fewcast_text_printf(&names, "%s, ", table[i].name);
+    for (size_t i = 0; fewcast_estimator_at(i); i++)
+        if (!fewcast_estimator_at(i)->needs_queries || command->bit != FEWCAST_FOR_PREDICT)
+            fewcast_text_printf(&names, "%s, ", fewcast_estimator_at(i)->name);
     fewcast_text_printf(&names, "and NAME+cal with a calibration");
     if (!names.failed) {
         printf("\nEstimators:\n  ");
@@ -88,10 +90,8 @@ void fewcast_print_overview(FILE *stream) {
                 "Predicts a few-shot classifier's accuracy from its few labelled examples.\n\n"
                 "Commands:\n",
                 stream);
-    size_t count = 0;
-    const fewcast_command *commands = fewcast_command_table(&count);
-    for (size_t i = 0; i < count; i++)
-        (void)fprintf(stream, "  %-10s %s\n", commands[i].name, commands[i].summary);
+    for (const fewcast_command *row = fewcast_commands; row->name; row++)
+        (void)fprintf(stream, "  %-10s %s\n", row->name, row->summary);
     (void)fputs("\n'fewcast COMMAND --help' lists a command's options. --version, --man-page and\n"
                 "--bash-completion print what they name.\n",
                 stream);

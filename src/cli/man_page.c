@@ -1,5 +1,4 @@
 #include "cli/help.h"
-#include "job/option_table.h"
 
 /* No line that we write starts with a dot or a quote, so only dashes and backslashes matter. */
 static void print_roff(const char *text) {
@@ -15,7 +14,7 @@ static void print_option(const fewcast_option *option) {
     printf("\\fR \\fI");
     print_roff(option->value ? option->value : "");
     printf("\\fR\n");
-    print_roff(option->help);
+    print_roff(fewcast_option_help(option, (char[FEWCAST_LONGEST_HELP]){0}));
     putchar('\n');
 }
 
@@ -33,10 +32,8 @@ static void print_command(const fewcast_command *command) {
     printf(".PP\n.EX\n");
     print_roff(command->example);
     printf("\n.EE\n");
-    size_t count = 0;
-    const fewcast_option *options = fewcast_option_table(&count);
-    for (size_t i = 0; i < count; i++)
-        if (options[i].commands & command->bit) print_option(&options[i]);
+    for (const fewcast_option *row = fewcast_options; row->name; row++)
+        if (row->commands & command->bit) print_option(row);
 }
 
 void fewcast_print_man_page(void) {
@@ -55,10 +52,8 @@ void fewcast_print_man_page(void) {
         ".BR mpirun (1).\n"
         "Results go to standard output; progress, warnings and errors to standard error.\n"
         ".SH COMMANDS\n");
-    size_t count = 0;
-    const fewcast_command *commands = fewcast_command_table(&count);
-    for (size_t i = 0; i < count; i++)
-        print_command(&commands[i]);
+    for (const fewcast_command *row = fewcast_commands; row->name; row++)
+        print_command(row);
     printf(".SH EXIT STATUS\n"
            ".TP\n0\nDone.\n"
            ".TP\n2\nBad usage or input.\n"

@@ -1,34 +1,14 @@
-#include "cli/sizing.h"
-
+/* What a dry run prints. */
 #include <math.h>
 #include <stdio.h>
-#include <sys/statvfs.h>
 
-#include "cli/amounts.h"
-#include "result/result_writer.h"
+#include "cli/progress.h"
+#include "job/amounts.h"
 #include "sweep/blocks.h"
+#include "sweep/output.h"
 
 /* The program, its libraries and their buffers, before any work. */
 static const double PROCESS_BYTES = 50e6;
-
-static double pool_bytes(const fewcast_plan *plan) {
-    const fewcast_catalogue *catalogue = plan->banks[0].sampler.sampling.catalogue;
-    double bytes = 0;
-    if (catalogue)
-        bytes = 8 * (double)catalogue->episodes + 4 * (double)catalogue->start[catalogue->episodes];
-    for (size_t b = 0; b < plan->job->bank_count; b++) {
-        const fewcast_pool *pool = plan->banks[b].source.pool;
-        bytes += (double)(pool->rows * pool->dimensions * sizeof(float));
-    }
-    return bytes;
-}
-
-static double gram_bytes(const fewcast_plan *plan) {
-    double bytes = 0;
-    for (size_t b = 0; b < plan->job->bank_count; b++)
-        bytes += (double)plan->banks[b].gram_bytes;
-    return bytes;
-}
 
 /* An episode's support, in the features and against its class means, and some matrices over its
  * classes, which the ranks divide when they solve it jointly. */
@@ -44,6 +24,15 @@ static double episode_bytes(const fewcast_plan *plan, size_t g, bool joint) {
 }
 
 static void print_memory(const fewcast_plan *plan) {
+    const fewcast_catalogue *listed = plan->banks[0].sampler.sampling.catalogue;
+    double banks =
+        listed ? (double)(8 * listed->episodes + 4 * listed->start[listed->episodes]) : 0;
+    double gram = 0;
+    for (size_t b = 0; b < plan->job->bank_count; b++) {
+        const fewcast_pool *pool = plan->banks[b].source.pool;
+        banks += (double)(pool->rows * pool->dimensions * sizeof(float));
+        gram += (double)plan->banks[b].gram_bytes;
+    }
     double scratch = 0;
     double divided = 0;
     for (size_t g = 0; g < fewcast_plan_group_count(plan); g++) {
@@ -51,9 +40,8 @@ static void print_memory(const fewcast_plan *plan) {
         divided = fmax(divided, episode_bytes(plan, g, true));
     }
     printf("memory a node  %s shared (banks %s, Gram matrices %s), and about %s a rank\n",
-           fewcast_amount_bytes(pool_bytes(plan) + gram_bytes(plan)).text,
-           fewcast_amount_bytes(pool_bytes(plan)).text, fewcast_amount_bytes(gram_bytes(plan)).text,
-           fewcast_amount_bytes(PROCESS_BYTES + scratch).text);
+           fewcast_amount_bytes(banks + gram).text, fewcast_amount_bytes(banks).text,
+           fewcast_amount_bytes(gram).text, fewcast_amount_bytes(PROCESS_BYTES + scratch).text);
     if (divided > 0)
         printf("               and about %s for ScaLAPACK, divided among all ranks\n",
                fewcast_amount_bytes(divided).text);
@@ -79,19 +67,4 @@ void fewcast_print_sizing(const fewcast_plan *plan) {
            seconds < 99.5 * 3600 ? 2 : 12,
            seconds < 99.5 * 3600 ? seconds / 3600 : round(seconds / 3600),
            fewcast_amount_time(seconds).text);
-}
-
-void fewcast_warn_of_disk(const fewcast_checkpoint *checkpoint, fewcast_warnings *warnings) {
-    const fewcast_plan *plan = checkpoint->plan;
-    struct statvfs disk;
-    if (statvfs(fewcast_journal_path(checkpoint->journal), &disk) != 0 || disk.f_blocks == 0 ||
-        plan->task_count == 0)
-        return;
-    double left = 1 - (double)checkpoint->tasks_done / (double)plan->task_count;
-    double needed = fewcast_result_bytes(plan) + left * fewcast_journal_bytes(plan);
-    double room = (double)disk.f_bavail * (double)disk.f_frsize;
-    if (needed > room)
-        fewcast_warn(warnings, "%s and its journal need %s more, and the disk has %s free",
-                     checkpoint->output, fewcast_amount_bytes(needed).text,
-                     fewcast_amount_bytes(room).text);
 }

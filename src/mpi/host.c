@@ -4,7 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <mpi.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,11 +14,10 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "mpi/pages.h"
 #include "mpi/session.h"
 
 /* MPI keeps about this much a rank in /dev/shm, unreserved, and must still find room for it. */
-enum { MPI_BYTES_A_RANK = 5 << 20, NAME_LENGTH = 64, LONGEST_MESSAGE = 1 << 30 };
+enum { MPI_BYTES_A_RANK = 5 << 20, NAME_LENGTH = 64 };
 
 typedef struct segment {
     void *memory;
@@ -26,24 +25,27 @@ typedef struct segment {
 } segment;
 
 struct fewcast_host {
-    MPI_Comm ranks, leaders; /* of this node; the first rank of each node */
-    int rank, size;          /* within the node */
+    MPI_Comm all, ranks, leaders; /* the run's; this node's; the first rank of each node */
+    int rank, size;               /* within the node */
     size_t count;
     segment segments[];
 };
 
-fewcast_status fewcast_host_create(size_t segments, fewcast_host **out, fewcast_error *err) {
+fewcast_status fewcast_host_create(MPI_Comm all, size_t segments, fewcast_host **out,
+                                   fewcast_error *err) {
     *out = NULL;
     fewcast_host *node = fewcast_alloc(1, sizeof *node + segments * sizeof(segment));
-    fewcast_status status = fewcast_mpi_agree(node ? FEWCAST_OK : fewcast_out_of_memory(err), err);
+    fewcast_status status =
+        fewcast_mpi_agree_among(all, node ? FEWCAST_OK : fewcast_out_of_memory(err), err);
     if (status != FEWCAST_OK || !node) {
         free(node);
         return status;
     }
-    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node->ranks);
+    node->all = all;
+    MPI_Comm_split_type(all, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node->ranks);
     MPI_Comm_rank(node->ranks, &node->rank);
     MPI_Comm_size(node->ranks, &node->size);
-    MPI_Comm_split(MPI_COMM_WORLD, node->rank == 0 ? 0 : MPI_UNDEFINED, 0, &node->leaders);
+    MPI_Comm_split(all, node->rank == 0 ? 0 : MPI_UNDEFINED, 0, &node->leaders);
     *out = node;
     return FEWCAST_OK;
 }
@@ -63,16 +65,6 @@ void fewcast_host_free(fewcast_host *node) {
 
 bool fewcast_host_leads(const fewcast_host *node) {
     return node->rank == 0;
-}
-
-static void broadcast(void *data, size_t bytes, MPI_Comm ranks) {
-    for (size_t done = 0; done < bytes; done += LONGEST_MESSAGE)
-        MPI_Bcast((char *)data + done, (int)fewcast_min(bytes - done, LONGEST_MESSAGE), MPI_BYTE, 0,
-                  ranks);
-}
-
-void fewcast_broadcast(void *data, size_t bytes) {
-    broadcast(data, bytes, MPI_COMM_WORLD);
 }
 
 /* The largest of the ranks' errno values. */
@@ -109,12 +101,56 @@ static int check_room(const fewcast_host *node, int descriptor, size_t bytes) {
     return ftruncate(descriptor, (off_t)bytes) == 0 ? 0 : errno;
 }
 
+/* Maps the object at a multiple of FEWCAST_HUGE_PAGE: with small pages every rank would fault on
+ * each 4 kB of a Gram matrix, and miss the TLB on each row. NULL, with errno, on failure. */
+static void *map_shared(int descriptor, size_t bytes) {
+    size_t length = fewcast_round_up(bytes, (size_t)sysconf(_SC_PAGESIZE));
+    size_t spare = FEWCAST_HUGE_PAGE;
+    char *room = mmap(NULL, length + spare, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (room == MAP_FAILED) return NULL;
+    size_t before = (spare - (uintptr_t)room % spare) % spare;
+    char *memory =
+        mmap(room + before, length, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, descriptor, 0);
+    if (memory == MAP_FAILED) {
+        int cause = errno;
+        (void)munmap(room, length + spare);
+        errno = cause;
+        return NULL;
+    }
+    if (before > 0) (void)munmap(room, before);
+    (void)munmap(memory + length, spare - before);
+#ifdef MADV_HUGEPAGE
+    (void)madvise(memory, length, MADV_HUGEPAGE);
+#endif
+    return memory;
+}
+
+/* Gives pages, huge where it can, to a range that starts at such a multiple. False when there is no
+ * room or the kernel is too old. */
+static bool populate_shared(char *memory, size_t bytes) {
+#ifdef __linux__
+    /* From Linux 5.14 and 6.1. The C library may be older than the kernel, and lack their names. */
+    enum { POPULATE_WRITE = 23, COLLAPSE = 25 };
+    /* Few systems give shared memory huge pages by default, but all collapse a range that has one
+     * small page, unless that is forbidden. */
+    for (size_t done = 0; done + FEWCAST_HUGE_PAGE <= bytes; done += FEWCAST_HUGE_PAGE)
+        if (madvise(memory + done, 1, POPULATE_WRITE) != 0 ||
+            madvise(memory + done, FEWCAST_HUGE_PAGE, COLLAPSE) != 0)
+            break;
+    return madvise(memory, bytes, POPULATE_WRITE) == 0;
+#else
+    (void)memory;
+    (void)bytes;
+    return false;
+#endif
+}
+
 /* Each rank reserves a part, since clearing the pages of a Gram matrix takes a while. */
 static int reserve_part(const fewcast_host *node, int descriptor, char *memory, size_t bytes) {
     size_t part = fewcast_round_up(bytes / (size_t)node->size + 1, FEWCAST_HUGE_PAGE);
     size_t first = fewcast_min(part * (size_t)node->rank, bytes);
     size_t length = fewcast_min(part, bytes - first);
-    if (length == 0 || fewcast_populate_shared(memory + first, length)) return 0;
+    if (length == 0 || populate_shared(memory + first, length)) return 0;
     int cause = EINTR;
     while (cause == EINTR)
         cause = posix_fallocate(descriptor, (off_t)first, (off_t)length);
@@ -127,7 +163,7 @@ static int map_together(const fewcast_host *node, size_t bytes, void **memory) {
     if (cause == 0)
         cause = worst(node->rank == 0 ? check_room(node, descriptor, bytes) : 0, node->ranks);
     if (cause == 0) {
-        void *mapped = fewcast_map_shared(descriptor, bytes);
+        void *mapped = map_shared(descriptor, bytes);
         cause = worst(mapped ? reserve_part(node, descriptor, mapped, bytes) : errno, node->ranks);
         if (cause == 0) *memory = mapped;
         if (cause != 0 && mapped) (void)munmap(mapped, bytes);
@@ -139,7 +175,7 @@ static int map_together(const fewcast_host *node, size_t bytes, void **memory) {
 void *fewcast_host_share(fewcast_host *node, size_t bytes, fewcast_warnings *warnings) {
     void *memory = NULL;
     bytes = fewcast_max(bytes, 1);
-    int cause = worst(node->size > 1 ? map_together(node, bytes, &memory) : 0, MPI_COMM_WORLD);
+    int cause = worst(node->size > 1 ? map_together(node, bytes, &memory) : 0, node->all);
     if (cause != 0)
         fewcast_warn(warnings,
                      "ranks cannot share memory through /dev/shm (%s), so each keeps its own copy "
@@ -152,11 +188,14 @@ void *fewcast_host_share(fewcast_host *node, size_t bytes, fewcast_warnings *war
 
 fewcast_status fewcast_host_spread(fewcast_host *node, void **data, size_t bytes,
                                    fewcast_warnings *warnings, fewcast_error *err) {
-    bool root = fewcast_mpi_rank() == 0;
+    int rank = 0;
+    MPI_Comm_rank(node->all, &rank);
+    bool root = rank == 0;
     void *shared = fewcast_host_share(node, bytes, warnings);
     void *own = shared || root ? NULL : fewcast_alloc_aligned(bytes, 1);
     bool ready = shared || root || own;
-    fewcast_status status = fewcast_mpi_agree(ready ? FEWCAST_OK : fewcast_out_of_memory(err), err);
+    fewcast_status status =
+        fewcast_mpi_agree_among(node->all, ready ? FEWCAST_OK : fewcast_out_of_memory(err), err);
     if (status != FEWCAST_OK) {
         free(own);
         return status;
@@ -167,10 +206,10 @@ fewcast_status fewcast_host_spread(fewcast_host *node, void **data, size_t bytes
     }
     if (shared || !root) *data = shared ? shared : own;
     if (!shared) node->segments[node->count++] = (segment){*data, 0};
-    if (node->rank == 0) broadcast(*data, bytes, node->leaders);
+    if (node->rank == 0) fewcast_broadcast(node->leaders, *data, bytes);
     if (shared)
         MPI_Barrier(node->ranks);
     else
-        broadcast(*data, bytes, node->ranks);
+        fewcast_broadcast(node->ranks, *data, bytes);
     return FEWCAST_OK;
 }

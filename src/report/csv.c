@@ -9,7 +9,7 @@ static const char score_heading[] =
     "coverage,interval_width,versus,mape_difference,mape_difference_ci95,ways_max,shots_max,"
     "support_size";
 
-void fewcast_csv_announce(fewcast_csv *csv, bool has_scores, const fewcast_paper_study *study) {
+void fewcast_csv_add_columns(fewcast_csv *csv, bool has_scores, const fewcast_paper_study *study) {
     csv->has_scores |= has_scores;
     for (size_t i = 0; i < csv->study_count; i++)
         if (csv->studies[i] == study) return;
@@ -75,7 +75,7 @@ static void add_outcome(fewcast_csv *csv, const fewcast_summary *summary,
     const fewcast_view *view = summary->view;
     bool present = estimator < view->estimator_count;
     const fewcast_outcome *outcome = present ? &group->outcomes[estimator] : &none;
-    fewcast_score score = fewcast_tally_score(&outcome->tally, view->result->disjoint);
+    fewcast_score score = fewcast_errors_score(&outcome->errors, view->result->disjoint);
     fewcast_mean paired = fewcast_paired_difference(summary, group, estimator, 0);
     double intervals = outcome->intervals > 0 ? (double)outcome->intervals : NAN;
     const double numbers[] = {score.mape,

@@ -3,7 +3,7 @@
 #define FEWCAST_REPORT_SCAN_H
 
 #include "estimate/estimator.h"
-#include "result/result_reader.h"
+#include "result/reader.h"
 
 /* What the user asked to see. Everything is borrowed, and an empty list takes all. */
 typedef struct fewcast_selection {
@@ -51,7 +51,6 @@ typedef struct fewcast_tasks {
 /* Each also reads what those before it do. */
 typedef enum fewcast_scan_depth {
     FEWCAST_SCAN_SHAPES,
-    FEWCAST_SCAN_TRUTH,
     FEWCAST_SCAN_PREDICTIONS,
     FEWCAST_SCAN_INTERVALS
 } fewcast_scan_depth;

@@ -6,8 +6,8 @@
 #include "base/memory.h"
 #include "classify/evaluate.h"
 #include "classify/table.h"
-#include "estimate/gaussian/batch/batch.h"
 #include "estimate/gaussian/gaussian.h"
+#include "estimate/gaussian/lanes.h"
 #include "sweep/record.h"
 
 typedef struct {
@@ -39,12 +39,13 @@ typedef struct {
     uint32_t *query_counts;
     float *support_gram; /* NULL unless the supports are nested */
     fewcast_nested_support nested;
-    fewcast_batch batch;
+    fewcast_lane_steps lanes;
     fewcast_study_episode whole;
     fewcast_support_set query_set;
     fewcast_task of_queries; /* for the estimators that need them */
     double *correct;         /* steps x ways */
-    fewcast_episode_record *record;
+    fewcast_word *record;    /* the block's */
+    size_t index;            /* in the block */
 } episode_run;
 
 fewcast_status fewcast_worker_create(const fewcast_plan *plan, void *const *gram_memory,
@@ -226,7 +227,7 @@ static fewcast_status run_task(episode_run *run, size_t step, fewcast_error *err
     };
     fewcast_arena_mark mark = fewcast_arena_here(&worker->arena);
     fewcast_status status = FEWCAST_OK;
-    fewcast_batch_serve(&run->batch, &worker->plan->job->estimators,
+    fewcast_lanes_serve(&run->lanes, &worker->plan->job->estimators,
                         run->block->first_step + run->block->steps, &task);
     if (run->team) {
         fewcast_gaussians_want(&worker->plan->job->estimators, &task);
@@ -234,9 +235,12 @@ static fewcast_status run_task(episode_run *run, size_t step, fewcast_error *err
     }
     if (status == FEWCAST_OK && keeps_record(run)) status = estimate(run, &task, err);
     if (status == FEWCAST_OK && keeps_record(run)) {
-        fewcast_task_outcome outcome = {&task, &run->whole, run->correct + step * run->set.ways,
-                                        worker->estimates};
-        status = fewcast_record_task(worker->plan, run->block, &outcome, run->record, err);
+        fewcast_computed computed = {.whole = &run->whole,
+                                     .task = &task,
+                                     .correct = run->correct + step * run->set.ways,
+                                     .estimates = worker->estimates};
+        status =
+            fewcast_record_task(worker->plan, run->block, run->index, computed, run->record, err);
     }
     fewcast_arena_rewind(&worker->arena, mark);
     return status;
@@ -246,14 +250,17 @@ static fewcast_status run_episode(episode_run *run, size_t index, void *block_re
                                   fewcast_error *err) {
     const fewcast_plan *plan = run->worker->plan;
     const fewcast_block *block = run->block;
-    run->record = fewcast_block_episode(plan, block, block_record, index);
+    run->record = block_record;
+    run->index = index;
     fewcast_status status =
         fewcast_sampler_draw(&run->bank->sampler, plan->ways.values[block->ways_index],
                              block->first_episode + index, &run->worker->arena, &run->episode, err);
     if (status == FEWCAST_OK) status = begin_episode(run, err);
+    if (status == FEWCAST_OK)
+        status = fewcast_record_episode(plan, block, index,
+                                        (fewcast_computed){.whole = &run->whole}, run->record, err);
     status = agree(run, status, err);
     if (status != FEWCAST_OK) return status;
-    fewcast_record_begin(plan, block, &run->episode, run->record);
     status = measure_truth(run, err);
     if (status == FEWCAST_OK) status = agree(run, prepare_estimates(run, err), err);
     for (size_t step = 0; step < block->steps && status == FEWCAST_OK; step++) {

@@ -17,6 +17,9 @@ from harness import ROOT, refused, run, run_json, sweep
 
 FOLDER = ROOT / "tests" / "fixtures" / "format-1"
 BANK, CALIBRATION, RESULT = (FOLDER / name for name in ("bank.nc", "bank.cal.nc", "result.nc"))
+# For another processor; 1e-5 for the other variables. MAPE is in per cent. The ends of intervals
+# moved by up to 1.1e-5 between the release's AVX2 and portable kernels.
+TOLERANCES = {"mape": 1e-3, "mape_ci95": 1e-3, "interval_low": 1e-4, "interval_high": 1e-4}
 
 
 def test_the_bank_opens():
@@ -77,12 +80,16 @@ def test_the_journal_is_resumed_whole(tmp_path):
 
 def assert_same_result(found, expected):
     """Equal but for rounding, since the fixtures may come from another processor."""
-    for name, variable in expected.variables.items():
+    # A variable that 1.0.0 did not record is rightly missing in the episodes that it saved.
+    released = set(xarray.load_dataset(RESULT).variables)
+    released |= set(xarray.load_dataset(FOLDER / "whole.nc").variables)
+    later = set(expected.variables) - released
+    for name, variable in expected.drop_vars(later).variables.items():
         assert (found[name].dims, found[name].dtype) == (variable.dims, variable.dtype), name
         if variable.dtype.kind != "f" or name == "true_accuracy":
             np.testing.assert_array_equal(found[name], variable, err_msg=name)
         else:
-            tolerance = 1e-3 if name.startswith("mape") else 1e-5
+            tolerance = TOLERANCES.get(name, 1e-5)
             np.testing.assert_allclose(found[name], variable, 0, tolerance, err_msg=name)
 
 
@@ -133,7 +140,8 @@ def test_no_saved_task_is_computed_again(tmp_path, name):
     assert 0.3 < saved.mean() < 0.8
     for variable in ("true_accuracy", "predicted_accuracy", "interval_low", "interval_high"):
         expected = other[variable].where(saved, fresh[variable])
-        np.testing.assert_allclose(resumed[variable], expected, 0, 1e-5, err_msg=variable)
+        tolerance = TOLERANCES.get(variable, 1e-5)
+        np.testing.assert_allclose(resumed[variable], expected, 0, tolerance, err_msg=variable)
 
 
 @pytest.mark.parametrize("name", jobs.JOURNALS)
@@ -181,4 +189,4 @@ def test_a_newer_format_is_refused_by_its_number(tmp_path, path, words):
     newer = shutil.copy(path, tmp_path)
     with netCDF4.Dataset(newer, "a") as file:
         file.format_version = np.int32(77)
-    assert "77" in refused(*words, newer)
+    assert "77" in refused(*words, newer).replace(newer, "")

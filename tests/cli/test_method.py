@@ -102,9 +102,8 @@ def far_apart_groups(features, labels):
     return features + 4096 * (labels[:, None] % 2)
 
 
-# Many queries take minutes under a sanitizer, where the next two tests walk the same paths.
 @pytest.mark.parametrize("change", [ordinary, whole_numbers, far_apart_groups])
-@pytest.mark.parametrize("queries", [7] if SANITIZED else ["all", 150, 7])
+@pytest.mark.parametrize("queries", ["all", 150, 7])
 def test_true_accuracy_and_loo_are_exact_on_every_path(tmp_path, change, queries):
     features, labels = gaussian_bank(tmp_path / "bank.npz", 6, 300, 128, separation=0.2)
     features = np.round(change(features.astype(float), labels) * 256) / 256
@@ -166,7 +165,7 @@ def test_gram_memory_changes_no_bit_and_kernel_sets_only_the_last(tmp_path):
         difference = abs(found.predicted_accuracy - cached.predicted_accuracy)
         # Rounding can turn a choice of pivot, and with it the points, in a few episodes.
         assert difference.quantile(0.9) < 1e-6
-        assert difference.max() < 0.005
+        assert difference.max(skipna=False) < 0.005
 
 
 def test_an_estimate_does_not_depend_on_the_others_asked_for(tmp_path):
@@ -177,8 +176,8 @@ def test_an_estimate_does_not_depend_on_the_others_asked_for(tmp_path):
     for name in ("paper-isotropic", "projected-full"):
         alone = sweep(tmp_path / f"{name}.nc", *options, "--estimators", name)
         difference = abs(alone.predicted_accuracy - together.predicted_accuracy.sel(estimator=name))
-        assert difference.sel(ways=5).max() == 0
-        assert difference.sel(ways=8).max() < 0.001
+        assert difference.sel(ways=5).max(skipna=False) == 0
+        assert difference.sel(ways=8).max(skipna=False) < 0.001
 
 
 def test_preprocessing_equals_doing_it_beforehand(tmp_path):
