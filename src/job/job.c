@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "classify/table.h"
 #include "study/studies.h"
 
 typedef struct {
@@ -69,6 +70,11 @@ fewcast_status fewcast_name_banks(fewcast_bank_spec *banks, size_t count, fewcas
     for (size_t b = 0; b < count && status == FEWCAST_OK; b++)
         if (!banks[b].name) status = name_bank(banks, count, b, err);
     return status;
+}
+
+const fewcast_classifier *fewcast_job_classifiers(const fewcast_job *job, size_t *count) {
+    *count = job->classifiers.count ? job->classifiers.count : 1;
+    return job->classifiers.count ? job->classifiers.items : fewcast_default_classifier();
 }
 
 fewcast_status fewcast_job_choose_study(fewcast_job *job, const char *name, fewcast_error *err) {

@@ -212,7 +212,7 @@ static void write_key(const fewcast_option *option, const void *owner, fewcast_t
 void fewcast_job_file_format(const fewcast_job *job, fewcast_text *out) {
     for (const fewcast_option *row = fewcast_options; row->name; row++) {
         bool is_unused = (job->catalogue && row->parse == fewcast_value_sampler) ||
-                         (job->estimators.count == 0 && row->parse == fewcast_value_estimators);
+                         (!job->estimators.items && row->type == FEWCAST_VALUE_ESTIMATORS);
         if ((row->commands & FEWCAST_FOR_SWEEP) && row->group != FEWCAST_GROUP_BANK &&
             row->offset < sizeof *job && !is_unused)
             write_key(row, job, out);

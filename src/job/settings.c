@@ -90,9 +90,14 @@ static fewcast_status apply(const applying *to, const fewcast_settings *settings
                             fewcast_bank_spec *spec) {
     for (size_t i = 0; i < settings->count; i++) {
         const fewcast_setting *setting = &settings->items[i];
-        const fewcast_option *option = setting->option;
-        if (setting->bank != bank || (option->group == FEWCAST_GROUP_BANK) != (spec != NULL) ||
-            !(starts_bank(option) || fewcast_option_find(option->name, to->config->command)))
+        /* A caller sets options before naming a command, and commands may read a name differently.
+         */
+        const fewcast_option *option =
+            starts_bank(setting->option)
+                ? setting->option
+                : fewcast_option_find(setting->option->name, to->config->command);
+        if (!option || setting->bank != bank ||
+            (option->group == FEWCAST_GROUP_BANK) != (spec != NULL))
             continue;
         /* A flag that adds to a list replaces the job file's list. */
         if (setting->line && option->type == FEWCAST_VALUE_STRINGS &&
@@ -103,6 +108,8 @@ static fewcast_status apply(const applying *to, const fewcast_settings *settings
         if (status != FEWCAST_OK && setting->line)
             fewcast_error_prefix(to->err, "%s, line %zu: %s", to->job_file, setting->line,
                                  option->name);
+        else if (status != FEWCAST_OK)
+            fewcast_error_prefix(to->err, "%s", option->name);
         if (status != FEWCAST_OK) return status;
     }
     return FEWCAST_OK;

@@ -9,6 +9,7 @@
 #include <strings.h>
 
 #include "base/memory.h"
+#include "classify/names.h"
 
 static fewcast_status expected(const char *what, const char *text, fewcast_error *err) {
     return fewcast_fail(err, FEWCAST_BAD_INPUT, "expected %s, found '%s'", what, text);
@@ -84,13 +85,22 @@ fewcast_status fewcast_value_positive64(const char *text, void *field, fewcast_e
     return FEWCAST_OK;
 }
 
-fewcast_status fewcast_value_positive32(const char *text, void *field, fewcast_error *err) {
+static fewcast_status read_as_32(fewcast_value_fn *read64, const char *text, void *field,
+                                 fewcast_error *err) {
     uint64_t value = 0;
-    fewcast_status status = fewcast_value_positive64(text, &value, err);
+    fewcast_status status = read64(text, &value, err);
     if (status != FEWCAST_OK) return status;
     if (value > INT32_MAX) return expected("at most 2147483647", text, err);
     *(uint32_t *)field = (uint32_t)value;
     return FEWCAST_OK;
+}
+
+fewcast_status fewcast_value_count32(const char *text, void *field, fewcast_error *err) {
+    return read_as_32(fewcast_value_count64, text, field, err);
+}
+
+fewcast_status fewcast_value_positive32(const char *text, void *field, fewcast_error *err) {
+    return read_as_32(fewcast_value_positive64, text, field, err);
 }
 
 fewcast_status fewcast_value_queries(const char *text, void *field, fewcast_error *err) {
@@ -120,6 +130,14 @@ fewcast_status fewcast_value_real(const char *text, void *field, fewcast_error *
     const char *rest = *end ? scan_decimal(text, &value) : end;
     if (!rest || *rest || !isfinite(value) || value < 0)
         return expected("a number, 0 or more", text, err);
+    *(double *)field = value;
+    return FEWCAST_OK;
+}
+
+fewcast_status fewcast_value_positive_real(const char *text, void *field, fewcast_error *err) {
+    double value = 0;
+    if (fewcast_value_real(text, &value, NULL) != FEWCAST_OK || !isnormal(value))
+        return expected("a number above 0", text, err);
     *(double *)field = value;
     return FEWCAST_OK;
 }
@@ -213,6 +231,28 @@ fewcast_status fewcast_value_estimators(const char *text, void *field, fewcast_e
     return fewcast_estimators_parse(text, field, err);
 }
 
+fewcast_status fewcast_value_estimators_or_none(const char *text, void *field, fewcast_error *err) {
+    if (strcasecmp(text, "none") != 0) return fewcast_estimators_parse(text, field, err);
+    fewcast_estimators none = {fewcast_alloc(1, sizeof *none.items), 0};
+    if (!none.items) return fewcast_out_of_memory(err);
+    fewcast_value_clear(FEWCAST_VALUE_ESTIMATORS, field);
+    *(fewcast_estimators *)field = none;
+    return FEWCAST_OK;
+}
+
+fewcast_status fewcast_value_classifiers(const char *text, void *field, fewcast_error *err) {
+    return fewcast_classifiers_parse(text, field, err);
+}
+
+fewcast_status fewcast_value_classifier(const char *text, void *field, fewcast_error *err) {
+    fewcast_classifiers list = {0};
+    fewcast_status status = fewcast_classifiers_parse(text, &list, err);
+    if (status == FEWCAST_OK && list.count > 1) status = expected("one classifier", text, err);
+    fewcast_value_clear(FEWCAST_VALUE_CLASSIFIERS, status == FEWCAST_OK ? field : &list);
+    if (status == FEWCAST_OK) *(fewcast_classifiers *)field = list;
+    return status;
+}
+
 void fewcast_value_format(fewcast_value_type type, const void *field, fewcast_text *out) {
     if (type == FEWCAST_VALUE_SWITCH && *(const bool *)field) fewcast_text_printf(out, "yes");
     if (type == FEWCAST_VALUE_UINT32) fewcast_text_printf(out, "%u", *(const uint32_t *)field);
@@ -225,6 +265,11 @@ void fewcast_value_format(fewcast_value_type type, const void *field, fewcast_te
     const fewcast_estimators *estimators = field;
     for (size_t e = 0; type == FEWCAST_VALUE_ESTIMATORS && e < estimators->count; e++)
         fewcast_text_printf(out, "%s%s", e ? "," : "", estimators->items[e].name);
+    if (type == FEWCAST_VALUE_ESTIMATORS && estimators->items && estimators->count == 0)
+        fewcast_text_printf(out, "none");
+    const fewcast_classifiers *classifiers = field;
+    for (size_t c = 0; type == FEWCAST_VALUE_CLASSIFIERS && c < classifiers->count; c++)
+        fewcast_text_printf(out, "%s%s", c ? "," : "", classifiers->items[c].name);
 }
 
 fewcast_strings fewcast_value_texts(fewcast_value_type type, void *field) {
@@ -246,5 +291,8 @@ void fewcast_value_clear(fewcast_value_type type, void *field) {
     } else if (type == FEWCAST_VALUE_ESTIMATORS) {
         free(((fewcast_estimators *)field)->items);
         *(fewcast_estimators *)field = (fewcast_estimators){0};
+    } else if (type == FEWCAST_VALUE_CLASSIFIERS) {
+        free(((fewcast_classifiers *)field)->items);
+        *(fewcast_classifiers *)field = (fewcast_classifiers){0};
     }
 }
