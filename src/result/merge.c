@@ -95,19 +95,32 @@ static fewcast_status describe_whole(fewcast_netcdf *file, const fewcast_result_
     return status;
 }
 
-static fewcast_status copy_shard(fewcast_netcdf *file, fewcast_window *window,
-                                 const fewcast_shard *shard, fewcast_warnings *warnings,
+/* A window of one variable has longer rows than a window of all, which HDF5 moves faster. */
+static fewcast_status copy_field(fewcast_netcdf *file, fewcast_result_layout layout, size_t field,
+                                 const fewcast_result *part, fewcast_warnings *warnings,
                                  fewcast_error *err) {
-    fewcast_result *part = NULL;
-    fewcast_status status = fewcast_result_open(shard->path, &part, err);
-    uint64_t end = shard->first_episode + shard->episodes;
-    for (size_t g = 0; g < fewcast_layout_groups(window->layout); g++)
-        for (uint64_t e = shard->first_episode; status == FEWCAST_OK && e < end;
-             e += window->episodes) {
-            fewcast_window_move(window, g, e, end);
-            status = fewcast_window_read(window, part, warnings, err);
-            if (status == FEWCAST_OK) status = fewcast_window_write(window, file, err);
+    layout.fields += field;
+    layout.field_count = 1;
+    fewcast_window window;
+    fewcast_status status = fewcast_window_init(&window, &layout, err);
+    uint64_t end = part->first_episode + part->episodes;
+    for (size_t g = 0; g < fewcast_layout_groups(&layout); g++)
+        for (uint64_t e = part->first_episode; status == FEWCAST_OK && e < end;
+             e += window.episodes) {
+            fewcast_window_move(&window, g, e, end);
+            status = fewcast_window_read(&window, part, warnings, err);
+            if (status == FEWCAST_OK) status = fewcast_window_write(&window, file, err);
         }
+    fewcast_window_clear(&window);
+    return status;
+}
+
+static fewcast_status copy_shard(fewcast_netcdf *file, const fewcast_result_layout *layout,
+                                 const char *path, fewcast_warnings *warnings, fewcast_error *err) {
+    fewcast_result *part = NULL;
+    fewcast_status status = fewcast_result_open(path, &part, err);
+    for (size_t f = 0; status == FEWCAST_OK && f < layout->field_count; f++)
+        status = copy_field(file, *layout, f, part, warnings, err);
     fewcast_result_close(part);
     return status;
 }
@@ -140,7 +153,6 @@ fewcast_status fewcast_merge(const char *const *parts, size_t count, const char 
     fewcast_shard *shards = NULL;
     fewcast_result *model = NULL;
     fewcast_result_layout layout = {0};
-    fewcast_window window = {0};
     fewcast_netcdf file = {0};
     fewcast_status status = fewcast_shards_read(parts, count, &shards, warnings, err);
     if (status != FEWCAST_OK) goto done;
@@ -153,13 +165,11 @@ fewcast_status fewcast_merge(const char *const *parts, size_t count, const char 
     if (status == FEWCAST_OK) status = fewcast_result_create(output, false, &layout, &file, err);
     if (status == FEWCAST_OK && !force) status = check_replaceable(output, &shards->header, err);
     if (status == FEWCAST_OK) status = describe_whole(&file, &layout, model, shards, count, err);
-    if (status == FEWCAST_OK) status = fewcast_window_init(&window, &layout, err);
     for (size_t i = 0; status == FEWCAST_OK && i < count; i++)
-        status = copy_shard(&file, &window, &shards[i], warnings, err);
+        status = copy_shard(&file, &layout, shards[i].path, warnings, err);
     if (status == FEWCAST_OK) status = fewcast_result_finish(&file, &layout, model->disjoint, err);
 done:
     fewcast_netcdf_clear(&file);
-    fewcast_window_clear(&window);
     fewcast_layout_clear(&layout);
     fewcast_result_close(model);
     fewcast_shards_free(shards, count);

@@ -114,6 +114,7 @@ static fewcast_status write_window(replay *r, size_t index, fewcast_window *wind
     fewcast_window_move(window, index / r->windows_a_group,
                         first + index % r->windows_a_group * r->capacity,
                         first + fewcast_layout_length(r->layout, FEWCAST_DIM_EPISODE));
+    fewcast_window_make_missing(window);
     const fewcast_text *offsets = &r->windows[index].offsets;
     for (size_t at = 0; at < offsets->length; at += sizeof(uint64_t)) {
         uint64_t offset = 0;

@@ -70,10 +70,18 @@ static part part_at(const fewcast_window *window, const fewcast_field *field,
         }
         p.size *= p.count[i];
     }
-    fewcast_word missing = fewcast_word_of(field->variable, NAN);
-    for (size_t i = 0; i < p.size; i++)
-        words[i] = missing;
     return p;
+}
+
+static void make_missing(const part *p) {
+    fewcast_word missing = fewcast_word_of(p->field->variable, NAN);
+    for (size_t i = 0; i < p->size; i++)
+        p->words[i] = missing;
+}
+
+void fewcast_window_make_missing(fewcast_window *window) {
+    for (size_t i = 0; i < window->part_count; i++)
+        make_missing(&window->parts[i]);
 }
 
 static column_place place_in(const part *p, const fewcast_result_index *cell) {
@@ -188,6 +196,7 @@ fewcast_status fewcast_window_read(fewcast_window *window, const fewcast_result 
         bool present = nc_inq_varid(result->file, variable->name, &id) == NC_NOERR;
         if (!present && !variable->required) {
             fewcast_warn(warnings, FEWCAST_LACKS_VARIABLE, result->path, variable->name);
+            make_missing(&p);
             continue;
         }
         if (!present || !has_shape(result, id, window->layout, p.field))

@@ -28,8 +28,9 @@ fewcast_status fewcast_window_init(fewcast_window *window, const fewcast_result_
                                    fewcast_error *err);
 void fewcast_window_clear(fewcast_window *window);
 
-/* Moves to as many episodes from `first` and before `end` as fit, with every value missing. */
+/* Moves to as many episodes from `first` and before `end` as fit. Their values are unset. */
 void fewcast_window_move(fewcast_window *window, size_t group, uint64_t first, uint64_t end);
+void fewcast_window_make_missing(fewcast_window *window);
 
 /* Copies in what a record with the map's columns has of the window's episodes. */
 void fewcast_window_take(fewcast_window *window, const fewcast_block *block,
@@ -38,7 +39,7 @@ void fewcast_window_take(fewcast_window *window, const fewcast_block *block,
 void fewcast_window_give(const fewcast_window *window, const fewcast_block *block,
                          fewcast_word *record);
 
-/* A variable that the result lacks stays missing, with a warning, unless it is required. */
+/* A variable that the result lacks is missing, with a warning, unless it is required. */
 fewcast_status fewcast_window_read(fewcast_window *window, const fewcast_result *result,
                                    fewcast_warnings *warnings, fewcast_error *err);
 /* `file` was created with the window's layout. */
