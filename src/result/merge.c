@@ -89,7 +89,7 @@ static fewcast_status describe_whole(fewcast_netcdf *file, const fewcast_result_
     char *line = job && strncmp(job, "shard = ", 8) != 0 ? strstr(job, "\nshard = ") : job;
     if (line && line != job) line++;
     const char *rest = line ? strchr(line, '\n') : NULL;
-    if (rest) memmove(line, rest + 1, strlen(rest));
+    if (rest) memmove(line, rest + 1, strlen(rest + 1) + 1);
     fewcast_netcdf_set_text(file, NC_GLOBAL, "job", job);
     free(job);
     return status;

@@ -115,9 +115,9 @@ void fewcast_plan_choose_paths(fewcast_plan *plan) {
         for (size_t w = 0; w < plan->ways.count; w++) {
             fewcast_plan_group *group = &plan->groups[b * plan->ways.count + w];
             *group = size_group(plan, &plan->banks[b], w);
-            plan->block_count += (plan->episodes + group->episodes_per_block - 1) /
-                                 group->episodes_per_block *
-                                 (plan->shots.count / group->steps_per_block);
+            uint64_t runs =
+                (plan->episodes + group->episodes_per_block - 1) / group->episodes_per_block;
+            plan->block_count += runs * (group->steps_per_block == 1 ? plan->shots.count : 1);
         }
     }
 }
