@@ -93,8 +93,8 @@ static fewcast_strings paths_of(const fewcast_option *option, const void *owner)
 static fewcast_status protect_inputs(const fewcast_config *config, fewcast_strings operands,
                                      const char *job_file, fewcast_error *err) {
     for (const fewcast_option *output = fewcast_options; output->name; output++) {
-        if (output->group != FEWCAST_GROUP_OUTPUT || paths_of(output, config).count == 0) continue;
-        const char *path = paths_of(output, config).items[0];
+        if (output->group != FEWCAST_GROUP_OUTPUT || !fewcast_option_is_path(output)) continue;
+        const char *path = *(char **)fewcast_option_field(output, config);
         bool is_input = is_among(path, operands) || fewcast_same_file(path, job_file);
         for (const fewcast_option *row = fewcast_options; row->name; row++) {
             for (size_t b = 0; row->group == FEWCAST_GROUP_BANK && b < config->job.bank_count; b++)

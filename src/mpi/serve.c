@@ -26,7 +26,7 @@ static void receive_blocks(server *s) {
                  MPI_STATUS_IGNORE);
         s->ended = block.episodes == 0;
         assert(s->ended || s->queued < FEWCAST_BLOCKS_HELD);
-        if (!s->ended) s->queue[s->queued++] = block;
+        if (!s->ended && s->queued < FEWCAST_BLOCKS_HELD) s->queue[s->queued++] = block;
     }
 }
 
@@ -45,7 +45,9 @@ static bool next_block(server *s, fewcast_block *block) {
         receive_blocks(s);
     if (s->queued == 0) return false;
     *block = s->queue[0];
-    memmove(s->queue, s->queue + 1, --s->queued * sizeof *s->queue);
+    for (size_t i = 1; i < s->queued; i++)
+        s->queue[i - 1] = s->queue[i];
+    s->queued--;
     return true;
 }
 

@@ -176,7 +176,8 @@ static void options_are_listed_and_their_defaults_can_be_set(void **state) {
             assert_ok(fewcast_config_set(config, option.name, option.default_value, &err), err);
         assert_int_equal(option.repeats, strcmp(option.name, "join") == 0);
         assert_string_not_equal(option.name, "target");
-        found += strcmp(option.name, "draws") == 0 && strcmp(option.default_value, "10000") == 0;
+        found += strcmp(option.name, "draws") == 0 && option.default_value &&
+                 strcmp(option.default_value, "10000") == 0;
     }
     assert_int_equal(found, 1);
     assert_false(fewcast_describe_option("nothing", 0, &option));
