@@ -259,7 +259,7 @@ fewcast_status fewcast_orthant(fewcast_integrator *integrator, size_t class_inde
         orthant_of_few(integrator, class_index, boundaries, spreads, spread_count, probabilities);
         return FEWCAST_OK;
     }
-    double positive[FEWCAST_MAX_SPREADS];
+    double positive[FEWCAST_MAX_SPREADS] = {0};
     double found[FEWCAST_MAX_SPREADS] = {0};
     size_t positive_count = 0;
     for (size_t s = 0; s < spread_count; s++)
