@@ -106,5 +106,5 @@ if(FEWCAST_MPI AND CMAKE_SYSTEM_NAME STREQUAL Linux)
 endif()
 
 # The bridge from tools/fit to the library.
-add_library(fit_probe MODULE EXCLUDE_FROM_ALL tools/fit/probe.c)
+add_library(fit_probe MODULE EXCLUDE_FROM_ALL tools/fit/probe.c tools/fit/pool_probe.c)
 target_link_libraries(fit_probe PRIVATE fewcast_core)

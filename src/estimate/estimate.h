@@ -30,6 +30,7 @@ struct fewcast_estimator {
 
     /* What it needs. */
     bool needs_queries; /* its task has the labelled queries as shots, so it is for sweeps only */
+    bool needs_unlabelled;     /* it is missing without task->unlabelled */
     bool needs_balanced_folds; /* fewcast_task_held_out, which is cheaper for many steps at once */
     bool needs_davies_bouldin; /* a sweep then records the index */
     bool is_gaussian;          /* the model below, which is solved together with the others */

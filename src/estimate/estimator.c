@@ -14,6 +14,8 @@
     ROW(forecast)                                                                                  \
     ROW(gaussian)                                                                                  \
     ROW(loo)                                                                                       \
+    ROW(propagation)                                                                               \
+    ROW(atc)                                                                                       \
     ROW(db)                                                                                        \
     ROW(constant)                                                                                  \
     ROW(oracle)

@@ -33,3 +33,48 @@ fewcast_status fewcast_task_held_out(fewcast_task *task, fewcast_folds folds, co
     *shares = task->held_out[folds];
     return FEWCAST_OK;
 }
+
+fewcast_status fewcast_task_held_out_scores(fewcast_task *task, const fewcast_held_out **out,
+                                            fewcast_error *err) {
+    if (!task->held_out_scores) {
+        fewcast_held_out *held = fewcast_arena_take(task->arena, 1, sizeof *held);
+        if (!held) return fewcast_out_of_memory(err);
+        fewcast_fit_request request = fewcast_task_request(task);
+        fewcast_status status = fewcast_hold_out_scores(
+            task->classifier, &request, FEWCAST_FOLDS_BALANCED, task->arena, held, err);
+        if (status != FEWCAST_OK) return status;
+        task->held_out_scores = held;
+    }
+    *out = task->held_out_scores;
+    return FEWCAST_OK;
+}
+
+fewcast_fit_request fewcast_task_request(const fewcast_task *task) {
+    return (fewcast_fit_request){.set = task->set,
+                                 .step = task->step,
+                                 .gram = task->nested ? task->nested->gram : NULL,
+                                 .unlabelled = task->unlabelled,
+                                 .poll = task->poll,
+                                 .poll_context = task->poll_context};
+}
+
+fewcast_task fewcast_task_on(const fewcast_task *task, const fewcast_support_set *set) {
+    return (fewcast_task){.set = set,
+                          .classifier = task->classifier,
+                          .query_counts = task->query_counts,
+                          .calibration = task->calibration,
+                          .mds = task->mds,
+                          .integrator = task->integrator,
+                          .arena = task->arena,
+                          .unlabelled = task->unlabelled,
+                          .unlabelled_are_queries = task->unlabelled_are_queries,
+                          .chosen = task->chosen,
+                          .poll = task->poll,
+                          .poll_context = task->poll_context};
+}
+
+fewcast_status fewcast_task_poll(const fewcast_task *task, fewcast_error *err) {
+    if (task->poll && task->poll(task->poll_context))
+        return fewcast_fail(err, FEWCAST_STOPPED, "stopped");
+    return FEWCAST_OK;
+}

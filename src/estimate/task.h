@@ -3,7 +3,7 @@
 #ifndef FEWCAST_ESTIMATE_TASK_H
 #define FEWCAST_ESTIMATE_TASK_H
 
-#include "classify/classifier.h"
+#include "classify/held_out.h"
 #include "estimate/gaussian/models.h"
 #include "numerics/mds.h"
 #include "numerics/orthant.h"
@@ -21,12 +21,23 @@ typedef struct fewcast_task {
     fewcast_mds mds;
     fewcast_integrator *integrator;
     fewcast_arena *arena;
+    /* Rows without labels, in any order; may be empty. Transductive classifiers learn from them. */
+    fewcast_row_list unlabelled;
+    bool unlabelled_are_queries; /* they are among those of `query_counts` */
+    /* NULL, or for each row of set->vectors whether it is a shot that was picked by advice, and so
+     * not drawn at random. */
+    const bool *chosen;
+    bool (*poll)(void *context); /* may be NULL; true ends long work with FEWCAST_STOPPED */
+    void *poll_context;
 
     /* Computed on first use, unless a back end that solves many steps at once has filled them. */
     const fewcast_support *support;
     const struct fewcast_subspace *subspace;
     fewcast_gaussians gaussians;
     const double *held_out[FEWCAST_FOLDS_SINGLE + 1];
+    const fewcast_held_out *held_out_scores;
+    /* Of the unlabelled rows. It serves any classifier on the same shots and rows. */
+    const struct fewcast_posterior *posterior;
 } fewcast_task;
 
 fewcast_status fewcast_task_support(fewcast_task *task, const fewcast_support **out,
@@ -34,6 +45,16 @@ fewcast_status fewcast_task_support(fewcast_task *task, const fewcast_support **
 /* As fewcast_hold_out, for the task's classifier. */
 fewcast_status fewcast_task_held_out(fewcast_task *task, fewcast_folds folds, const double **shares,
                                      fewcast_error *err);
+/* As fewcast_hold_out_scores, with balanced folds. */
+fewcast_status fewcast_task_held_out_scores(fewcast_task *task, const fewcast_held_out **out,
+                                            fewcast_error *err);
+/* To fit a classifier to the task's shots. */
+fewcast_fit_request fewcast_task_request(const fewcast_task *task);
+/* The same task on other shots, at their first step, with nothing computed yet. */
+fewcast_task fewcast_task_on(const fewcast_task *task, const fewcast_support_set *set);
+
+/* FEWCAST_STOPPED if the caller asks for it. */
+fewcast_status fewcast_task_poll(const fewcast_task *task, fewcast_error *err);
 
 static inline const uint32_t *fewcast_task_shots(const fewcast_task *task) {
     return fewcast_shots_at(task->set, task->step);

@@ -21,6 +21,8 @@ void dsyevd_(const char *, const char *, const int *, double *, const int *, dou
 void dgesdd_(const char *, const int *, const int *, double *, const int *, double *, double *,
              const int *, double *, const int *, double *, const int *, int *, int *, size_t);
 void dpotrf_(const char *, const int *, double *, const int *, int *, size_t);
+void spotrf_(const char *, const int *, float *, const int *, int *, size_t);
+void spotri_(const char *, const int *, float *, const int *, int *, size_t);
 
 /* Up to these sizes a library call costs more than its arithmetic. */
 enum { SMALL_ORDER = 24, SMALL_FACTOR = 64 };
@@ -234,4 +236,15 @@ bool fewcast_cholesky(size_t n, double *matrix, double floor) {
             matrix[i * n + j] = 0;
     }
     return true;
+}
+
+bool fewcast_invert_positive(size_t n, float *matrix) {
+    int order = (int)n;
+    int info = 0;
+    spotrf_("L", &order, matrix, &order, &info, 1);
+    if (info == 0) spotri_("L", &order, matrix, &order, &info, 1);
+    for (size_t i = 0; i < n; i++)
+        for (size_t j = 0; j < i; j++)
+            matrix[i * n + j] = matrix[j * n + i];
+    return info == 0;
 }

@@ -62,5 +62,8 @@ fewcast_status fewcast_nearest_orthogonal(size_t n, double *matrix, fewcast_aren
 /* Replaces the symmetric n x n `matrix` by its lower Cholesky factor, zero above the diagonal.
  * False, with `matrix` overwritten, when a squared pivot is not above `floor`. */
 bool fewcast_cholesky(size_t n, double *matrix, double floor);
+/* Inverts the symmetric n x n `matrix` in place. False, with it spoilt, unless it is positive
+ * definite. */
+bool fewcast_invert_positive(size_t n, float *matrix);
 
 #endif

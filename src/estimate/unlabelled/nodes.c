@@ -1,0 +1,147 @@
+#include "estimate/unlabelled/nodes.h"
+
+#include <assert.h>
+#include <math.h>
+
+#include "base/memory.h"
+#include "kernels/linalg.h"
+
+enum { MOST_SHOTS = 1000 };
+/* A copy lies within this share of the mean squared distance between the shots. Independent rows
+ * come that close by chance in few dimensions, so there only equal rows count. */
+static const float NEAR = 0.003F, EQUAL = 1e-5F;
+enum { FEW_DIMENSIONS = 16 };
+
+static void count_shots(const fewcast_support_set *set, size_t step, size_t class_shots,
+                        fewcast_nodes *nodes) {
+    size_t most = fewcast_min(class_shots, fewcast_max(MOST_SHOTS / set->ways, 2));
+    nodes->first[0] = 0;
+    for (size_t c = 0; c < set->ways; c++)
+        nodes->first[c + 1] =
+            nodes->first[c] + (uint32_t)fewcast_min(fewcast_shots_at(set, step)[c], most);
+    nodes->shots = nodes->first[set->ways + 1] = nodes->first[set->ways];
+}
+
+/* Writes row - centre, and returns its squared length. */
+static double subtract(const float *row, const float *centre, size_t width, float *out) {
+    double sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (size_t j = 0; j < width; j++) {
+        out[j] = row[j] - centre[j];
+        sum += (double)out[j] * out[j];
+    }
+    return sum;
+}
+
+static void scale(float *values, size_t count, double factor) {
+    for (size_t i = 0; i < count; i++)
+        values[i] *= (float)factor;
+}
+
+/* Writes the shots and the batch about the shots' mean, in units of the shots' spread. A row far
+ * outside them is drawn in, or it would set the origin and the scale of all the others. Few shots
+ * may lie close together by chance, so they allow more. */
+static void gather(const fewcast_support_set *set, const fewcast_nodes *nodes,
+                   const fewcast_row_list *batch, float *centre, float *out) {
+    size_t width = set->vectors.dimensions;
+    for (size_t c = 0; c < set->ways; c++)
+        for (size_t i = 0; i < nodes->first[c + 1] - nodes->first[c]; i++)
+            fewcast_kernels_in_use()->add_row(fewcast_shot(set, c, i), width, centre);
+    scale(centre, width, 1 / (double)nodes->shots);
+    double freedom = (double)nodes->shots - 1, variance = 0;
+    float *next = out;
+    for (size_t c = 0; c < set->ways; c++)
+        for (size_t i = 0; i < nodes->first[c + 1] - nodes->first[c]; i++, next += width)
+            variance += subtract(fewcast_shot(set, c, i), centre, width, next) / freedom;
+    if (!(variance > 1e-30)) variance = 1;
+    scale(out, nodes->shots * width, 1 / sqrt(variance));
+    double farthest = 8 + 60 / freedom;
+    for (size_t i = 0; i < batch->count; i++, next += width) {
+        double length =
+            subtract(fewcast_vector(&batch->vectors, batch->rows[i]), centre, width, next);
+        scale(next, width, 1 / sqrt(fmax(variance, length / farthest)));
+    }
+}
+
+/* Lists in `kept` the shots, and the rows that copy nothing before them. */
+static void drop_copies(const float *gram, size_t count, float limit, fewcast_nodes *nodes,
+                        uint32_t *kept, float *norms) {
+    size_t found = 0;
+    for (size_t i = 0; i < count; i++) {
+        const float *products = gram + i * count;
+        size_t node = i < nodes->shots ? found : 0;
+        while (node < found && products[i] + norms[node] - 2 * products[kept[node]] > limit)
+            node++;
+        if (i >= nodes->shots) nodes->node_of[i - nodes->shots] = (uint32_t)node;
+        if (node < found) continue;
+        if (i >= nodes->shots) nodes->places[nodes->rows++] = (uint32_t)(i - nodes->shots);
+        norms[found] = products[i];
+        kept[found++] = (uint32_t)i;
+    }
+}
+
+static void centre_products(float *gram, size_t count, float *means) {
+    float mean = 0, trace = 0;
+    for (size_t i = 0; i < count; i++) {
+        float sum = 0;
+#pragma omp simd reduction(+ : sum)
+        for (size_t j = 0; j < count; j++)
+            sum += gram[i * count + j];
+        means[i] = sum / (float)count;
+        mean += means[i] / (float)count;
+        trace += gram[i * count + i] / (float)count;
+    }
+    float factor = trace - mean > 1e-6F ? 1 / (trace - mean) : 0;
+    for (size_t i = 0; i < count; i++)
+        for (size_t j = 0; j < count; j++)
+            gram[i * count + j] = (gram[i * count + j] - (means[i] + means[j]) + mean) * factor;
+}
+
+bool fewcast_nodes_choose(const fewcast_support_set *set, size_t step, size_t class_shots,
+                          const fewcast_row_list *batch, fewcast_arena *arena, fewcast_nodes *out) {
+    *out = (fewcast_nodes){.first = fewcast_arena_take(arena, set->ways + 2, sizeof(uint32_t)),
+                           .node_of = fewcast_arena_take(arena, batch->count, sizeof(uint32_t)),
+                           .places = fewcast_arena_take(arena, batch->count, sizeof(uint32_t))};
+    if (!out->first || !out->node_of || !out->places) return false;
+    count_shots(set, step, class_shots, out);
+    size_t count = out->shots + batch->count, width = set->vectors.dimensions;
+    float *gram = out->gram = fewcast_arena_take(arena, count * count, sizeof *gram);
+    fewcast_arena_mark mark = fewcast_arena_here(arena);
+    float *vectors = fewcast_arena_take(arena, count * width, sizeof *vectors);
+    float *centre = fewcast_arena_take_zeroed(arena, width, sizeof *centre);
+    float *scratch = fewcast_arena_take(arena, count, sizeof *scratch);
+    uint32_t *kept = fewcast_arena_take(arena, count, sizeof *kept);
+    if (!gram || !vectors || !centre || !scratch || !kept) return false;
+
+    gather(set, out, batch, centre, vectors);
+    const fewcast_rows all = {vectors, width, NULL, count};
+    fewcast_products_both_ways(&all, &all, gram, count, gram, count);
+    drop_copies(gram, count, 2 * (width < FEW_DIMENSIONS ? EQUAL : NEAR), out, kept, scratch);
+    size_t nodes = out->shots + out->rows;
+    for (size_t i = 0; nodes < count && i < nodes; i++)
+        for (size_t j = 0; j < nodes; j++)
+            gram[i * nodes + j] = gram[kept[i] * count + kept[j]];
+    centre_products(gram, nodes, scratch);
+    fewcast_arena_rewind(arena, mark);
+    return true;
+}
+
+size_t fewcast_nearest_nodes(const float *similarities, const float *offsets, size_t count,
+                             size_t node, uint32_t *nearest, size_t wanted) {
+    assert(wanted > 0 && wanted <= FEWCAST_MOST_NEIGHBOURS);
+    float closeness[FEWCAST_MOST_NEIGHBOURS] = {0}, least = -INFINITY;
+    size_t found = 0;
+    for (size_t j = 0; j < count; j++) {
+        float value = similarities[j] - offsets[j];
+        if (value <= least || j == node) continue;
+        size_t place = found < wanted ? found++ : wanted - 1;
+        for (; place > 0 && closeness[place - 1] < value; place--) {
+            closeness[place] = closeness[place - 1];
+            nearest[place] = nearest[place - 1];
+        }
+        closeness[place] = value;
+        nearest[place] = (uint32_t)j;
+        if (found == wanted) least = closeness[wanted - 1];
+    }
+    return found;
+}
