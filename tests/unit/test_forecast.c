@@ -225,7 +225,7 @@ static void a_wrong_label_is_the_only_suspect(void **state) {
     }
 }
 
-static void the_regression_finds_a_line_and_doubts_few_classes(void **state) {
+static void the_regression_finds_a_line_and_distrusts_few_classes(void **state) {
     (void)state;
     enum { EPISODES = 2000 };
     float truth[EPISODES], *measures = calloc(FEWCAST_MEASURES * EPISODES, sizeof *measures);
@@ -238,16 +238,16 @@ static void the_regression_finds_a_line_and_doubts_few_classes(void **state) {
     const float task[FEWCAST_MEASURES] = {[FEWCAST_MEASURE_ESTIMATE] = 1.1F};
     fewcast_regression fit;
     fewcast_error err;
-    fewcast_half_widths reach = {0.1, 0.1};
+    fewcast_half_widths widths = {0.1, 0.1};
     fewcast_cell_origin origin = {.ways = 5, .shots = 5, .classes = 1e6};
     assert_ok(fewcast_regression_fit_cell(truth, measures, EPISODES, EPISODES, origin, &fit, &err),
               err);
-    assert_near(fewcast_regression_predict(&fit, task, &reach), 0.85, 0.005);
-    assert_true(reach.below < 0.02 && reach.above < 0.02);
+    assert_near(fewcast_regression_predict(&fit, task, &widths), 0.85, 0.005);
+    assert_true(widths.below < 0.02 && widths.above < 0.02);
     origin.classes = 5;
     assert_ok(fewcast_regression_fit_cell(truth, measures, EPISODES, EPISODES, origin, &fit, &err),
               err);
-    assert_true(fewcast_regression_predict(&fit, task, &reach) > 1);
+    assert_true(fewcast_regression_predict(&fit, task, &widths) > 1);
     free(measures);
 }
 
@@ -263,7 +263,7 @@ int main(void) {
         cmocka_unit_test(priors_weigh_the_classes),
         cmocka_unit_test(the_curve_rises_to_its_ceiling),
         cmocka_unit_test(a_wrong_label_is_the_only_suspect),
-        cmocka_unit_test(the_regression_finds_a_line_and_doubts_few_classes),
+        cmocka_unit_test(the_regression_finds_a_line_and_distrusts_few_classes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -3,97 +3,122 @@
 from __future__ import annotations
 
 import zlib
-from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
-from library import Array
+from network import Array
 
-MOST_ROWS = 160
+Generator = np.random.Generator
+MOST_ROWS = 400  # of a class
 PLAIN = ("raw", "unit")
 HALVES = ("half1", "half2")
 ALTERED = ("fine", "faint", "hard", "easy", "narrow", "noisy")
+SHUFFLED, MISLABELLED, COPIED, ENCODERS = "shuffled", "mislabelled", "copied", "encoders"
+VARIANTS = (*PLAIN, *HALVES, *ALTERED, SHUFFLED, MISLABELLED, COPIED, ENCODERS)
 # The range of factors on the class means.
-STRETCHES = {"faint": (0.0, 0.4), "hard": (0.4, 0.7), "easy": (1.3, 2.0)}
+STRETCHES = {"faint": (0.0, 0.4), "hard": (0.4, 0.7), "easy": (1.3, 2.0), MISLABELLED: (2.0, 5.0)}
 SIMULATED = "simulated"
-MIXED_BANKS, ISOTROPIC_BANKS = 54, 35
+MIXED_BANKS, ISOTROPIC_BANKS, SEPARATED_BANKS = 45, 35, 18
+SIMULATED_BANKS = MIXED_BANKS + ISOTROPIC_BANKS + SEPARATED_BANKS
 
 
 @dataclass(frozen=True)
 class Bank:
-    """`name` is DATASET-ENCODER; each class is an array of rows."""
+    """`name` is DATASET-ENCODER. `rows` are less `centre`; each class lists its rows' numbers."""
 
     name: str
     variant: str
+    rows: Array
+    centre: Array
     classes: list[Array]
 
     @property
     def title(self) -> str:
         return f"{self.name}.{self.variant}"
 
+    @cached_property
+    def lengths(self) -> Array:
+        return np.sqrt(np.einsum("ij,ij->i", self.rows, self.rows))
 
-def generator(title: str) -> np.random.Generator:
+    @cached_property
+    def means(self) -> Array:
+        return np.array([self.rows[members].mean(axis=0) for members in self.classes])
+
+    def with_features(self, features: Array) -> Bank:
+        centre = features.mean(axis=0, dtype=np.float32)
+        return replace(self, rows=features.astype(np.float32) - centre, centre=centre.astype(float))
+
+
+def generator(title: str) -> Generator:
     return np.random.default_rng(zlib.crc32(title.encode()))
 
 
-def read_classes(path: Path) -> list[Array]:
+def bank_of(name: str, variant: str, classes: list[Array]) -> Bank:
+    """From each class's features."""
+    features = np.concatenate(classes)
+    members = np.split(np.arange(len(features)), np.cumsum([len(c) for c in classes[:-1]]))
+    return Bank(name, variant, features, features[0], members).with_features(features)
+
+
+def read_bank(path: Path) -> Bank:
     with np.load(path) as file:
         features, labels = file["features"].astype(np.float32), file["labels"]
     classes = [features[labels == label][:MOST_ROWS] for label in np.unique(labels)]
-    least = min(30, max(map(len, classes)))
-    classes = [rows for rows in classes if len(rows) >= least]
-    centre = np.concatenate(classes).mean(axis=0)
-    return [rows - centre for rows in classes]
+    least = min(30, int(np.median([len(rows) for rows in classes])))
+    return bank_of(path.stem, "raw", [rows for rows in classes if len(rows) >= least])
 
 
-def with_wrong_labels(classes: list[Array], rng: np.random.Generator) -> list[Array]:
-    everything, share = np.concatenate(classes), rng.uniform(0.02, 0.1)
-    return [
-        np.where(rng.random((len(rows), 1)) < share, rng.choice(everything, len(rows)), rows)
-        for rows in classes
-    ]
+def project(bank: Bank, dimensions: int, rng: Generator) -> Bank:
+    axes = rng.standard_normal((bank.rows.shape[1], dimensions), np.float32) / dimensions**0.5
+    return replace(bank, rows=bank.rows @ axes, centre=bank.centre @ axes)
 
 
-def alter(classes: list[Array], variant: str, rng: np.random.Generator) -> list[Array]:
-    """`raw` and `fine` keep the rows: fine-grained episodes differ in their choice of classes."""
+def alter(bank: Bank, variant: str) -> Bank:
+    """The variants that are not named here differ in how their episodes are drawn."""
+    rng, bank = generator(bank.name + variant), replace(bank, variant=variant)
     if variant == "unit":
-        return [rows / np.linalg.norm(rows, axis=1, keepdims=True) for rows in classes]
+        return bank.with_features(bank.rows / bank.lengths[:, None])
     if variant in HALVES:
-        order = generator("halves").permutation(len(classes))
-        return [classes[index] for index in order[HALVES.index(variant) :: 2]]
+        order = generator("halves").permutation(len(bank.classes))
+        return replace(bank, classes=[bank.classes[c] for c in order[HALVES.index(variant) :: 2]])
     if variant in STRETCHES:
-        stretch = rng.uniform(*STRETCHES[variant])
-        return [rows + (stretch - 1) * rows.mean(axis=0) for rows in classes]
-    if variant == "narrow":
-        axes = rng.standard_normal((classes[0].shape[1], 2 ** rng.integers(3, 7)), np.float32)
-        return [rows @ axes for rows in classes]
-    return with_wrong_labels(classes, rng) if variant == "noisy" else classes
+        shifts = np.float32(rng.uniform(*STRETCHES[variant]) - 1) * bank.means
+        sizes = [len(members) for members in bank.classes]
+        return replace(bank, rows=bank.rows + np.repeat(shifts, sizes, axis=0))
+    return project(bank, 2 ** rng.integers(3, 7), rng) if variant == "narrow" else bank
 
 
-def variants(path: Path, skipped: set[str]) -> Iterator[Bank]:
-    """`skipped` holds titles."""
-    wanted = [name for name in PLAIN + HALVES + ALTERED if f"{path.stem}.{name}" not in skipped]
-    classes = read_classes(path) if wanted else []
-    for variant in wanted:
-        yield Bank(path.stem, variant, alter(classes, variant, generator(path.stem + variant)))
+def other_encoders(bank: Bank) -> list[Bank]:
+    """The same items under weaker encoders, whose errors agree with the bank's more or less."""
+    rng = generator(bank.name + ENCODERS)
+    narrow = [project(bank, dimensions, rng) for dimensions in (16, 32, 32, 64, 128)]
+    size = bank.lengths.mean() / 128**0.5
+    noise = (size * rng.standard_normal(narrow[-1].rows.shape, np.float32) for _ in range(2))
+    noisy = [narrow[-1].with_features(narrow[-1].rows + part) for part in noise]
+    return [bank, alter(bank, "unit"), *narrow, *noisy]
 
 
-def simulate_isotropic(number: int, rng: np.random.Generator) -> list[Array]:
-    """A grid of 16 to 2,048 dimensions by margins that run from chance to certainty."""
-    dimensions = (16, 64, 256, 768, 2048)[number % 5]
+def isotropic_classes(number: int, rng: Generator) -> list[Array]:
+    """A grid of 16 to 1,024 dimensions by margins that run from chance to certainty."""
+    dimensions = (16, 64, 256, 512, 1024)[number % 5]
     z = (0.1, 0.5, 1.0, 1.6, 2.3, 3.1, 4.2)[number // 5] * rng.uniform(0.9, 1.1)
     size = np.sqrt((z * z + np.sqrt(z**4 + z * z * dimensions / 1.25)) / dimensions)
     means = (size * rng.normal(size=(20, dimensions))).astype(np.float32)
-    return [mean + rng.standard_normal((MOST_ROWS, dimensions), np.float32) for mean in means]
+    return [mean + rng.standard_normal((160, dimensions), np.float32) for mean in means]
 
 
-def simulate(number: int) -> Bank:
+def separated_classes(number: int, rng: Generator) -> list[Array]:
+    """Classes 7 to 80 deviations apart, so that only wrong labels make errors."""
+    dimensions = (8, 16, 32, 64, 128, 256)[number % 6]
+    size = np.exp(rng.uniform(np.log(7), np.log(80))) / np.sqrt(2 * dimensions)
+    means = (size * rng.normal(size=(10, dimensions))).astype(np.float32)
+    return [mean + rng.standard_normal((700, dimensions), np.float32) for mean in means]
+
+
+def mixed_classes(number: int, rng: Generator) -> list[Array]:
     """Gaussian or Student classes in 2 to 512 dimensions, with a flat or falling spectrum."""
-    rng = np.random.default_rng(number)
-    if number >= MIXED_BANKS:
-        classes = simulate_isotropic(number - MIXED_BANKS, rng)
-        return Bank(f"{SIMULATED}{number}-{classes[0].shape[1]}d", SIMULATED, classes)
     dimensions = 2 ** (1 + number % 9)
     plain = number % 4 == 0  # The model of the Gaussian estimators, where they are at their best.
     decay = 0 if plain else rng.choice([0, 0.5, 1, 1.5])
@@ -113,7 +138,17 @@ def simulate(number: int) -> Bank:
     classes = []
     for _ in range(100):
         axes = rng.permutation(within) if own_axes else within
-        noise = rng.normal(size=(MOST_ROWS, dimensions)) * axes * np.exp(unevenness * rng.normal())
-        noise /= np.sqrt(rng.chisquare(freedom, (MOST_ROWS, 1)) / (freedom - 2))
+        noise = rng.standard_normal((120, dimensions), np.float32) * axes
+        noise *= np.exp(unevenness * rng.normal())
+        noise /= np.sqrt(rng.chisquare(freedom, (120, 1)) / (freedom - 2))
         classes.append((noise + size * between * rng.normal(size=dimensions)).astype(np.float32))
-    return Bank(f"{SIMULATED}{number}-{dimensions}d", SIMULATED, classes)
+    return classes
+
+
+def simulate(number: int) -> Bank:
+    rng, name = np.random.default_rng(number), f"{SIMULATED}-{number}"
+    if number < MIXED_BANKS:
+        return bank_of(name, SIMULATED, mixed_classes(number, rng))
+    if number < MIXED_BANKS + ISOTROPIC_BANKS:
+        return bank_of(name, SIMULATED, isotropic_classes(number - MIXED_BANKS, rng))
+    return bank_of(name, MISLABELLED, separated_classes(number, rng))

@@ -1,15 +1,12 @@
 #include "estimate/fewcast/evidence.h"
 
 #include "estimate/calibration.h"
+#include "estimate/fewcast/counts.h"
 
 enum { NEIGHBOURS = 4 };
 
-/* Phi(z) is within 0.01 of the logistic function of 1.7 z. With logistic margins, the odds against
- * a class are the sum of its rivals' odds, which stands in for an orthant probability. */
-static const double PROBIT_TO_LOGIT = 1.7;
-
 /* Degrees of freedom that a wider estimate of a variance counts for beside a narrower one. */
-static const double TASK_WEIGHT = 2, PAIR_WEIGHT = 3, MOST_BYSTANDER_WEIGHT = 4;
+static const double TASK_WEIGHT = 2, PAIR_WEIGHT = 3, MOST_NEIGHBOUR_WEIGHT = 4;
 
 /* A sum of squares and its degrees of freedom. */
 typedef struct {
@@ -23,39 +20,21 @@ typedef struct {
     size_t index;
     size_t neighbours[NEIGHBOURS], neighbour_count; /* the nearest rivals, nearest first */
     double spread;                                  /* as in fewcast_margins, for this class */
-    double *precisions;                             /* ways: 1 / sd of the margin; 0 for no rival */
-    double *worst;                                  /* rows: scratch */
+    double *precisions;                             /* the class's row of the evidence's */
+    double *worst;                                  /* the evidence's */
     double logits[FEWCAST_GUESSES];
     float *inputs;
 } class_work;
 
 /* Sums over a class's rivals. All but the first two are weighted by the naive odds. */
 typedef struct {
-    double odds[FEWCAST_MODELLED_GUESSES], largest_threat;
-    double noise_share, trace, own_variance, rival_variance, bystander_variance;
+    double odds[FEWCAST_MODELLED_GUESSES], largest_odds;
+    double noise_share, trace, own_variance, rival_variance, neighbour_variance;
     double alignment, alignment_weight;
 } rival_sums;
 
 static double shrunk(scatter narrow, double wide, double weight) {
     return (narrow.sum + weight * wide) / (narrow.freedom + weight);
-}
-
-static float log_ratio(double ratio) {
-    return logf((float)fewcast_clamp(ratio, 0.05, 20));
-}
-
-/* asinh, which keeps tasks near certainty within the network's range. */
-static float compress(double value) {
-    float size = fabsf((float)value);
-    return copysignf(logf(size + sqrtf(size * size + 1)), (float)value);
-}
-
-static float compress_logit(double logit) {
-    return compress(fewcast_clamp(logit, -8, 30) / 2);
-}
-
-static double odds_against(double z) {
-    return expf((float)(-PROBIT_TO_LOGIT * fewcast_clamp(z, -3, 40)));
 }
 
 static scatter pair_scatter(const class_work *work, size_t c, size_t rival) {
@@ -68,7 +47,7 @@ static void find_neighbours(class_work *work) {
     const double *distances = work->support->distances + work->index * ways;
     for (size_t j = 0; j < ways; j++) {
         if (distances[j] <= 0) {
-            work->evidence->classes[work->index].twins += j != work->index;
+            work->evidence->classes[work->index].coincident += j != work->index;
             continue;
         }
         size_t place = work->neighbour_count;
@@ -92,7 +71,7 @@ static void measure_spread(class_work *work) {
 
 /* How the class's other neighbours vary along its axis to `rival`; nothing for a far rival. Their
  * shots had no part in that axis, so at two shots they more than double what is known of it. */
-static scatter bystander_scatter(const class_work *work, size_t rival) {
+static scatter neighbour_scatter(const class_work *work, size_t rival) {
     const fewcast_support *support = work->support;
     scatter total = {0, 0};
     bool near = false;
@@ -132,11 +111,11 @@ static void add_rival(class_work *work, size_t rival, rival_sums *sums) {
     double task_spread = work->evidence->margins.spread;
     double length = fewcast_axis_length(support, c, rival), typical = task_spread * length;
     scatter own = pair_scatter(work, c, rival), other = pair_scatter(work, rival, c);
-    scatter bystanders = bystander_scatter(work, rival);
-    double trust =
-        MOST_BYSTANDER_WEIGHT / fewcast_at_least(bystanders.freedom, MOST_BYSTANDER_WEIGHT);
-    scatter all = {own.sum + other.sum + trust * bystanders.sum,
-                   own.freedom + other.freedom + trust * bystanders.freedom};
+    scatter nearby = neighbour_scatter(work, rival);
+    double share =
+        MOST_NEIGHBOUR_WEIGHT / fewcast_at_least(nearby.freedom, MOST_NEIGHBOUR_WEIGHT);
+    scatter all = {own.sum + other.sum + share * nearby.sum,
+                   own.freedom + other.freedom + share * nearby.freedom};
     double pooled = shrunk(all, typical, TASK_WEIGHT);
     double variance = shrunk(own, pooled * sqrt(work->spread / task_spread), PAIR_WEIGHT);
     double precision = work->precisions[rival] = 1 / sqrt(variance);
@@ -144,21 +123,21 @@ static void add_rival(class_work *work, size_t rival, rival_sums *sums) {
     double distance = support->distances[c * support->ways + rival];
     double noise = fewcast_mean_noise(support, c) + fewcast_mean_noise(support, rival);
     double gap = fewcast_at_least(distance - noise, 0);
-    double threat = odds_against(fewcast_mean_margin(support, c, rival) * precision);
-    double weight = odds_against(distance * precision);
-    work->evidence->threats[c * support->ways + rival] = threat;
-    sums->largest_threat = fewcast_at_least(sums->largest_threat, threat);
-    sums->odds[FEWCAST_GUESS_OWN] += threat;
-    sums->odds[FEWCAST_GUESS_POOLED] += odds_against((distance - noise) / sqrt(pooled));
-    sums->odds[FEWCAST_GUESS_PROJECTED] += odds_against(gap / sqrt(length * work->spread));
+    double odds = fewcast_odds_against(fewcast_mean_margin(support, c, rival) * precision);
+    double weight = fewcast_odds_against(distance * precision);
+    work->evidence->odds[c * support->ways + rival] = odds;
+    sums->largest_odds = fewcast_at_least(sums->largest_odds, odds);
+    sums->odds[FEWCAST_GUESS_OWN] += odds;
+    sums->odds[FEWCAST_GUESS_POOLED] += fewcast_odds_against((distance - noise) / sqrt(pooled));
+    sums->odds[FEWCAST_GUESS_PROJECTED] += fewcast_odds_against(gap / sqrt(length * work->spread));
     sums->odds[FEWCAST_GUESS_NAIVE] += weight;
-    sums->odds[FEWCAST_GUESS_PERFECT] += odds_against(sqrt(gap / work->spread));
+    sums->odds[FEWCAST_GUESS_PERFECT] += fewcast_odds_against(sqrt(gap / work->spread));
 
     sums->noise_share += weight * fewcast_at_most(noise / length, 2);
     sums->trace += weight * support->traces[rival];
     sums->own_variance += weight * variance / typical;
     sums->rival_variance += weight * shrunk(other, pooled, 1) / typical;
-    sums->bystander_variance += weight * shrunk(bystanders, pooled, 1) / typical;
+    sums->neighbour_variance += weight * shrunk(nearby, pooled, 1) / typical;
     add_alignment(work, rival, weight, sums);
 }
 
@@ -166,31 +145,29 @@ static void model_rivals(class_work *work) {
     const fewcast_support *support = work->support;
     const fewcast_margins *margins = &work->evidence->margins;
     rival_sums sums = {0};
-    for (size_t j = 0; j < support->ways; j++) {
-        work->precisions[j] = 0;
+    for (size_t j = 0; j < support->ways; j++)
         if (support->distances[work->index * support->ways + j] > 0) add_rival(work, j, &sums);
-    }
     for (size_t guess = 0; guess < FEWCAST_MODELLED_GUESSES; guess++)
         work->logits[guess] = -logf((float)sums.odds[guess]);
 
     float *inputs = work->inputs;
     double weight = sums.odds[FEWCAST_GUESS_NAIVE];
-    inputs[FEWCAST_INPUT_CROWDING] = log_ratio(sums.odds[FEWCAST_GUESS_OWN] / sums.largest_threat);
+    inputs[FEWCAST_INPUT_RIVAL_COUNT] = fewcast_log_ratio(sums.odds[FEWCAST_GUESS_OWN] / sums.largest_odds);
     inputs[FEWCAST_INPUT_ALIGNMENT] =
         sums.alignment_weight > 0 ? (float)(sums.alignment / sums.alignment_weight) : 0.5F;
     inputs[FEWCAST_INPUT_NOISE_SHARE] = (float)(sums.noise_share / weight);
     inputs[FEWCAST_INPUT_DIMENSION] =
         logf((float)fewcast_clamp(4 * margins->trace / work->spread, 0.3, 1000));
-    inputs[FEWCAST_INPUT_TRACE] = log_ratio(support->traces[work->index] / margins->trace);
-    inputs[FEWCAST_INPUT_RIVAL_TRACE] = log_ratio(sums.trace / weight / margins->trace);
-    inputs[FEWCAST_INPUT_SPREAD] = log_ratio(work->spread / margins->spread);
-    inputs[FEWCAST_INPUT_OWN_VARIANCE] = log_ratio(sums.own_variance / weight);
-    inputs[FEWCAST_INPUT_RIVAL_VARIANCE] = log_ratio(sums.rival_variance / weight);
-    inputs[FEWCAST_INPUT_BYSTANDER_VARIANCE] = log_ratio(sums.bystander_variance / weight);
+    inputs[FEWCAST_INPUT_TRACE] = fewcast_log_ratio(support->traces[work->index] / margins->trace);
+    inputs[FEWCAST_INPUT_RIVAL_TRACE] = fewcast_log_ratio(sums.trace / weight / margins->trace);
+    inputs[FEWCAST_INPUT_SPREAD] = fewcast_log_ratio(work->spread / margins->spread);
+    inputs[FEWCAST_INPUT_OWN_VARIANCE] = fewcast_log_ratio(sums.own_variance / weight);
+    inputs[FEWCAST_INPUT_RIVAL_VARIANCE] = fewcast_log_ratio(sums.rival_variance / weight);
+    inputs[FEWCAST_INPUT_NEIGHBOUR_VARIANCE] = fewcast_log_ratio(sums.neighbour_variance / weight);
 }
 
-/* Each shot's worst margin, in standard deviations. A lone shot cannot be held out, so the model
- * speaks for it. */
+/* Each shot's worst margin, in standard deviations. A lone shot cannot be held out, so it takes
+ * the modelled margin. */
 static void find_worst_margins(class_work *work) {
     const fewcast_support *support = work->support;
     size_t first = support->first[work->index], end = support->first[work->index + 1];
@@ -198,7 +175,7 @@ static void find_worst_margins(class_work *work) {
     for (size_t i = first; i < end; i++)
         worst[i] = 12;
     if (end - first == 1) {
-        worst[first] = fewcast_at_most(work->logits[FEWCAST_GUESS_OWN] / PROBIT_TO_LOGIT, 12);
+        worst[first] = fewcast_at_most(work->logits[FEWCAST_GUESS_OWN] / FEWCAST_PROBIT_TO_LOGIT, 12);
         return;
     }
     for (size_t j = 0; j < support->ways; j++) {
@@ -210,39 +187,24 @@ static void find_worst_margins(class_work *work) {
     }
 }
 
-/* The logit of a count, eased towards the model so that a clean record stays finite. */
-static double eased_logit(double right, double shots, double modelled, double weight) {
-    return fewcast_logit(fewcast_at_most((right + weight * modelled) / (shots + weight), 1));
-}
-
 static void count_shots(class_work *work) {
     const fewcast_support *support = work->support;
     double shots = support->shots[work->index];
-    /* The logistic narrows as the shots grow, so that the estimate tends to the plain count. */
-    float sharpness = 1.25F * cbrtf((float)shots);
-    double counted = 0, smoothed = 0, blurred = 0, sum = 0, squares = 0, worst = INFINITY;
     find_worst_margins(work);
-    for (size_t i = support->first[work->index]; i < support->first[work->index + 1]; i++) {
-        double z = fewcast_at_least(work->worst[i], -6);
-        double odds = expf((float)fewcast_clamp(-sharpness * z, -60, 60));
-        counted += z > 0;
-        smoothed += 1 / (1 + odds * odds);
-        blurred += 1 / (1 + odds);
-        sum += z;
-        squares += z * z;
-        worst = fewcast_at_most(worst, z);
-    }
+    fewcast_shot_counts counts =
+        fewcast_count_margins(work->worst + support->first[work->index], support->shots[work->index]);
     double modelled =
         fewcast_clamp(fewcast_logistic(work->logits[FEWCAST_GUESS_OWN]), 1e-6, 1 - 1e-6);
-    if (shots == 1) counted = smoothed = blurred = modelled;
-    work->logits[FEWCAST_GUESS_COUNTED] = eased_logit(counted, shots, modelled, 0.3);
-    work->logits[FEWCAST_GUESS_SMOOTHED] = eased_logit(smoothed, shots, modelled, 0.1);
-    work->logits[FEWCAST_GUESS_BLURRED] = eased_logit(blurred, shots, modelled, 0.01);
-    work->evidence->classes[work->index].smoothed = smoothed / shots;
-    work->inputs[FEWCAST_INPUT_SHOT_MEAN] = compress(sum / shots);
+    if (shots == 1) counts.right = counts.smoothed = counts.blurred = modelled;
+    work->logits[FEWCAST_GUESS_COUNTED] = fewcast_eased_logit(counts.right, shots, modelled, 0.3);
+    work->logits[FEWCAST_GUESS_SMOOTHED] = fewcast_eased_logit(counts.smoothed, shots, modelled, 0.1);
+    work->logits[FEWCAST_GUESS_BLURRED] = fewcast_eased_logit(counts.blurred, shots, modelled, 0.01);
+    work->evidence->classes[work->index].smoothed = counts.smoothed / shots;
+    work->evidence->classes[work->index].counted = counts.right / shots;
+    work->inputs[FEWCAST_INPUT_SHOT_MEAN] = fewcast_compress(counts.sum / shots);
     work->inputs[FEWCAST_INPUT_SHOT_VARIANCE] =
-        log_ratio((squares - sum * sum / shots + 1) / shots);
-    work->inputs[FEWCAST_INPUT_SHOT_WORST] = compress(worst);
+        fewcast_log_ratio((counts.squares - counts.sum * counts.sum / shots + 1) / shots);
+    work->inputs[FEWCAST_INPUT_SHOT_WORST] = fewcast_compress(counts.worst);
 }
 
 /* Adds the class's guesses to `shares`. */
@@ -255,7 +217,8 @@ static void describe_class(class_work *work, double *shares) {
     model_rivals(work);
     count_shots(work);
     for (size_t guess = 0; guess < FEWCAST_GUESSES; guess++) {
-        work->inputs[guess] = compress_logit(work->logits[guess]);
+        described->logits[guess] = (float)work->logits[guess];
+        work->inputs[guess] = fewcast_compress_logit(work->logits[guess]);
         shares[guess] += 1 / (1 + (double)expf((float)-work->logits[guess]));
     }
     work->inputs[FEWCAST_INPUT_SCARCITY] =
@@ -263,12 +226,12 @@ static void describe_class(class_work *work, double *shares) {
     described->anchor = 0.7 * work->logits[FEWCAST_GUESS_PROJECTED];
 }
 
-static void add_incoming_threats(fewcast_evidence *evidence, size_t ways) {
+static void add_incoming_odds(fewcast_evidence *evidence, size_t ways) {
     for (size_t c = 0; c < ways; c++) {
         double odds = 1e-30;
         for (size_t j = 0; j < ways; j++)
-            odds += evidence->threats[j * ways + c];
-        evidence->classes[c].inputs[FEWCAST_INPUT_INCOMING] = compress_logit(-logf((float)odds));
+            odds += evidence->odds[j * ways + c];
+        evidence->classes[c].inputs[FEWCAST_INPUT_INCOMING] = fewcast_compress_logit(-logf((float)odds));
     }
 }
 
@@ -285,7 +248,7 @@ static void describe_task(fewcast_evidence *evidence, size_t ways, const double 
                                      inputs[FEWCAST_INPUT_TRACE]);
     for (size_t guess = 0; guess < FEWCAST_GUESSES; guess++)
         inputs[FEWCAST_TASK_GUESSES + guess] =
-            compress_logit(fewcast_logit(fewcast_at_most(shares[guess] / count, 1 - 1e-7)));
+            fewcast_compress_logit(fewcast_logit(fewcast_at_most(shares[guess] / count, 1 - 1e-7)));
     float shots = (float)fewcast_at_most(evidence->shots, FEWCAST_FITTED_SHOTS);
     float fitted_ways = (float)fewcast_at_most(count, FEWCAST_FITTED_WAYS);
     inputs[FEWCAST_TASK_INVERSE_SHOTS] = 1 / shots;
@@ -300,12 +263,12 @@ fewcast_status fewcast_evidence_gather(const fewcast_support *support, fewcast_a
     size_t ways = support->ways;
     *out = (fewcast_evidence){
         .classes = fewcast_arena_take_zeroed(arena, ways, sizeof(fewcast_class_evidence)),
-        .threats = fewcast_arena_take_zeroed(arena, ways * ways, sizeof(double)),
+        .odds = fewcast_arena_take_zeroed(arena, ways * ways, sizeof(double)),
+        .precisions = fewcast_arena_take_zeroed(arena, ways * ways, sizeof(double)),
+        .worst = fewcast_arena_take_zeroed(arena, support->rows, sizeof(double)),
         .shots = fewcast_harmonic_shots(support->shots, ways),
     };
-    double *precisions = fewcast_arena_take(arena, ways, sizeof(double));
-    double *worst = fewcast_arena_take(arena, support->rows, sizeof(double));
-    if (!out->classes || !out->threats || !precisions || !worst) return fewcast_out_of_memory(err);
+    if (!out->classes || !out->odds || !out->precisions || !out->worst) return fewcast_out_of_memory(err);
     fewcast_status status = fewcast_margins_measure(support, arena, &out->margins, err);
     if (status != FEWCAST_OK) return status;
 
@@ -314,11 +277,11 @@ fewcast_status fewcast_evidence_gather(const fewcast_support *support, fewcast_a
         class_work work = {.evidence = out,
                            .support = support,
                            .index = c,
-                           .precisions = precisions,
-                           .worst = worst};
+                           .precisions = out->precisions + c * ways,
+                           .worst = out->worst};
         describe_class(&work, shares);
     }
-    add_incoming_threats(out, ways);
+    add_incoming_odds(out, ways);
     describe_task(out, ways, shares);
     return FEWCAST_OK;
 }

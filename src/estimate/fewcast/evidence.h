@@ -19,9 +19,9 @@ typedef enum {
     FEWCAST_GUESSES
 } fewcast_guess;
 
-/* A class's inputs: its guesses, then these. "Rival" figures weigh rivals by their threat. */
+/* A class's inputs: its guesses, then these. "Rival" figures weigh rivals by their odds. */
 enum {
-    FEWCAST_INPUT_CROWDING = FEWCAST_GUESSES, /* how many rivals matter */
+    FEWCAST_INPUT_RIVAL_COUNT = FEWCAST_GUESSES, /* how many rivals matter */
     FEWCAST_INPUT_ALIGNMENT,                  /* whether they lie on the nearest one's side */
     FEWCAST_INPUT_INCOMING,                   /* how well other classes keep out of this one */
     FEWCAST_INPUT_NOISE_SHARE,                /* of the distances to rivals */
@@ -31,7 +31,7 @@ enum {
     FEWCAST_INPUT_SPREAD,
     FEWCAST_INPUT_OWN_VARIANCE,
     FEWCAST_INPUT_RIVAL_VARIANCE,
-    FEWCAST_INPUT_BYSTANDER_VARIANCE,
+    FEWCAST_INPUT_NEIGHBOUR_VARIANCE,
     FEWCAST_INPUT_SHOT_MEAN, /* of each shot's worst standardised margin */
     FEWCAST_INPUT_SHOT_VARIANCE,
     FEWCAST_INPUT_SHOT_WORST,
@@ -51,20 +51,24 @@ enum {
 };
 
 /* The largest task that the weights were fitted to. Inputs stop growing there. */
-enum { FEWCAST_FITTED_WAYS = 100, FEWCAST_FITTED_SHOTS = 50 };
+enum { FEWCAST_FITTED_WAYS = 100, FEWCAST_FITTED_SHOTS = 200 };
 
 typedef struct fewcast_class_evidence {
     float inputs[FEWCAST_CLASS_INPUTS];
+    float logits[FEWCAST_GUESSES];
     double anchor;   /* the logit that the network corrects */
+    double counted;  /* FEWCAST_GUESS_COUNTED as a share */
     double smoothed; /* FEWCAST_GUESS_SMOOTHED as a share */
-    size_t twins;    /* other classes with the same mean; they are not rivals */
+    size_t coincident;    /* other classes with the same mean; they are not rivals */
 } fewcast_class_evidence;
 
 typedef struct fewcast_evidence {
     fewcast_margins margins;
     float inputs[FEWCAST_TASK_INPUTS];
     fewcast_class_evidence *classes;
-    double *threats; /* ways x ways: the odds that class j takes a point of class c from it */
+    double *odds; /* ways x ways: the odds that class j takes a point of class c from it */
+    double *precisions; /* ways x ways: 1 / sd of the margin of c against j; 0 for no rival */
+    double *worst; /* rows: each shot's worst held-out margin, in standard deviations */
     double shots;    /* harmonic mean */
 } fewcast_evidence;
 

@@ -1,50 +1,59 @@
 #include "estimate/fewcast/forecast.h"
 
+#include "estimate/fewcast/chance.h"
 #include "estimate/fewcast/regression.h"
+#include "estimate/fewcast/scores.h"
+#include "estimate/fewcast/shots_model.h"
 #include "estimate/gaussian/gaussian.h"
 
-/* What the support set alone says. At one shot a class it says nothing, and all is NaN. */
+/* What the models say of a task's distinct shots. */
 typedef struct {
-    const fewcast_support *support;
-    bool has_evidence;
-    fewcast_evidence evidence;
-    double *per_class;
-    double accuracy;
-    fewcast_task_outputs task;
-} network_outputs;
+    fewcast_copies copies;
+    fewcast_task *distinct;
+    fewcast_shots_output shots;
+} model_run;
 
-static fewcast_status run_networks(fewcast_task *task, network_outputs *out, fewcast_error *err) {
-    size_t ways = task->set->ways;
-    *out = (network_outputs){.per_class = fewcast_arena_take(task->arena, ways, sizeof(double)),
-                             .accuracy = NAN,
-                             .task = {{NAN, NAN}, NAN, NAN}};
-    if (!out->per_class) return fewcast_out_of_memory(err);
-    for (size_t c = 0; c < ways; c++)
-        out->per_class[c] = NAN;
-    fewcast_status status = fewcast_task_support(task, &out->support, err);
-    if (status != FEWCAST_OK || out->support->most_shots < 2) return status;
-    status = fewcast_evidence_gather(out->support, task->arena, &out->evidence, err);
-    if (status != FEWCAST_OK) return status;
+static fewcast_status run_models(fewcast_task *task, bool detailed, model_run *out,
+                                 fewcast_error *err) {
+    fewcast_status status = fewcast_drop_copies(task, &out->copies, &out->distinct, err);
+    if (status == FEWCAST_OK)
+        status = fewcast_shots_model_run(out->distinct, detailed, &out->shots, err);
+    return status;
+}
 
-    out->has_evidence = true;
-    fewcast_network_classes(&fewcast_fitted_weights, &out->evidence, out->per_class);
-    double sum = 0;
-    for (size_t c = 0; c < ways; c++)
-        sum += out->per_class[c];
-    out->accuracy = sum / (double)ways;
-    out->task = fewcast_network_task(&fewcast_fitted_weights, &out->evidence, out->accuracy);
-    return FEWCAST_OK;
+static bool is_near_chance(const model_run *run) {
+    return run->shots.chance_p_value > FEWCAST_CHANCE_LEVEL;
+}
+
+/* The variance of the weighted mean of the classes' counts, in units of one row's. */
+static double count_variance(const uint32_t *counts, const double *weights, size_t ways) {
+    double variance = 0;
+    for (size_t c = 0; c < ways; c++) {
+        double weight = weights ? weights[c] : 1 / (double)ways;
+        if (counts[c] > 0) variance += weight * weight / counts[c];
+    }
+    return variance;
 }
 
 /* The variance that the episode's queries add to the angle of its true accuracy. */
 static double query_noise(const fewcast_task *task, const double *weights) {
-    double noise = 0;
-    for (size_t c = 0; task->query_counts && c < task->set->ways; c++) {
-        double queries = task->query_counts[c];
-        double weight = weights ? weights[c] : 1 / (double)task->set->ways;
-        if (queries > 0) noise += weight * weight / (4 * queries);
-    }
-    return noise;
+    if (!task->query_counts) return 0;
+    return count_variance(task->query_counts, weights, task->set->ways) / 4;
+}
+
+/* Where the interval starts at the highest. At one shot a class no shot is ever tested, so their
+ * count says nothing and the interval is all the model's. */
+static double interval_limit(const model_run *run, const double *weights, double noise) {
+    size_t ways = run->distinct->set->ways;
+    if (is_near_chance(run)) return fewcast_chance_limit(ways, noise);
+    if (run->shots.model.count > 0) return fewcast_count_limit(run->shots.model.count);
+    if (!run->shots.margins) return 1;
+    return fewcast_count_limit(1 / count_variance(run->copies.groups, weights, ways));
+}
+
+static fewcast_estimate limited(double accuracy, fewcast_half_widths widths, double limit,
+                                double noise) {
+    return fewcast_with_interval(accuracy, fewcast_widened_to(widths, accuracy, limit), noise);
 }
 
 static double shifted_mean(const double *logits, size_t ways, double shift) {
@@ -67,91 +76,140 @@ static void move_classes(double *per_class, size_t ways, double accuracy) {
         per_class[c] = fewcast_logistic(per_class[c] + high);
 }
 
-static fewcast_status calibrate(const fewcast_task *task, const network_outputs *own,
-                                double *accuracy, fewcast_half_widths *widths, fewcast_error *err) {
+static fewcast_status calibrate(model_run *run, fewcast_error *err) {
+    fewcast_model_output *model = &run->shots.model;
     float measures[FEWCAST_MEASURES];
-    fewcast_regression_measure(own->support, own->accuracy, measures);
-    return fewcast_regression_apply(task, measures, accuracy, widths, err);
+    fewcast_regression_measure(run->distinct->support, model->accuracy, measures);
+    return fewcast_regression_apply(run->distinct, measures, &model->accuracy, &model->widths, err);
 }
 
-/* Scales the priors to a sum of 1, and widens `widths`: the fewer shots carry the weight, the less
- * their errors average out. */
-static fewcast_status weigh_classes(const fewcast_support *support, const double *priors,
-                                    double *weights, fewcast_half_widths *widths,
+static void widen(fewcast_half_widths *widths, double factor) {
+    widths->below *= factor;
+    widths->above *= factor;
+}
+
+/* Scales the priors to a sum of 1, and widens the intervals: the fewer shots carry the weight, the
+ * less their errors average out. */
+static fewcast_status weigh_classes(model_run *run, const double *priors, double *weights,
                                     fewcast_error *err) {
-    double total = 0, weighted = 0, equal = 0, ways = (double)support->ways;
-    for (size_t c = 0; c < support->ways; c++)
+    fewcast_model_output *model = &run->shots.model;
+    size_t ways = run->distinct->set->ways;
+    double total = 0, accuracy = 0;
+    for (size_t c = 0; c < ways; c++)
         total += priors[c] >= 0 ? priors[c] : NAN;
     if (!(total > 0) || isinf(total))
         return fewcast_fail(err, FEWCAST_BAD_INPUT,
                             "priors must be finite and not negative, with a positive sum");
-    for (size_t c = 0; c < support->ways; c++) {
+    for (size_t c = 0; c < ways; c++) {
         weights[c] = priors[c] / total;
-        weighted += weights[c] * weights[c] / support->shots[c];
-        equal += 1 / (ways * ways * support->shots[c]);
+        accuracy += weights[c] * model->per_class[c];
     }
-    double widening = sqrt(fewcast_at_least(weighted / equal, 1));
-    widths->below *= widening;
-    widths->above *= widening;
+    model->accuracy = accuracy > 1 ? 1 : accuracy;
+    const uint32_t *shots = run->copies.groups;
+    double ratio = count_variance(shots, weights, ways) / count_variance(shots, NULL, ways);
+    widen(&model->widths, sqrt(fewcast_at_least(ratio, 1)));
+    widen(&model->growth.widths, sqrt(fewcast_at_least(ratio, 1)));
     return FEWCAST_OK;
 }
 
-static fewcast_curve curve_from(const network_outputs *own, double accuracy) {
-    fewcast_curve curve = {own->support->ways, own->support->shots, accuracy, NAN, NAN};
-    if (!own->has_evidence || isnan(accuracy)) return curve;
-    double ceiling = fewcast_logistic(fewcast_logit(accuracy) + own->task.gain);
-    curve.ceiling = fewcast_at_least(ceiling, accuracy);
-    curve.convergence = own->task.convergence;
+static fewcast_curve curve_from(const model_run *run, const double *weights) {
+    const fewcast_model_output *model = &run->shots.model;
+    fewcast_curve curve = {.ways = run->distinct->set->ways,
+                           .shots = run->copies.groups,
+                           .accuracy = model->accuracy,
+                           .ceiling = NAN,
+                           .widths = model->widths,
+                           .growth = model->growth,
+                           .limit = interval_limit(run, weights, 0),
+                           .near_chance = is_near_chance(run)};
+    double uneven = sqrt(fewcast_unevenness(curve.shots, curve.ways, 1));
+    double gain = model->growth.gain + model->growth.balance_gain * uneven;
+    if (!isnan(gain + curve.accuracy))
+        curve.ceiling = fewcast_at_least(fewcast_logistic(fewcast_logit(curve.accuracy) + gain),
+                                         curve.accuracy);
     return curve;
+}
+
+/* A calibration at one shot knows the task alone. Its error is then taken for the mean of
+ * independent errors of the classes. */
+static void estimate_classes(const model_run *run, fewcast_estimate *out) {
+    const fewcast_model_output *model = &run->shots.model;
+    size_t ways = run->distinct->set->ways;
+    double limit = interval_limit(run, NULL, 0);
+    for (size_t c = 0; c < ways; c++) {
+        fewcast_half_widths widths = model->class_widths[c];
+        if (isnan(widths.below)) {
+            widths = model->widths;
+            widen(&widths, sqrt((double)ways));
+        }
+        out[c] = limited(model->per_class[c], widths, limit, 0);
+    }
+}
+
+/* Numbers the margins as the shots were before the near-copies were dropped. */
+static fewcast_status restore_margins(fewcast_task *task, const model_run *run,
+                                      const double **margins, fewcast_error *err) {
+    *margins = run->shots.margins;
+    if (run->distinct == task || !*margins) return FEWCAST_OK;
+    double *all = fewcast_arena_take(task->arena, task->support->rows, sizeof *all);
+    if (!all) return fewcast_out_of_memory(err);
+    for (size_t i = 0, kept = 0; i < task->support->rows; i++)
+        all[i] = run->copies.original[i] == i ? run->shots.margins[kept++] : NAN;
+    *margins = all;
+    return FEWCAST_OK;
 }
 
 fewcast_status fewcast_forecast_task(fewcast_task *task, const double *priors, bool calibrated,
                                      fewcast_forecast *out, fewcast_error *err) {
     size_t ways = task->set->ways;
-    network_outputs own;
-    fewcast_status status = run_networks(task, &own, err);
+    double *weights = priors ? fewcast_arena_take(task->arena, ways, sizeof *weights) : NULL;
+    fewcast_estimate *classes = fewcast_arena_take(task->arena, ways, sizeof *classes);
+    if (!classes || (priors && !weights)) return fewcast_out_of_memory(err);
+    model_run run;
+    const fewcast_model_output *model = &run.shots.model;
+    fewcast_status status = run_models(task, true, &run, err);
+    if (status == FEWCAST_OK && calibrated) status = calibrate(&run, err);
     if (status != FEWCAST_OK) return status;
-    double accuracy = own.accuracy, *weights = NULL;
-    fewcast_half_widths widths = own.task.widths;
-    if (calibrated) {
-        status = calibrate(task, &own, &accuracy, &widths, err);
-        if (status != FEWCAST_OK) return status;
-        if (!isnan(accuracy)) move_classes(own.per_class, ways, accuracy);
-    }
-    if (priors) {
-        weights = fewcast_arena_take(task->arena, ways, sizeof *weights);
-        if (!weights) return fewcast_out_of_memory(err);
-        status = weigh_classes(own.support, priors, weights, &widths, err);
-        if (status != FEWCAST_OK) return status;
-        double sum = 0;
-        for (size_t c = 0; c < ways; c++)
-            sum += weights[c] * own.per_class[c];
-        accuracy = sum > 1 ? 1 : sum;
-    }
-    *out = (fewcast_forecast){fewcast_with_interval(accuracy, widths, query_noise(task, weights)),
-                              own.per_class, curve_from(&own, accuracy)};
+    if (calibrated && !isnan(model->accuracy)) move_classes(model->per_class, ways, model->accuracy);
+    estimate_classes(&run, classes);
+    if (priors) status = weigh_classes(&run, priors, weights, err);
+    if (status != FEWCAST_OK) return status;
+    double noise = query_noise(task, weights);
+    *out = (fewcast_forecast){
+        .estimate =
+            limited(model->accuracy, model->widths, interval_limit(&run, weights, noise), noise),
+        .per_class = model->per_class,
+        .class_estimates = classes,
+        .curve = curve_from(&run, weights),
+        .near_chance = is_near_chance(&run),
+        .chance_p_value = run.shots.chance_p_value,
+        .copies = run.copies,
+        .shares = model->shares,
+        .support = task->support,
+        .errors = model->errors,
+        .priors = weights,
+    };
+    return restore_margins(task, &run, &out->margins, err);
+}
+
+/* A sweep needs only the total, so it is spared the classes' figures and the curve. */
+static fewcast_status estimate_total(const fewcast_estimator *estimator, fewcast_task *task,
+                                     fewcast_estimate *out, fewcast_error *err) {
+    model_run run;
+    fewcast_status status = run_models(task, false, &run, err);
+    if (status == FEWCAST_OK && estimator->needs_calibration) status = calibrate(&run, err);
+    if (status != FEWCAST_OK) return status;
+    const fewcast_model_output *model = &run.shots.model;
+    double noise = query_noise(task, NULL);
+    *out = limited(model->accuracy, model->widths, interval_limit(&run, NULL, noise), noise);
     return FEWCAST_OK;
 }
 
-/* A sweep needs only the total, so it is spared the classes' calibration and the curve. */
-static fewcast_status estimate_total(const fewcast_estimator *estimator, fewcast_task *task,
-                                     fewcast_estimate *out, fewcast_error *err) {
-    network_outputs own;
-    fewcast_status status = run_networks(task, &own, err);
-    double accuracy = own.accuracy;
-    fewcast_half_widths widths = own.task.widths;
-    if (status == FEWCAST_OK && estimator->needs_calibration)
-        status = calibrate(task, &own, &accuracy, &widths, err);
-    if (status == FEWCAST_OK)
-        *out = fewcast_with_interval(accuracy, widths, query_noise(task, NULL));
-    return status;
-}
-
 static fewcast_status measure_task(fewcast_task *task, float *measures, fewcast_error *err) {
-    network_outputs own;
-    fewcast_status status = run_networks(task, &own, err);
+    model_run run;
+    fewcast_status status = run_models(task, false, &run, err);
     if (status != FEWCAST_OK) return status;
-    fewcast_regression_measure(own.support, own.accuracy, measures);
+    fewcast_regression_measure(run.distinct->support, run.shots.model.accuracy, measures);
     measures[FEWCAST_MEASURE_QUERY_NOISE] = (float)query_noise(task, NULL);
     return FEWCAST_OK;
 }

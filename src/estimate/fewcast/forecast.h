@@ -1,28 +1,39 @@
-/* The `fewcast` estimator, and all that it tells a practitioner. See docs/accuracy.md. */
+/* The `fewcast` estimator, and all that it tells a practitioner. See docs/method.md. */
 #ifndef FEWCAST_ESTIMATE_FEWCAST_FORECAST_H
 #define FEWCAST_ESTIMATE_FEWCAST_FORECAST_H
 
 #include "estimate/calibration.h"
-
-/* How the accuracy grows with more shots. Read it through the two functions below. */
-typedef struct fewcast_curve {
-    size_t ways;
-    const uint32_t *shots;
-    double accuracy;    /* with the shots there are */
-    double ceiling;     /* with unlimited shots; NaN when there is no curve */
-    double convergence; /* how much of the gain comes late */
-} fewcast_curve;
+#include "estimate/fewcast/copies.h"
+#include "estimate/fewcast/curve.h"
+#include "estimate/fewcast/suspects.h"
 
 typedef struct fewcast_forecast {
     fewcast_estimate estimate;
     double *per_class; /* ways; their mean, weighted by the priors, is estimate.accuracy */
-    fewcast_curve curve;
+    fewcast_estimate *class_estimates; /* ways: the same with 90 % intervals */
+    fewcast_curve curve;               /* also answers for a target: fewcast_advise_on_target */
+
+    /* The labels may as well have been dealt at random. Every interval then extends down to
+     * chance, and no shots are advised. One shot a class cannot be tested: false and NaN. */
+    bool near_chance;
+    double chance_p_value;
+    fewcast_copies copies;
+    /* NULL, or ways: the estimated class shares of the unlabelled rows. */
+    const double *shares;
+
+    /* For confusions and comparisons. */
+    const fewcast_support *support; /* of all the shots */
+    const double *errors;           /* as in fewcast_model_output */
+    /* NULL, or each shot's worst held-out margin in standard deviations; NaN for a near-copy. */
+    const double *margins;
+    const double *priors; /* NULL, or ways, with a sum of 1 */
 } fewcast_forecast;
 
-/* `priors` is NULL for equal classes, or one weight a class: not negative, with a positive sum.
- * With `calibrated` this is `fewcast+cal`, and task->calibration must serve it.
+/* Forecasts task->classifier. `priors` is NULL for equal classes, or one weight a class: not
+ * negative, with a positive sum. With `calibrated` this is `fewcast+cal`, and task->calibration
+ * must serve it and be of that classifier.
  * When every class has one shot there is no curve, and without `calibrated` everything is NaN.
- * The arrays are taken from task->arena, and the curve borrows the task's shots. */
+ * The arrays are taken from task->arena, and the forecast borrows the task's set. */
 fewcast_status fewcast_forecast_task(fewcast_task *task, const double *priors, bool calibrated,
                                      fewcast_forecast *out, fewcast_error *err);
 
@@ -30,22 +41,5 @@ fewcast_status fewcast_forecast_task(fewcast_task *task, const double *priors, b
  * diagonal is forecast->per_class. All NaN when the forecast is. */
 fewcast_status fewcast_forecast_confusion(fewcast_task *task, const fewcast_forecast *forecast,
                                           double *confusion, fewcast_error *err);
-
-/* The accuracy once every class has at least `shots`; it never falls. NaN without a curve. */
-double fewcast_curve_accuracy(const fewcast_curve *curve, double shots);
-/* The fewest shots for which fewcast_curve_accuracy reaches `target`: the smallest class's when
- * it is reached already, infinite when it is out of reach, NaN without a curve. */
-double fewcast_curve_shots_for(const fewcast_curve *curve, double target);
-
-/* A shot that looks mislabelled. */
-typedef struct fewcast_suspect {
-    uint32_t pool_row;
-    uint32_t labelled, likely; /* classes of the episode, from 0 to ways - 1 */
-    double score;              /* standard deviations from its class towards the likely one */
-} fewcast_suspect;
-
-/* The suspects, strongest first, taken from task->arena. A class needs three shots to have one. */
-fewcast_status fewcast_find_suspects(fewcast_task *task, fewcast_suspect **suspects, size_t *count,
-                                     fewcast_error *err);
 
 #endif

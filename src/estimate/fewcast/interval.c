@@ -10,3 +10,28 @@ fewcast_estimate fewcast_with_interval(double accuracy, fewcast_half_widths widt
     return (fewcast_estimate){accuracy, fewcast_at_most(low, accuracy),
                               fewcast_at_least(high, accuracy)};
 }
+
+double fewcast_count_limit(double count) {
+    return exp(log(0.05) / count);
+}
+
+double fewcast_chance_limit(size_t ways, double noise) {
+    /* Two standard deviations of a test on the queries, or on 50 rows a class at most. */
+    double chance = 1 / (double)ways;
+    return fewcast_accuracy_at(fewcast_angle(chance) - sqrt(fewcast_at_least(4 * noise, chance / 50)));
+}
+
+fewcast_half_widths fewcast_widened_to(fewcast_half_widths widths, double accuracy, double limit) {
+    if (accuracy > limit)
+        widths.below =
+            fewcast_at_least(widths.below, fewcast_angle(accuracy) - fewcast_angle(limit));
+    return widths;
+}
+
+double fewcast_probability_of(double accuracy, fewcast_half_widths widths, double target) {
+    if (isnan(accuracy) || isnan(target)) return NAN;
+    if (target <= 0 || target > 1) return target <= 0;
+    double lead = fewcast_angle(accuracy) - fewcast_angle(target);
+    double width = fewcast_at_least(lead > 0 ? widths.below : widths.above, 1e-9);
+    return fewcast_logistic(log(0.95 / 0.05) * lead / width);
+}

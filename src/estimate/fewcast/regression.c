@@ -15,9 +15,9 @@ static const double RIDGE = 0.03;
 static const double FARTHEST = 4;
 /* Few classes show little of how other classes differ, and the more shots a task has, the less it
  * needs them. The odds against a fit are this x shots x its narrowness. */
-static const double DOUBT = 0.25;
+static const double NARROWNESS_ODDS = 0.25;
 /* The episodes that the fit needs before it counts as much as `fewcast`. */
-static const double HALF_TRUSTED_EPISODES = 10;
+static const double HALF_WEIGHT_EPISODES = 10;
 
 typedef struct {
     const float *truth, *measures;
@@ -120,13 +120,13 @@ static void fit_residuals(const sample *data, fewcast_cell_origin origin, double
     qsort(residuals, count, sizeof *residuals, ascending);
     double episodes = (double)count;
     double narrowness = origin.ways / fewcast_at_least(origin.classes - origin.ways + 1, 1);
-    double widening = (1 + fewcast_at_most(narrowness, 3)) * (1 + HALF_TRUSTED_EPISODES / episodes);
+    double widening = (1 + fewcast_at_most(narrowness, 3)) * (1 + HALF_WEIGHT_EPISODES / episodes);
     size_t tail = count / 20;
     fit->intercept = (residuals[count / 2] + residuals[(count - 1) / 2]) / 2;
     fit->widths.below = half_width_of(fit->intercept - residuals[tail], noise / episodes, widening);
     fit->widths.above =
         half_width_of(residuals[count - 1 - tail] - fit->intercept, noise / episodes, widening);
-    fit->trust = 1 / (1 + DOUBT * origin.shots * narrowness + HALF_TRUSTED_EPISODES / episodes);
+    fit->weight = 1 / (1 + NARROWNESS_ODDS * origin.shots * narrowness + HALF_WEIGHT_EPISODES / episodes);
 }
 
 fewcast_status fewcast_regression_fit_cell(const float *truth, const float *measures, size_t stride,
@@ -149,8 +149,8 @@ fewcast_status fewcast_regression_fit_cell(const float *truth, const float *meas
     return FEWCAST_OK;
 }
 
-static double mixed_widths(double fitted, double own, double trust) {
-    return sqrt(trust * fitted * fitted + (1 - trust) * own * own);
+static double mixed_widths(double fitted, double own, double weight) {
+    return sqrt(weight * fitted * fitted + (1 - weight) * own * own);
 }
 
 double fewcast_regression_predict(const fewcast_regression *fit, const float *measures,
@@ -162,9 +162,9 @@ double fewcast_regression_predict(const fewcast_regression *fit, const float *me
     }
     /* A cell of one shot a class knows less than a task with more. */
     if (isnan(fit->centres[FEWCAST_MEASURE_ESTIMATE])) return own;
-    widths->below = mixed_widths(fit->widths.below, widths->below, fit->trust);
-    widths->above = mixed_widths(fit->widths.above, widths->above, fit->trust);
-    return fit->trust * angle + (1 - fit->trust) * own;
+    widths->below = mixed_widths(fit->widths.below, widths->below, fit->weight);
+    widths->above = mixed_widths(fit->widths.above, widths->above, fit->weight);
+    return fit->weight * angle + (1 - fit->weight) * own;
 }
 
 fewcast_status fewcast_regression_learn(const fewcast_pool *pool, fewcast_calibration *calibration,

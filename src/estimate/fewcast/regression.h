@@ -4,7 +4,8 @@
 #define FEWCAST_ESTIMATE_FEWCAST_REGRESSION_H
 
 #include "estimate/calibration.h"
-#include "estimate/fewcast/network.h"
+#include "estimate/fewcast/interval.h"
+#include "estimate/fewcast/scalar.h"
 
 enum {
     FEWCAST_MEASURE_ESTIMATE,    /* `fewcast`; NaN at one shot a class */
@@ -25,7 +26,7 @@ typedef struct fewcast_regression {
     /* A measure counts as slope x (measure - centre) / deviation, or not at all at deviation 0. */
     double centres[FEWCAST_REGRESSORS], deviations[FEWCAST_REGRESSORS], slopes[FEWCAST_REGRESSORS];
     fewcast_half_widths widths;
-    double trust; /* the fit's weight beside `fewcast` */
+    double weight; /* the fit's weight beside `fewcast` */
 } fewcast_regression;
 
 /* The shape of a cell's episodes, and how many classes they were drawn from. */

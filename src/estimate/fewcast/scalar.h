@@ -33,6 +33,29 @@ static inline double fewcast_logit(double share) {
     return log((share + 1e-13) / (1 - share + 1e-13));
 }
 
+/* Phi(z) is within 0.01 of the logistic function of 1.7 z. With logistic margins, the odds against
+ * a class are the sum of its rivals' odds, which stands in for an orthant probability. */
+#define FEWCAST_PROBIT_TO_LOGIT 1.7
+
+/* That a margin `z` standard deviations above zero is lost. */
+static inline double fewcast_odds_against(double z) {
+    return expf((float)(-FEWCAST_PROBIT_TO_LOGIT * fewcast_clamp(z, -3, 40)));
+}
+
+static inline float fewcast_log_ratio(double ratio) {
+    return logf((float)fewcast_clamp(ratio, 0.05, 20));
+}
+
+/* asinh, which keeps tasks near certainty within a network's range. */
+static inline float fewcast_compress(double value) {
+    float size = fabsf((float)value);
+    return copysignf(logf(size + sqrtf(size * size + 1)), (float)value);
+}
+
+static inline float fewcast_compress_logit(double logit) {
+    return fewcast_compress(fewcast_clamp(logit, -8, 30) / 2);
+}
+
 /* The scale of intervals. On it the noise of a count of n is 1 / (4 n), whatever the accuracy. */
 static inline double fewcast_angle(double accuracy) {
     return asin(sqrt(fewcast_clamp(accuracy, 0, 1)));

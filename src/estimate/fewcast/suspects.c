@@ -1,24 +1,37 @@
-/* A shot is suspect when, held out, it falls to another class, and its margin is far likelier for
- * one of that class's points than for one of its own class's. */
-#include "estimate/fewcast/forecast.h"
+#include "estimate/fewcast/suspects.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-#include "estimate/fewcast/margins.h"
+#include "estimate/fewcast/copies.h"
 
 /* Real margins have heavy tails, so they are taken as Student's t with this many degrees. */
 static const double TAIL_FREEDOM = 6;
-static const double LEAST_ODDS = 30;
 /* Degrees of freedom that the whole task's variance counts for beside the pair's. */
 static const double TASK_WEIGHT = 4;
 
-/* The log odds that shot `i` belongs to `rival`, and in `*score` its distance from its own class.
- */
-static double log_odds(const fewcast_margins *margins, size_t c, size_t i, size_t rival,
-                       double *score) {
+/* The share of the class's held-out shots that are labelled wrongly, without `less` of them. */
+static float error_share(const fewcast_evidence *evidence, size_t c, double less) {
+    double shots = evidence->margins.support->shots[c];
+    double wrong = (1 - evidence->classes[c].counted) * shots - less;
+    return (float)(fewcast_at_least(wrong, 0) / (shots - less));
+}
+
+/* The shot's squared distance from a class's mean, beside that of the class's own shots. */
+static float remoteness(const fewcast_evidence *evidence, size_t shot, size_t c) {
+    const fewcast_support *support = evidence->margins.support;
+    double typical = (support->traces[c] + evidence->margins.trace) / 2;
+    return fewcast_log_ratio(fewcast_support_distance(support, shot, c) / typical);
+}
+
+bool fewcast_describe_suspect(const fewcast_evidence *evidence, size_t c, size_t shot,
+                              fewcast_suspect *out, float inputs[FEWCAST_SUSPECT_INPUTS]) {
+    const fewcast_margins *margins = &evidence->margins;
     const fewcast_support *support = margins->support;
-    size_t ways = support->ways;
-    double margin = fewcast_held_out_margin(margins, i, rival);
+    if (support->shots[c] < 3) return false;
+    size_t ways = support->ways, rival = fewcast_held_out_winner(margins, c, shot);
+    if (rival == c) return false;
+    double margin = fewcast_held_out_margin(margins, shot, rival);
     /* The shot is taken out of its class's mean and scatter, which it would drag along. */
     double shots = support->shots[c], mean = fewcast_mean_margin(support, c, rival);
     double deviation = (mean - margin) * shots / (shots - 1);
@@ -27,43 +40,65 @@ static double log_odds(const fewcast_margins *margins, size_t c, size_t i, size_
     double typical = margins->spread * fewcast_axis_length(support, c, rival);
     double variance = (scatter + margins->scatter[rival * ways + c] + TASK_WEIGHT * typical) /
                       (shots - 2 + support->shots[rival] - 1 + TASK_WEIGHT);
-    double beyond_rival = fewcast_at_least(margin + fewcast_mean_margin(support, rival, c), 0);
-    *score = deviation / sqrt(variance);
-    return (TAIL_FREEDOM + 1) / 2 *
-           log((TAIL_FREEDOM + *score * *score) /
-               (TAIL_FREEDOM + beyond_rival * beyond_rival / variance));
+    double score = deviation / sqrt(variance);
+    double short_of_rival = (margin + fewcast_mean_margin(support, rival, c)) / sqrt(variance);
+    double log_odds = (TAIL_FREEDOM + 1) / 2 *
+                      log((TAIL_FREEDOM + score * score) /
+                          (TAIL_FREEDOM + fewcast_square(fewcast_at_least(short_of_rival, 0))));
+    const float values[FEWCAST_SUSPECT_INPUTS] = {
+        fewcast_compress(fewcast_clamp(score, -5, 20)),
+        fewcast_compress(fewcast_clamp(short_of_rival, -10, 10)),
+        fewcast_compress(fewcast_clamp(log_odds, -10, 15)),
+        fewcast_compress(fewcast_at_least(margin / sqrt(variance), -10)),
+        error_share(evidence, c, 1),
+        error_share(evidence, rival, 0),
+        remoteness(evidence, shot, c),
+        remoteness(evidence, shot, rival),
+        evidence->inputs[FEWCAST_TASK_GUESSES + FEWCAST_GUESS_COUNTED],
+        evidence->inputs[FEWCAST_INPUT_SHOT_MEAN],
+        evidence->inputs[FEWCAST_TASK_LOG_WAYS],
+        (float)(1 / shots)};
+    memcpy(inputs, values, sizeof values);
+    *out = (fewcast_suspect){support->pool_rows[shot], (uint32_t)c, (uint32_t)rival, score, NAN};
+    return score > 0;
 }
 
-static bool is_suspect(const fewcast_margins *margins, size_t c, size_t i, fewcast_suspect *out) {
-    const fewcast_support *support = margins->support;
-    size_t winner = fewcast_held_out_winner(margins, c, i);
-    *out = (fewcast_suspect){support->pool_rows[i], (uint32_t)c, (uint32_t)winner, 0};
-    return winner != c && log_odds(margins, c, i, winner, &out->score) > log(LEAST_ODDS) &&
-           out->score > 0;
+static bool is_suspect(const fewcast_evidence *evidence, size_t c, size_t shot,
+                       fewcast_suspect *out) {
+    const fewcast_advice_weights *weights = &fewcast_fitted_advice;
+    float inputs[FEWCAST_SUSPECT_INPUTS], logit = 0;
+    if (!fewcast_describe_suspect(evidence, c, shot, out, inputs)) return false;
+    fewcast_run_narrow(weights->suspect_first, weights->suspect_last, inputs,
+                       FEWCAST_SUSPECT_INPUTS, &logit, 1);
+    out->probability = fewcast_logistic(logit);
+    return out->probability >= FEWCAST_SUSPECT_PROBABILITY;
 }
 
-static int strongest_first(const void *left, const void *right) {
+static int likeliest_first(const void *left, const void *right) {
     const fewcast_suspect *a = left, *b = right;
-    if (a->score != b->score) return a->score > b->score ? -1 : 1;
+    if (a->probability != b->probability) return a->probability > b->probability ? -1 : 1;
     return (a->pool_row > b->pool_row) - (a->pool_row < b->pool_row);
 }
 
 fewcast_status fewcast_find_suspects(fewcast_task *task, fewcast_suspect **suspects, size_t *count,
                                      fewcast_error *err) {
-    const fewcast_support *support = NULL;
     *suspects = NULL;
     *count = 0;
-    fewcast_status status = fewcast_task_support(task, &support, err);
+    fewcast_copies copies;
+    fewcast_task *distinct = NULL;
+    const fewcast_support *support = NULL;
+    fewcast_status status = fewcast_drop_copies(task, &copies, &distinct, err);
+    if (status == FEWCAST_OK) status = fewcast_task_support(distinct, &support, err);
     if (status != FEWCAST_OK || support->most_shots < 3) return status;
-    fewcast_margins margins;
-    status = fewcast_margins_measure(support, task->arena, &margins, err);
+    fewcast_evidence evidence;
+    status = fewcast_evidence_gather(support, task->arena, &evidence, err);
     if (status != FEWCAST_OK) return status;
     fewcast_suspect *found = fewcast_arena_take(task->arena, support->rows, sizeof *found);
     if (!found) return fewcast_out_of_memory(err);
     for (size_t c = 0; c < support->ways; c++)
-        for (size_t i = support->first[c]; support->shots[c] >= 3 && i < support->first[c + 1]; i++)
-            *count += is_suspect(&margins, c, i, &found[*count]);
-    qsort(found, *count, sizeof *found, strongest_first);
+        for (size_t i = support->first[c]; i < support->first[c + 1]; i++)
+            *count += is_suspect(&evidence, c, i, &found[*count]);
+    qsort(found, *count, sizeof *found, likeliest_first);
     *suspects = found;
     return FEWCAST_OK;
 }
