@@ -87,7 +87,7 @@ def alter(bank: Bank, variant: str) -> Bank:
         shifts = np.float32(rng.uniform(*STRETCHES[variant]) - 1) * bank.means
         sizes = [len(members) for members in bank.classes]
         return replace(bank, rows=bank.rows + np.repeat(shifts, sizes, axis=0))
-    return project(bank, 2 ** rng.integers(3, 7), rng) if variant == "narrow" else bank
+    return project(bank, 2 ** int(rng.integers(3, 7)), rng) if variant == "narrow" else bank
 
 
 def other_encoders(bank: Bank) -> list[Bank]:

@@ -38,7 +38,7 @@ def plan(bank: Bank, rng: Generator) -> Iterator[tuple[int, int, bool]]:
     rows = int(np.percentile([len(members) for members in bank.classes], 10))
     whole = bank.variant in (*banks.PLAIN, *banks.HALVES)
     for ways, counts in EPISODES.items():
-        largest = 250 if ways <= 5 else 200 if ways <= 50 else 300
+        largest = 250 if ways <= 5 else 200 if ways <= 20 else 3 * ways
         if ways > len(bank.classes) or (bank.variant in (*banks.HALVES, banks.COPIED) and ways != 5):
             continue
         if bank.variant in banks.HALVES and len(bank.classes) < LEAST_HALF:
@@ -47,13 +47,15 @@ def plan(bank: Bank, rng: Generator) -> Iterator[tuple[int, int, bool]]:
             if every and bank.variant in (*banks.HALVES, banks.ENCODERS):
                 continue
             share = 1 if whole else 0.5 if bank.variant == banks.ENCODERS else ALTERED_SHARE
+            if every and not whole:
+                share *= 0.7
             for _ in range(int(count * share + rng.random())):
                 # Deep episodes cost most, so they are fewer.
                 most = rng.choice([20, 50, 200], p=[0.75, 0.2, 0.05])
                 if every:
-                    most = rng.choice([10, 20, 50], p=[0.85, 0.135, 0.015])
+                    most = rng.choice([5, 10, 20, 50], p=[0.35, 0.55, 0.09, 0.01])
                 if bank.variant == banks.MISLABELLED:
-                    most = 200 if not every else 50 if rng.random() < 0.1 else 20
+                    most = 200 if not every else 50 if rng.random() < 0.05 else 20
                 if bank.variant in (banks.COPIED, banks.ENCODERS):
                     most = 10 if bank.variant == banks.COPIED else 20
                 most = min(most, max(0.55 * rows, 10), (largest if every else 1000) / ways)

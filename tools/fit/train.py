@@ -1,193 +1,275 @@
-"""Fit the networks of src/estimate/fewcast/network.c, whose forward pass is repeated here."""
+"""Fit the networks of src/estimate/fewcast/shots_model.c, whose arithmetic is repeated here."""
 
 from __future__ import annotations
 
-import importlib
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
+import banks
 import numpy as np
-from banks import HALVES
-from harvest import SHOTS
-from library import Array, Library
+from harvest import CLASSIFIERS, NAMES, SHOTS
+from library import Library
+from network import Array, Layers, Standardised, Tensor, activate, angle, interval_loss, torch
 from tasks import Tasks
 
-torch: Any = importlib.import_module("torch")
-Tensor = Any
-
-BATCH = 512
-# The networks know the banks that they are fitted to, so other banks are covered a little less.
-TAIL = 0.045
+BATCH = 384
+STEPS = (3000, 4500)  # for nearest class mean and for the others
 NORMAL_95 = 1.645
+CLASS_LOSS = 0.05  # the weight of the error per class, beside the task's
+DIFFERENCE_LOSS = 1.0  # and that of the error of a classifier's lead over nearest class mean
+UNMARKED = 0.05  # the share of tasks shown without their classifier's mark
+# How often a variant's tasks are drawn, beside a plain bank's.
+SHARES = {"half1": 0.5, "half2": 0.5, banks.ENCODERS: 0.15, banks.COPIED: 0, banks.SHUFFLED: 0.5}
 
 
-@dataclass(frozen=True)
-class Recipe:
-    steps: int = 3000
-    decay: float = 0.1
-    class_loss: float = 0.05  # the weight of the error per class, beside the task's
-    losing_cell_weight: float = 3.0
+@dataclass
+class Predictions:
+    """One row a task, or a class. The curves have a column for each later step."""
+
+    accuracy: Array
+    widths: Array
+    curve: Array
+    curve_widths: Array
+    per_class: Array
+    class_widths: Array
+
+    @staticmethod
+    def missing(tasks: Tasks) -> Predictions:
+        count, classes, later = len(tasks.truth), len(tasks.class_truth), len(SHOTS)
+        shapes = [(count,), (count, 2), (count, later), (count, later, 2), (classes,), (classes, 2)]
+        return Predictions(*(np.full(shape, np.nan, np.float32) for shape in shapes))
 
 
-def activate(values: Tensor) -> Tensor:
-    return (values + (values * values + 1).sqrt()) / 2
+def tensor(values: Array) -> Tensor:
+    return torch.from_numpy(np.ascontiguousarray(values, np.float32))
 
 
-def angle(accuracy: Tensor) -> Tensor:
-    return accuracy.clamp(0, 1).sqrt().asin()
+def factor(outputs: Tensor) -> Tensor:
+    return outputs.clamp(-4, 4).exp()
 
 
-class Standardised:
-    """Inputs at zero mean and unit variance, which `restore` folds back into a layer."""
+def narrow(layers: Layers, name: str, inputs: Tensor) -> Tensor:
+    return layers(f"{name}_last", activate(layers(f"{name}_first", inputs)))
 
-    def __init__(self, inputs: Array) -> None:
-        self.mean: Array = np.asarray(np.nanmean(inputs, 0, np.float64))
-        self.scale: Array = np.maximum(np.nanstd(inputs, 0, np.float64), 0.05)
-        self.values = torch.from_numpy(((inputs - self.mean) / self.scale).astype(np.float32))
 
-    def restore(self, layer: Array) -> Array:
-        layer, count = layer.astype(np.float64), len(self.mean)
-        layer[:count] /= self.scale[:, None]
-        layer[-1] -= self.mean @ layer[:count]
-        return layer
+def error_root(accuracy: Array) -> Tensor:
+    return tensor(np.sqrt((1 - accuracy).clip(0)))
+
+
+def interval_score(centre: Tensor, widths: Tensor, queries: Tensor, truth: Tensor, tail: Tensor) -> Tensor:
+    """On the scale of angles, with the noise of the queries added as interval.c does."""
+    below, above = (widths * widths + NORMAL_95**2 / (4 * queries[..., None])).sqrt().unbind(-1)
+    # An end past 100 % gains nothing, but must still be drawn back.
+    high = torch.minimum(centre + above, torch.tensor(np.pi / 2) + 0.05 * above)
+    return interval_loss(centre - below, high, angle(truth), tail)
+
+
+def draw(shares: Array, steps: int, size: int = BATCH) -> Array:
+    return np.random.default_rng(0).choice(len(shares), (steps, size), p=shares / shares.sum())
+
+
+def parts(chosen: Array) -> list[Array]:
+    return np.array_split(np.flatnonzero(chosen), 1 + chosen.sum() // 2000)
 
 
 class Model:
-    def __init__(self, library: Library, tasks: Tasks, recipe: Recipe) -> None:
-        torch.set_num_threads(1)
-        self.library, self.tasks, self.recipe = library, tasks, recipe
-        self.task_inputs = Standardised(tasks.rows["inputs"])
-        self.class_inputs = Standardised(tasks.classes["inputs"])
-        self.class_facts = torch.from_numpy(
-            np.stack([tasks.classes["anchor"], tasks.classes["smoothed"], tasks.class_shots], 1)
-        )
-        self.layers: dict[str, Tensor] = {}
-        self.rng = np.random.default_rng(0)
-        self.accuracy = np.full(len(tasks.truth), np.nan, np.float32)
+    """Of nearest class mean, or with `scores` of all the other classifiers."""
 
-    def reset(self) -> None:
-        torch.manual_seed(0)
-        self.rng = np.random.default_rng(0)
-        task, each = len(self.task_inputs.mean), len(self.class_inputs.mean)
-        wide, narrow = self.library.wide, self.library.narrow
-        shapes = {
-            "context": (task, wide),
-            "class_first": (each, wide),
-            "class_second": (wide, narrow),
-            "class_last": (narrow, 2),
-            "task_first": (task + 1, narrow),
-            "task_last": (narrow, 4),
-        }
-        for name, (inputs, outputs) in shapes.items():
-            size = (0.1 if name.endswith("last") else 0.7) / inputs**0.5
-            self.layers[name] = (torch.randn(inputs + 1, outputs) * size).requires_grad_()
+    def __init__(self, library: Library, tasks: Tasks, scores: bool) -> None:
+        self.library, self.tasks, self.scores = library, tasks, scores
+        self.members = tasks.scored & ((tasks.classifier > 0) == scores)
+        own = np.flatnonzero(self.members)
+        rows = tasks.class_rows(own)[0]
+        # Places in the inputs, which hold this model's tasks and classes alone.
+        self.place = np.cumsum(self.members) - 1
+        self.class_place = np.cumsum(np.repeat(self.members, tasks.ways)) - 1
+        inputs = tasks.rows["inputs"][own, : library.task_inputs[scores]]
+        self.marks = len(CLASSIFIERS) - 1
+        if scores:
+            family = np.array([CLASSIFIERS.index(name.partition(":")[0]) for name in NAMES])
+            marked = np.random.default_rng(0).random(len(own)) > UNMARKED
+            marks = np.eye(self.marks)[family[tasks.classifier[own]] - 1]
+            inputs[:, -self.marks :], self.marked = marks, marked
+        self.task_inputs = Standardised(inputs)
+        self.class_inputs = Standardised(tasks.classes[rows, : library.class_inputs[scores]])
+        self.shares = self.members * np.where(tasks.ways >= 50, 2.0, 1.0)
+        for variant, share in SHARES.items():
+            self.shares[tasks.of_variants(variant)] *= share
+        self.left, self.uneven_then, self.uneven = tasks.curve_terms()
+        self.means = Predictions.missing(tasks)
 
-    def apply(self, name: str, inputs: Tensor) -> Tensor:
-        return torch.addmm(self.layers[name][-1], inputs, self.layers[name][:-1])
+    def inputs_of(self, chosen: Array, fitting: bool) -> Tensor:
+        inputs = self.task_inputs.values[self.place[chosen]]
+        if fitting and self.scores:
+            blank = tensor(-self.task_inputs.mean / self.task_inputs.scale)[-self.marks :]
+            inputs[~self.marked[self.place[chosen]], -self.marks :] = blank
+        return inputs
 
-    def classes(self, chosen: Array) -> tuple[Tensor, Tensor, Array, Array]:
+    def classes(self, layers: Layers, chosen: Array, fitting: bool) -> tuple[Tensor, Tensor, Array, Array]:
         """The accuracy of each chosen task and of its classes, with Tasks.class_rows."""
-        rows, owner = self.tasks.class_rows(chosen)
-        at, of = torch.from_numpy(rows), torch.from_numpy(owner)
-        context = self.apply("context", self.task_inputs.values[chosen]).index_select(0, of)
-        wide = activate(context + self.apply("class_first", self.class_inputs.values[at]))
-        outputs = self.apply("class_last", activate(self.apply("class_second", wide)))
-        anchor, smoothed, shots = self.class_facts[at].T
-        modelled = (anchor + outputs[:, 0].clamp(-12, 12)).sigmoid()
+        tasks = self.tasks
+        rows, owner = tasks.class_rows(chosen)
+        of = torch.from_numpy(owner)
+        context = layers("context", self.inputs_of(chosen, fitting)).index_select(0, of)
+        inputs = self.class_inputs.values.index_select(0, torch.from_numpy(self.class_place[rows]))
+        wide = activate(context + layers("class_first", inputs))
+        outputs = layers("class_last", activate(layers("class_second", wide)))
+        facts = tensor(tasks.facts[rows])
+        anchor, smoothed, shots, sharing = facts[:, 2:].T
+        if self.scores:
+            of_means = self.means.per_class[tasks.class_rows(tasks.means_task[chosen])[0]]
+            anchor = (tensor(of_means) * sharing).logit(1e-7).clamp(-8, 14)
+        corrections = ((outputs[:, 2:] + 0.3).clamp(-1, 2) * facts[:, :2]).sum(1)
+        modelled = (anchor + outputs[:, 0].clamp(-12, 12) + corrections).sigmoid()
         prior_shots = 8 * outputs[:, 1].clamp(-3, 3).exp()
-        each = smoothed + (modelled - smoothed) * prior_shots / (prior_shots + shots - 1)
+        each = (smoothed + (modelled - smoothed) * prior_shots / (prior_shots + shots - 1)) / sharing
         total = torch.zeros(len(chosen)).index_add(0, of, each)
-        return total / torch.from_numpy(self.tasks.ways[chosen]), each, rows, owner
+        return total / tensor(tasks.ways[chosen]), each, rows, owner
 
-    def outlook(self, chosen: Array) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-        """The interval's ends as unclipped angles, its reach, and the accuracy at each of SHOTS."""
-        accuracy = torch.from_numpy(self.accuracy[chosen]).clamp(1e-6, 1 - 1e-7)[:, None]
-        inputs = torch.cat([self.task_inputs.values[chosen], (1 - accuracy).sqrt()], 1)
-        factors = self.apply("task_last", activate(self.apply("task_first", inputs)))
-        factors = factors.clamp(-4, 4).exp()
-        shots = torch.from_numpy(self.tasks.harmonic[chosen])[:, None]
-        ways = np.minimum(self.tasks.ways[chosen], self.library.fitted_ways)
-        reach = factors[:, :2].clamp(max=8) * 0.5 / (torch.from_numpy(ways)[:, None] * shots).sqrt()
-        guess = self.tasks.rows["inputs"][chosen, len(self.class_inputs.mean)]
-        reach = reach * torch.from_numpy(((2.8 - guess) / 0.3).clip(0.1, 1))[:, None]
-        noise = torch.from_numpy(NORMAL_95**2 / (4 * self.tasks.queries[chosen]))[:, None]
-        below, above = (reach * reach + noise).sqrt().T
-        left = (shots / torch.tensor(SHOTS)).clamp(max=1)
-        gain = 2 * factors[:, 2:3] / shots * (1 - left) / (1 + factors[:, 3:] * left)
-        centre = angle(accuracy[:, 0])
-        return centre - below, centre + above, reach, (accuracy.logit() + gain).sigmoid()
-
-    def optimise(self, prefixes: tuple[str, ...], batches: Array, loss: Callable[..., Any]) -> None:
-        layers = [layer for name, layer in self.layers.items() if name.startswith(prefixes)]
-        adam = torch.optim.AdamW(layers, weight_decay=self.recipe.decay, fused=True)
-        rate = torch.optim.lr_scheduler.OneCycleLR(adam, 0.01, len(batches), pct_start=0.1)
-        for batch in batches:
-            adam.zero_grad()
-            loss(batch).backward()
-            torch.nn.utils.clip_grad_norm_(layers, 5)
-            adam.step()
-            rate.step()
-
-    def draw(self, shares: Array, steps: int) -> Array:
-        return self.rng.choice(len(shares), (steps, BATCH), p=shares / shares.sum())
-
-    def fit_accuracy(self, shares: Array) -> None:
-        """Minimise each cell's MAPE over its best rival's, leaning on cells that lose to it."""
-        tasks, recipe = self.tasks, self.recipe
+    def error_scale(self) -> Array:
+        """Turns a task's error into its share of the MAPE of its cell's best rival."""
+        tasks = self.tasks
         # A small cell's rival can be lucky, so it is eased towards the noise of a count.
-        truth = tasks.cell_mean(tasks.truth).clip(0.02)
+        truth = tasks.cell_mean(tasks.truth).clip(0.02, 0.998)
         counting = 70 * np.sqrt((1 - truth) / truth / tasks.cell_mean(tasks.ways * tasks.harmonic))
         rival = (tasks.best_rival * tasks.cell_size + 4 * counting) / (tasks.cell_size + 4) + 0.1
-        scale = 100 / rival[tasks.cell] / tasks.truth.clip(0.02)
-        ratios = np.ones(len(rival))
+        return (100 / np.minimum(rival, 3 * counting)[tasks.cell] / tasks.truth.clip(0.05)).clip(max=300)  # type: ignore[no-any-return]
+
+    def fit_accuracy(self, allowed: Array, out: Predictions) -> Layers:
+        """Fits to the allowed tasks, and writes the accuracy of all of this model's."""
+        tasks, library, scale = self.tasks, self.library, self.error_scale()
+        wide = library.wide[self.scores]
+        layers = Layers(
+            {
+                "context": (len(self.task_inputs.mean), wide),
+                "class_first": (len(self.class_inputs.mean), wide),
+                "class_second": (wide, library.narrow),
+                "class_last": (library.narrow, 4),
+            }
+        )
 
         def loss(batch: Array) -> Tensor:
-            total, each, rows, owner = self.classes(batch)
-            error = (total - torch.from_numpy(tasks.truth[batch])).abs()
-            cells = tasks.cell[batch]
-            losing = 1 + recipe.losing_cell_weight * ((ratios[cells] - 0.95) / 0.3).clip(0, 1)
-            ratios[cells] += 0.01 * (error.detach().numpy() * scale[batch] - ratios[cells])
-            weight = torch.from_numpy((scale[batch] * losing).astype(np.float32))
-            class_error = (each - torch.from_numpy(tasks.class_truth[rows])).abs()
-            class_weight = (weight / torch.from_numpy(tasks.ways[batch]))[owner]
-            return (weight @ error + recipe.class_loss * class_weight @ class_error) / BATCH
+            total, each, rows, owner = self.classes(layers, batch, True)
+            error, weight = total - tensor(tasks.truth[batch]), tensor(scale[batch])
+            class_error = (each - tensor(tasks.class_truth[rows])).abs()
+            class_weight = tensor((scale[batch] / tasks.ways[batch])[owner])
+            value = weight @ error.abs() + CLASS_LOSS * class_weight @ class_error
+            if self.scores:
+                beside = tasks.means_task[batch]
+                missed = error - tensor(self.means.accuracy[beside] - tasks.truth[beside])
+                # Squared while it is small, because a choice should follow the expected lead.
+                missed = torch.nn.functional.smooth_l1_loss(weight * missed, 0 * error, reduction="sum")
+                value = value + DIFFERENCE_LOSS * missed
+            return value / BATCH
 
-        self.optimise(("context", "class"), self.draw(shares, recipe.steps), loss)
-
-    def fit_outlook(self, shares: Array) -> None:
-        """Minimise the quantile loss of the interval's ends and the error of the curve."""
-        tasks = self.tasks
-
-        def loss(batch: Array) -> Tensor:
-            low, high, _, curve = self.outlook(batch)
-            truth = angle(torch.from_numpy(tasks.truth[batch]))
-            high = high.clamp(max=np.pi / 2)
-            score = TAIL * (high - low) + (low - truth).relu() + (truth - high).relu()
-            later = torch.from_numpy(tasks.later[batch])
-            missed = (curve - later.nan_to_num()).abs() * later.isfinite()
-            missed = missed.sum(1) / (later.nan_to_num(1).amax(1) * (1.1 - truth.sin() ** 2)).sqrt()
-            size = torch.from_numpy(np.sqrt(tasks.ways[batch] * tasks.harmonic[batch]))
-            return (size * (5 * score + 0.3 * missed)).mean()
-
-        self.optimise(("task",), self.draw(shares, self.recipe.steps // 2), loss)
-
-    def fit(self, allowed: Array) -> None:
-        """Fit to the allowed tasks, and set `accuracy` for all."""
-        tasks = self.tasks
-        shares = np.where(np.isin(tasks.variant, HALVES), 0.5, 1)
-        shares *= (allowed & tasks.scored) * np.where(tasks.ways >= 50, 2, 1)
-        self.reset()
-        self.fit_accuracy(shares)
+        layers.optimise(draw(self.shares * allowed, STEPS[self.scores]), loss)
         with torch.no_grad():
-            for part in np.array_split(np.flatnonzero(tasks.scored), 200):
-                self.accuracy[part] = self.classes(part)[0].numpy()
-        self.fit_outlook(shares)
+            for part in parts(self.members):
+                total, each, rows, _ = self.classes(layers, part, False)
+                out.accuracy[part], out.per_class[rows] = total.numpy(), each.numpy()
+        return layers
 
-    def weights(self) -> dict[str, Array]:
+    def task_outputs(self, layers: Layers, chosen: Array, accuracy: Array, fitting: bool) -> tuple[Tensor, Tensor, Tensor]:
+        """The interval's widths, and the curve with its widths."""
+        tasks = self.tasks
+        inputs = [self.inputs_of(chosen, fitting), error_root(accuracy[chosen])[:, None]]
+        factors = factor(narrow(layers, "task", torch.cat(inputs, 1)))
+        shots = tensor(tasks.harmonic[chosen])[:, None]
+        ways = tensor(np.minimum(tasks.ways[chosen], self.library.fitted_ways))[:, None]
+        now, last = (0.5 / (ways * shots).sqrt() * factors[:, :4]).split(2, 1)
+        gain, balance_gain = 2 * factors[:, 4:5] / shots, 0.1 * factors[:, 5:6]
+        left, uneven = tensor(self.left[chosen]), tensor(self.uneven[chosen])[:, None]
+        rise = gain * (1 - left) / (1 + factors[:, 6:] * left)
+        rise = rise + balance_gain * (uneven - tensor(self.uneven_then[chosen]))
+        progress = (rise / (gain + balance_gain * uneven))[..., None]
+        curve = (tensor(accuracy[chosen])[:, None].logit(1e-6) + rise).sigmoid().clamp(max=1 - 1e-6)
+        return now, curve, now[:, None].detach() + progress.detach() * (last - now.detach())[:, None]
+
+    def class_widths(self, layers: Layers, rows: Array, owners: Array, known: Predictions) -> Tensor:
+        shots = tensor(self.tasks.class_shots[rows])
+        extras = [error_root(known.per_class[rows]), error_root(known.accuracy[owners]), shots.rsqrt()]
+        sizes = tensor(self.tasks.rows["inputs"][owners[:, None], self.library.size_inputs])
+        inputs = [self.class_inputs.values[self.class_place[rows]], torch.stack(extras, 1), sizes]
+        return 0.5 * shots.rsqrt()[:, None] * factor(narrow(layers, "width", torch.cat(inputs, 1)))
+
+    def fit_intervals(self, allowed: Array, known: Predictions) -> Layers:
+        """`known` has accuracies from weights that did not see the task's data set, so that the
+        intervals are fitted to honest errors."""
+        tasks, units = self.tasks, self.library.narrow
+        layers = Layers(
+            {
+                "task_first": (len(self.task_inputs.mean) + 1, units),
+                "task_last": (units, 7),
+                "width_first": (len(self.class_inputs.mean) + 5, units),
+                "width_last": (units, 2),
+            }
+        )
+        # With many ways the error is mostly the data set's own, and few data sets have so many.
+        tails = np.interp(np.log(tasks.ways), np.log([10, 50]), [0.055, 0.025])
+        rng = np.random.default_rng(0)
+
+        def loss(batch: Array) -> Tensor:
+            widths, curve, curve_widths = self.task_outputs(layers, batch, known.accuracy, True)
+            queries, tail = tensor(tasks.queries[batch]), tensor(tails[batch])
+            centre, truth = angle(tensor(known.accuracy[batch])), tensor(tasks.truth[batch])
+            score = interval_score(centre, widths, queries, truth, tail)
+            later = tensor(tasks.later[batch])
+            seen, later = later.isfinite(), later.nan_to_num()
+            ahead = interval_score(angle(curve).detach(), curve_widths, queries[:, None], later, tail[:, None] - 0.005)
+            ahead = ((ahead + 0.2 * (angle(curve) - angle(later)).abs()) * seen).sum(1)
+            size = tensor(np.sqrt(tasks.ways[batch] * tasks.harmonic[batch]))
+
+            rows = tasks.first_class[batch] + rng.integers(tasks.ways[batch])
+            by_class = interval_score(
+                angle(tensor(known.per_class[rows])),
+                self.class_widths(layers, rows, batch, known),
+                queries / tensor(tasks.ways[batch]),
+                tensor(tasks.class_truth[rows]),
+                torch.tensor(0.055),
+            )
+            by_class = by_class * tensor(np.sqrt(tasks.class_shots[rows]))
+            return (size * (5 * score + 1.5 * ahead) + 5 * by_class).mean()
+
+        layers.optimise(draw(self.shares * allowed, 1500, 2 * BATCH), loss)
+        return layers
+
+    def predict_intervals(self, layers: Layers, chosen: Array, out: Predictions) -> None:
+        with torch.no_grad():
+            for part in parts(chosen & self.members):
+                outputs = self.task_outputs(layers, part, out.accuracy, False)
+                out.widths[part], out.curve[part], out.curve_widths[part] = (o.numpy() for o in outputs)
+                rows, owner = self.tasks.class_rows(part)
+                out.class_widths[rows] = self.class_widths(layers, rows, part[owner], out).numpy()
+
+    def weights(self, accuracy: Layers, intervals: Layers) -> dict[str, Array]:
         """The layers as the C code takes them, on inputs that are not standardised."""
-        layers = {name: layer.detach().numpy() for name, layer in self.layers.items()}
+        layers = {**accuracy.arrays(), **intervals.arrays()}
         for name in ("context", "task_first"):
             layers[name] = self.task_inputs.restore(layers[name])
-        layers["class_first"] = self.class_inputs.restore(layers["class_first"])
+        for name in ("class_first", "width_first"):
+            layers[name] = self.class_inputs.restore(layers[name])
         return layers
+
+
+def fit_accuracies(models: list[Model], allowed: Array) -> tuple[list[Layers], Predictions]:
+    """The other classifiers start from nearest class mean's forecast."""
+    out = Predictions.missing(models[0].tasks)
+    models[1].means = out
+    return [model.fit_accuracy(allowed, out) for model in models], out
+
+
+def predict_left_out(models: list[Model]) -> Predictions:
+    """The accuracy of each task, from weights that were fitted to the other folds."""
+    tasks = models[0].tasks
+    result = Predictions.missing(tasks)
+    for fold in np.unique(tasks.fold):
+        chosen = tasks.fold == fold
+        rows, out = np.repeat(chosen, tasks.ways), fit_accuracies(models, ~chosen)[1]
+        result.accuracy[chosen], result.per_class[rows] = out.accuracy[chosen], out.per_class[rows]
+    return result
+
+
+def add_left_out_intervals(models: list[Model], known: Predictions) -> None:
+    folds = models[0].tasks.fold
+    for fold in np.unique(folds):
+        for model in models:
+            model.predict_intervals(model.fit_intervals(folds != fold, known), folds == fold, known)
