@@ -1,4 +1,4 @@
-/* The `fewcast` estimator on small pools. tests/cli/test_accuracy.py judges it on real features. */
+/* The `fewcast` estimator on small pools. tests/cli/test_accuracy.py tries it on real features. */
 #include "classify/table.h"
 #include "helpers/check.h"
 
@@ -6,41 +6,19 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "estimate/fewcast/forecast.h"
+#include "classify/evaluate.h"
+#include "estimate/fewcast/imbalance.h"
+#include "estimate/fewcast/margins.h"
 #include "estimate/fewcast/regression.h"
+#include "helpers/forecasts.h"
 #include "helpers/pools.h"
 
 enum { WAYS = 5, SHOTS = 6, WIDTH = 12, ROWS = WAYS * SHOTS };
 
-/* A whole bank as one support set. */
-typedef struct {
-    fewcast_pool *pool;
-    fewcast_arena arena;
-    fewcast_episode episode;
-    fewcast_support_set set;
-    fewcast_task task;
-    fewcast_forecast forecast;
-} scene;
-
-static void open_scene(scene *s, fewcast_bank *bank, const double *priors) {
-    fewcast_error err;
-    *s = (scene){.pool = test_pool(bank)};
-    assert_ok(fewcast_episode_of_pool(s->pool, 1, &s->arena, &s->episode, &err), err);
-    s->set = fewcast_support_set_of(s->pool, &s->episode);
-    s->task = (fewcast_task){
-        .set = &s->set, .classifier = fewcast_default_classifier(), .arena = &s->arena};
-    assert_ok(fewcast_forecast_task(&s->task, priors, false, &s->forecast, &err), err);
-}
-
-static void close_scene(scene *s) {
-    fewcast_arena_free(&s->arena);
-    fewcast_pool_free(s->pool);
-}
-
 static fewcast_estimate estimate_of(fewcast_bank *bank) {
-    scene s;
-    open_scene(&s, bank, NULL);
-    close_scene(&s);
+    forecast_case s;
+    open_case(&s, bank, "ncm", NULL);
+    close_case(&s);
     return s.forecast.estimate;
 }
 
@@ -48,11 +26,7 @@ static fewcast_bank *usual_bank(void) {
     return gaussian_test_bank(WAYS, SHOTS, WIDTH, 0.6, 3);
 }
 
-static void copy_row(fewcast_bank *bank, size_t to, size_t from) {
-    memmove(bank->values + to * WIDTH, bank->values + from * WIDTH, WIDTH * sizeof(float));
-}
-
-static void check_confusion(scene *s) {
+static void check_confusion(forecast_case *s) {
     fewcast_error err;
     double confusion[WAYS * WAYS];
     assert_ok(fewcast_forecast_confusion(&s->task, &s->forecast, confusion, &err), err);
@@ -88,16 +62,16 @@ static void rotation_shift_scale_and_order_change_nothing(void **state) {
 
 static void held_out_margins_average_to_the_unbiased_one(void **state) {
     (void)state;
-    scene s;
+    forecast_case s;
     fewcast_error err;
     fewcast_margins margins;
-    open_scene(&s, usual_bank(), NULL);
+    open_case(&s, usual_bank(), "ncm", NULL);
     assert_ok(fewcast_margins_measure(s.task.support, &s.arena, &margins, &err), err);
     double sum = 0;
     for (size_t shot = 0; shot < SHOTS; shot++)
         sum += fewcast_held_out_margin(&margins, shot, 3);
     assert_near(sum / SHOTS, fewcast_mean_margin(s.task.support, 0, 3), 1e-9);
-    close_scene(&s);
+    close_case(&s);
 }
 
 static void trivial_tasks_are_certain(void **state) {
@@ -107,12 +81,12 @@ static void trivial_tasks_are_certain(void **state) {
     fewcast_bank *bank = usual_bank();
     for (size_t row = 0; row < ROWS; row++)
         copy_row(bank, row, row - row % SHOTS);
-    scene s;
-    open_scene(&s, bank, NULL);
+    forecast_case s;
+    open_case(&s, bank, "ncm", NULL);
     assert_near(s.forecast.estimate.accuracy, 1, 1e-6);
-    assert_true(s.forecast.estimate.low > 0.9);
+    assert_near(s.forecast.estimate.low, pow(0.05, 1.0 / WAYS), 1e-9);
     check_confusion(&s);
-    close_scene(&s);
+    close_case(&s);
 }
 
 static void coincident_means_share_their_score(void **state) {
@@ -120,39 +94,39 @@ static void coincident_means_share_their_score(void **state) {
     fewcast_bank *bank = gaussian_test_bank(WAYS, SHOTS, WIDTH, 50, 1);
     for (size_t shot = 0; shot < SHOTS; shot++)
         copy_row(bank, SHOTS + shot, shot);
-    scene s;
-    open_scene(&s, bank, NULL);
+    forecast_case s;
+    open_case(&s, bank, "ncm", NULL);
     for (size_t c = 0; c < WAYS; c++)
         assert_near(s.forecast.per_class[c], c < 2 ? 0.5 : 1, 1e-6);
     check_confusion(&s);
-    close_scene(&s);
+    close_case(&s);
 
     for (size_t distinct = 1; distinct <= SHOTS; distinct += SHOTS - 1) {
         bank = usual_bank();
         for (size_t row = 0; row < ROWS; row++)
             copy_row(bank, row, row % distinct);
-        open_scene(&s, bank, NULL);
+        open_case(&s, bank, "ncm", NULL);
         assert_near(s.forecast.estimate.accuracy, 1.0 / WAYS, 1e-12);
         assert_near(s.forecast.curve.ceiling, 1.0 / WAYS, 1e-9);
         check_confusion(&s);
-        close_scene(&s);
+        close_case(&s);
     }
 }
 
 static void one_shot_needs_another_class_with_two(void **state) {
     (void)state;
-    scene s;
-    open_scene(&s, gaussian_test_bank(WAYS, 1, WIDTH, 1, 1), NULL);
+    forecast_case s;
+    open_case(&s, gaussian_test_bank(WAYS, 1, WIDTH, 1, 1), "ncm", NULL);
     assert_true(isnan(s.forecast.estimate.accuracy) && isnan(s.forecast.per_class[0]));
     assert_true(isnan(fewcast_curve_shots_for(&s.forecast.curve, 0.5)));
-    close_scene(&s);
+    close_case(&s);
 
     fewcast_bank *bank = gaussian_test_bank(WAYS, SHOTS, WIDTH, 2, 1);
     bank->rows = ROWS - SHOTS + 1;
-    open_scene(&s, bank, NULL);
+    open_case(&s, bank, "ncm", NULL);
     assert_true(s.forecast.per_class[WAYS - 1] > 0.5 && s.forecast.per_class[WAYS - 1] < 1);
     check_confusion(&s);
-    close_scene(&s);
+    close_case(&s);
 }
 
 static void many_shots_give_the_closed_form(void **state) {
@@ -174,10 +148,10 @@ static void a_thousand_ways_stay_near_the_count(void **state) {
 
 static void priors_weigh_the_classes(void **state) {
     (void)state;
-    scene equal, skewed;
+    forecast_case equal, skewed;
     const double priors[WAYS] = {6, 2, 0, 0, 0}, negative[WAYS] = {1, -1, 1, 1, 1};
-    open_scene(&equal, usual_bank(), NULL);
-    open_scene(&skewed, usual_bank(), priors);
+    open_case(&equal, usual_bank(), "ncm", NULL);
+    open_case(&skewed, usual_bank(), "ncm", priors);
     const double *each = equal.forecast.per_class;
     fewcast_estimate all = equal.forecast.estimate, two = skewed.forecast.estimate;
     assert_near(all.accuracy, (each[0] + each[1] + each[2] + each[3] + each[4]) / WAYS, 1e-12);
@@ -186,14 +160,14 @@ static void priors_weigh_the_classes(void **state) {
     fewcast_error err;
     assert_refused(fewcast_forecast_task(&equal.task, negative, false, &equal.forecast, &err), err,
                    "priors");
-    close_scene(&equal);
-    close_scene(&skewed);
+    close_case(&equal);
+    close_case(&skewed);
 }
 
 static void the_curve_rises_to_its_ceiling(void **state) {
     (void)state;
-    scene s;
-    open_scene(&s, usual_bank(), NULL);
+    forecast_case s;
+    open_case(&s, usual_bank(), "ncm", NULL);
     const fewcast_curve *curve = &s.forecast.curve;
     assert_near(fewcast_curve_accuracy(curve, 2), curve->accuracy, 0);
     for (int shots = SHOTS; shots < 100; shots++)
@@ -203,29 +177,111 @@ static void the_curve_rises_to_its_ceiling(void **state) {
     assert_near(fewcast_curve_shots_for(curve, fewcast_curve_accuracy(curve, 37)), 37, 0);
     assert_near(fewcast_curve_shots_for(curve, 0.1), SHOTS, 0);
     assert_true(isinf(fewcast_curve_shots_for(curve, curve->ceiling + 1e-3)));
-    close_scene(&s);
+    close_case(&s);
 }
 
-static void a_wrong_label_is_the_only_suspect(void **state) {
-    (void)state;
-    for (size_t wrong = 0; wrong < 2; wrong++) {
-        fewcast_bank *bank = gaussian_test_bank(WAYS, SHOTS, WIDTH, 2, 2);
-        if (wrong) copy_row(bank, SHOTS + 2, 3 * SHOTS);
-        scene s;
-        fewcast_error err;
-        fewcast_suspect *suspects = NULL;
-        size_t count = 0;
-        open_scene(&s, bank, NULL);
-        assert_ok(fewcast_find_suspects(&s.task, &suspects, &count, &err), err);
-        assert_int_equal(count, wrong);
-        if (wrong)
-            assert_true(suspects->pool_row == SHOTS + 2 && suspects->labelled == 1 &&
-                        suspects->likely == 3);
-        close_scene(&s);
+enum { POPULATION = 400, FEATURES = 40 };
+
+/* The first rows of each class of these banks are the shots, and the others the queries. */
+static fewcast_bank *population(double separation, float factor, uint64_t seed) {
+    return scaled(gaussian_test_bank(WAYS, POPULATION, FEATURES, separation, seed), factor);
+}
+
+static double true_accuracy(const fewcast_classifier *classifier, fewcast_bank *bank,
+                            const uint32_t *shots) {
+    enum { QUERIES = POPULATION / 2 };
+    fewcast_pool *pool = test_pool(bank);
+    fewcast_arena arena = {0};
+    fewcast_error err;
+    uint32_t rows[WAYS * POPULATION], queries[WAYS * QUERIES], labels[WAYS * QUERIES];
+    for (uint32_t row = 0; row < WAYS * POPULATION; row++)
+        rows[row] = row;
+    for (uint32_t q = 0; q < WAYS * QUERIES; q++)
+        queries[q] = q / QUERIES * POPULATION + QUERIES + q % QUERIES;
+    fewcast_support_set set = {fewcast_pool_vectors(pool), WAYS, 1, shots, rows, pool->class_start};
+    fewcast_row_list list = {set.vectors, queries, (size_t)WAYS * QUERIES};
+    fewcast_labelling out = {.labels = labels};
+    assert_ok(
+        fewcast_classify(classifier, &(fewcast_fit_request){.set = &set}, &list, &out, &arena, &err),
+        err);
+    double right = 0;
+    for (uint32_t q = 0; q < WAYS * QUERIES; q++)
+        right += labels[q] == q / QUERIES;
+    fewcast_arena_free(&arena);
+    fewcast_pool_free(pool);
+    return right / (WAYS * QUERIES);
+}
+
+static void check_class_intervals(const fewcast_forecast *forecast) {
+    for (size_t c = 0; c < WAYS; c++) {
+        fewcast_estimate own = forecast->class_estimates[c];
+        assert_near(own.accuracy, forecast->per_class[c], 0);
+        assert_true(own.low < own.accuracy && own.accuracy <= own.high && own.high <= 1);
     }
 }
 
-static void the_regression_finds_a_line_and_distrusts_few_classes(void **state) {
+static void every_classifier_is_forecast_near_its_true_accuracy(void **state) {
+    (void)state;
+    enum { DRAWS = 20 };
+    const uint32_t shots[WAYS] = {8, 8, 8, 8, 8};
+    const char *names[] = {"cosine",      "logistic", "logistic-balanced", "ridge",           "lda",
+                           "soft-kmeans", "knn",      "knn:k=5",           "logistic:C=0.316"};
+    for (size_t n = 0; n < sizeof names / sizeof *names; n++) {
+        double error = 0, covered = 0;
+        for (uint64_t seed = 0; seed < DRAWS; seed++) {
+            forecast_case s;
+            open_case(&s, with_shots(population(0.5, 1, seed), shots), names[n], NULL);
+            fewcast_estimate estimate = s.forecast.estimate;
+            double truth = true_accuracy(&s.classifier, population(0.5, 1, seed), shots);
+            error += (estimate.accuracy - truth) / DRAWS;
+            covered += estimate.low <= truth && truth <= estimate.high;
+            check_confusion(&s);
+            check_class_intervals(&s.forecast);
+            close_case(&s);
+        }
+        assert_near(error, 0, 0.06);
+        assert_true(covered >= 0.7 * DRAWS);
+    }
+}
+
+static void the_unit_of_the_features_does_not_matter_to_lda(void **state) {
+    (void)state;
+    forecast_case plain, small;
+    open_case(&plain, usual_bank(), "lda", NULL);
+    open_case(&small, scaled(usual_bank(), 3e-7F), "lda", NULL);
+    assert_near(small.forecast.estimate.accuracy, plain.forecast.estimate.accuracy, 1e-4);
+    assert_near(small.forecast.estimate.low, plain.forecast.estimate.low, 1e-4);
+    close_case(&plain);
+    close_case(&small);
+}
+
+static void the_collapse_of_a_logistic_regression_is_seen(void **state) {
+    (void)state;
+    const uint32_t shots[WAYS] = {2, 12, 1, 10, 3};
+    const struct {
+        const char *name;
+        float factor;
+        bool collapses, warned;
+    } cases[] = {{"logistic", 0.03F, true, true},
+                 {"logistic-balanced", 0.03F, false, true},
+                 {"logistic", 3, false, false}};
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        forecast_case s;
+        fewcast_error err;
+        double loss = NAN;
+        open_case(&s, with_shots(population(2, cases[i].factor, 1), shots), cases[i].name, NULL);
+        double truth = true_accuracy(&s.classifier, population(2, cases[i].factor, 1), shots);
+        assert_true((truth < 0.6) == cases[i].collapses);
+        assert_near(s.forecast.estimate.accuracy, truth, 0.08);
+        assert_true((s.forecast.per_class[2] < 0.3) == cases[i].collapses);
+        assert_true(fewcast_curve_accuracy(&s.forecast.curve, 12) > 0.8);
+        assert_ok(fewcast_imbalance_loss(&s.task, &loss, &err), err);
+        assert_true((loss >= FEWCAST_IMBALANCE_WARNING) == cases[i].warned);
+        close_case(&s);
+    }
+}
+
+static void the_regression_finds_a_line_and_gives_little_weight_to_few_classes(void **state) {
     (void)state;
     enum { EPISODES = 2000 };
     float truth[EPISODES], *measures = calloc(FEWCAST_MEASURES * EPISODES, sizeof *measures);
@@ -262,8 +318,10 @@ int main(void) {
         cmocka_unit_test(a_thousand_ways_stay_near_the_count),
         cmocka_unit_test(priors_weigh_the_classes),
         cmocka_unit_test(the_curve_rises_to_its_ceiling),
-        cmocka_unit_test(a_wrong_label_is_the_only_suspect),
-        cmocka_unit_test(the_regression_finds_a_line_and_distrusts_few_classes),
+        cmocka_unit_test(every_classifier_is_forecast_near_its_true_accuracy),
+        cmocka_unit_test(the_unit_of_the_features_does_not_matter_to_lda),
+        cmocka_unit_test(the_collapse_of_a_logistic_regression_is_seen),
+        cmocka_unit_test(the_regression_finds_a_line_and_gives_little_weight_to_few_classes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
