@@ -48,10 +48,10 @@ typedef struct {
 } probe_request;
 
 EXPORTED const size_t probe_sizes[] = {
-    FEWCAST_CLASS_INPUTS,     FEWCAST_MOST_CLASS_INPUTS,  FEWCAST_TASK_INPUTS,
-    FEWCAST_MOST_TASK_INPUTS, FEWCAST_REGRESSORS,         FEWCAST_MEANS_LAYER,
-    FEWCAST_SCORES_LAYER,     FEWCAST_NARROW_LAYER,       FEWCAST_FITTED_WAYS,
-    FEWCAST_SUSPECT_INPUTS,   FEWCAST_PAIRED_INPUTS,      FEWCAST_TASK_INVERSE_SHOTS,
+    FEWCAST_CLASS_INPUTS,      FEWCAST_MOST_CLASS_INPUTS, FEWCAST_TASK_INPUTS,
+    FEWCAST_MOST_TASK_INPUTS,  FEWCAST_REGRESSORS,        FEWCAST_MEANS_LAYER,
+    FEWCAST_SCORES_LAYER,      FEWCAST_NARROW_LAYER,      FEWCAST_FITTED_WAYS,
+    FEWCAST_SUSPECT_INPUTS,    FEWCAST_PAIRED_INPUTS,     FEWCAST_TASK_INVERSE_SHOTS,
     FEWCAST_TASK_INVERSE_WAYS,
 };
 EXPORTED const double probe_levels[] = {FEWCAST_CHANCE_LEVEL, FEWCAST_SUSPECT_PROBABILITY,
@@ -104,7 +104,8 @@ static fewcast_status describe_evidence(fewcast_task *whole, size_t index, probe
     if (status == FEWCAST_OK && scores)
         status = fewcast_score_evidence_gather(task, &evidence, scores, err);
     if (status != FEWCAST_OK) return status;
-    if (!fewcast_inputs_of_means(&evidence, task->arena, &inputs)) return fewcast_out_of_memory(err);
+    if (!fewcast_inputs_of_means(&evidence, task->arena, &inputs))
+        return fewcast_out_of_memory(err);
     if (scores) fewcast_inputs_add_scores(&evidence, scores, &inputs);
     if (!scores) list_suspects(&evidence, index, request);
     memcpy(row->values, inputs.values, inputs.task_count * sizeof(float));
@@ -197,18 +198,19 @@ static fewcast_status run_episode(probe_request *request, const fewcast_classifi
                                .query_start = request->query_start,
                                .stream = fewcast_stream_of_seed(request->seed)};
     size_t rows = episode.support_start[episode.ways];
-    fewcast_count_request counted = {
-        .pool = &pool,
-        .episode = &episode,
-        .steps = episode.steps,
-        .end_class = episode.ways,
-        .support_gram = fewcast_arena_take(arena, rows * rows, sizeof(float)),
-        .lengths = request->lengths};
+    fewcast_count_request counted = {.pool = &pool,
+                                     .episode = &episode,
+                                     .steps = episode.steps,
+                                     .end_class = episode.ways,
+                                     .support_gram =
+                                         fewcast_arena_take(arena, rows * rows, sizeof(float)),
+                                     .lengths = request->lengths};
     uint32_t *unconverged =
         fewcast_arena_take_zeroed(arena, classifiers->count * episode.steps, sizeof *unconverged);
     if (!counted.support_gram || !unconverged) return fewcast_out_of_memory(err);
-    fewcast_status status = fewcast_count_correct_each(
-        classifiers->items, classifiers->count, &counted, request->correct, unconverged, arena, err);
+    fewcast_status status =
+        fewcast_count_correct_each(classifiers->items, classifiers->count, &counted,
+                                   request->correct, unconverged, arena, err);
     if (status != FEWCAST_OK) return status;
     return describe_steps(request, &counted, classifiers, rivals, arena, err);
 }

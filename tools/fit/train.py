@@ -13,7 +13,7 @@ from tasks import Tasks
 
 BATCH = 384
 STEPS = (3000, 4500)  # for nearest class mean and for the others
-NORMAL_95 = 1.645
+NORMAL_95, WIDEST = 1.645, 8
 CLASS_LOSS = 0.05  # the weight of the error per class, beside the task's
 DIFFERENCE_LOSS = 1.0  # and that of the error of a classifier's lead over nearest class mean
 UNMARKED = 0.05  # the share of tasks shown without their classifier's mark
@@ -175,7 +175,7 @@ class Model:
         factors = factor(narrow(layers, "task", torch.cat(inputs, 1)))
         shots = tensor(tasks.harmonic[chosen])[:, None]
         ways = tensor(np.minimum(tasks.ways[chosen], self.library.fitted_ways))[:, None]
-        now, last = (0.5 / (ways * shots).sqrt() * factors[:, :4]).split(2, 1)
+        now, last = (0.5 / (ways * shots).sqrt() * factors[:, :4].clamp(max=WIDEST)).split(2, 1)
         gain, balance_gain = 2 * factors[:, 4:5] / shots, 0.1 * factors[:, 5:6]
         left, uneven = tensor(self.left[chosen]), tensor(self.uneven[chosen])[:, None]
         rise = gain * (1 - left) / (1 + factors[:, 6:] * left)
@@ -189,7 +189,7 @@ class Model:
         extras = [error_root(known.per_class[rows]), error_root(known.accuracy[owners]), shots.rsqrt()]
         sizes = tensor(self.tasks.rows["inputs"][owners[:, None], self.library.size_inputs])
         inputs = [self.class_inputs.values[self.class_place[rows]], torch.stack(extras, 1), sizes]
-        return 0.5 * shots.rsqrt()[:, None] * factor(narrow(layers, "width", torch.cat(inputs, 1)))
+        return 0.5 * shots.rsqrt()[:, None] * factor(narrow(layers, "width", torch.cat(inputs, 1))).clamp(max=WIDEST)
 
     def fit_intervals(self, allowed: Array, known: Predictions) -> Layers:
         """`known` has accuracies from weights that did not see the task's data set, so that the

@@ -13,7 +13,8 @@ typedef struct fewcast_difference {
 } fewcast_difference;
 
 /* The accuracy of `a` less that of `b`. Shots are paired by their place in their class. */
-fewcast_difference fewcast_forecast_difference(const fewcast_forecast *a, const fewcast_forecast *b);
+fewcast_difference fewcast_forecast_difference(const fewcast_forecast *a,
+                                               const fewcast_forecast *b);
 
 typedef struct fewcast_recommendation {
     size_t best;   /* the first with the highest forecast; the count when all are NaN */

@@ -65,7 +65,8 @@ static bool all_far_apart(const fewcast_support *support, size_t c, double limit
             for (size_t b = 0; b < a; b++)
                 least = fewcast_at_most(shot_distance(support, first + a, first + b, limit), least);
         } else {
-            const float *row = support->gram + support->gram_rows[first + a] * support->gram_stride +
+            const float *row = support->gram +
+                               support->gram_rows[first + a] * support->gram_stride +
                                support->gram_rows[first];
             for (size_t b = 0; b < a; b++)
                 least = fewcast_at_most(norms[b] - 2 * (double)row[b], least);
@@ -123,7 +124,8 @@ static uint32_t group_class(const fewcast_support *support, size_t c, placed_sho
     double limit = fewcast_at_least(copy_distance(support, c, order), 4 * support->rounding);
     for (size_t a = 1; a < shots; a++)
         for (size_t b = a > WINDOW ? a - WINDOW : 0; b < a; b++) {
-            /* Measuring to the group's own shot keeps a chain of small steps from being one group. */
+            /* Measuring to the group's own shot keeps a chain of small steps from being one group.
+             */
             uint32_t first = original[order[b].shot];
             if (shot_distance(support, order[a].shot, first, limit) > limit) continue;
             original[order[a].shot] = first;

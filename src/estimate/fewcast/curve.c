@@ -64,7 +64,8 @@ double fewcast_curve_probability(const fewcast_curve *curve, double shots, doubl
     return fewcast_probability_of(accuracy, widths, target);
 }
 
-double fewcast_curve_shots_with_odds(const fewcast_curve *curve, double target, double probability) {
+double fewcast_curve_shots_with_odds(const fewcast_curve *curve, double target,
+                                     double probability) {
     if (isnan(curve->ceiling) || isnan(target) || curve->near_chance) return NAN;
     double short_of = INFINITY;
     for (size_t c = 0; c < curve->ways; c++)

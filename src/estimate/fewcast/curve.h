@@ -1,4 +1,5 @@
-/* The learning curve: how the accuracy grows with more shots, and what it takes to meet a target. */
+/* The learning curve: how the accuracy grows with more shots, and what it takes to meet a target.
+ */
 #ifndef FEWCAST_ESTIMATE_FEWCAST_CURVE_H
 #define FEWCAST_ESTIMATE_FEWCAST_CURVE_H
 

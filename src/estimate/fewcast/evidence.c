@@ -112,8 +112,7 @@ static void add_rival(class_work *work, size_t rival, rival_sums *sums) {
     double length = fewcast_axis_length(support, c, rival), typical = task_spread * length;
     scatter own = pair_scatter(work, c, rival), other = pair_scatter(work, rival, c);
     scatter nearby = neighbour_scatter(work, rival);
-    double share =
-        MOST_NEIGHBOUR_WEIGHT / fewcast_at_least(nearby.freedom, MOST_NEIGHBOUR_WEIGHT);
+    double share = MOST_NEIGHBOUR_WEIGHT / fewcast_at_least(nearby.freedom, MOST_NEIGHBOUR_WEIGHT);
     scatter all = {own.sum + other.sum + share * nearby.sum,
                    own.freedom + other.freedom + share * nearby.freedom};
     double pooled = shrunk(all, typical, TASK_WEIGHT);
@@ -152,7 +151,8 @@ static void model_rivals(class_work *work) {
 
     float *inputs = work->inputs;
     double weight = sums.odds[FEWCAST_GUESS_NAIVE];
-    inputs[FEWCAST_INPUT_RIVAL_COUNT] = fewcast_log_ratio(sums.odds[FEWCAST_GUESS_OWN] / sums.largest_odds);
+    inputs[FEWCAST_INPUT_RIVAL_COUNT] =
+        fewcast_log_ratio(sums.odds[FEWCAST_GUESS_OWN] / sums.largest_odds);
     inputs[FEWCAST_INPUT_ALIGNMENT] =
         sums.alignment_weight > 0 ? (float)(sums.alignment / sums.alignment_weight) : 0.5F;
     inputs[FEWCAST_INPUT_NOISE_SHARE] = (float)(sums.noise_share / weight);
@@ -175,7 +175,8 @@ static void find_worst_margins(class_work *work) {
     for (size_t i = first; i < end; i++)
         worst[i] = 12;
     if (end - first == 1) {
-        worst[first] = fewcast_at_most(work->logits[FEWCAST_GUESS_OWN] / FEWCAST_PROBIT_TO_LOGIT, 12);
+        worst[first] =
+            fewcast_at_most(work->logits[FEWCAST_GUESS_OWN] / FEWCAST_PROBIT_TO_LOGIT, 12);
         return;
     }
     for (size_t j = 0; j < support->ways; j++) {
@@ -191,14 +192,16 @@ static void count_shots(class_work *work) {
     const fewcast_support *support = work->support;
     double shots = support->shots[work->index];
     find_worst_margins(work);
-    fewcast_shot_counts counts =
-        fewcast_count_margins(work->worst + support->first[work->index], support->shots[work->index]);
+    fewcast_shot_counts counts = fewcast_count_margins(work->worst + support->first[work->index],
+                                                       support->shots[work->index]);
     double modelled =
         fewcast_clamp(fewcast_logistic(work->logits[FEWCAST_GUESS_OWN]), 1e-6, 1 - 1e-6);
     if (shots == 1) counts.right = counts.smoothed = counts.blurred = modelled;
     work->logits[FEWCAST_GUESS_COUNTED] = fewcast_eased_logit(counts.right, shots, modelled, 0.3);
-    work->logits[FEWCAST_GUESS_SMOOTHED] = fewcast_eased_logit(counts.smoothed, shots, modelled, 0.1);
-    work->logits[FEWCAST_GUESS_BLURRED] = fewcast_eased_logit(counts.blurred, shots, modelled, 0.01);
+    work->logits[FEWCAST_GUESS_SMOOTHED] =
+        fewcast_eased_logit(counts.smoothed, shots, modelled, 0.1);
+    work->logits[FEWCAST_GUESS_BLURRED] =
+        fewcast_eased_logit(counts.blurred, shots, modelled, 0.01);
     work->evidence->classes[work->index].smoothed = counts.smoothed / shots;
     work->evidence->classes[work->index].counted = counts.right / shots;
     work->inputs[FEWCAST_INPUT_SHOT_MEAN] = fewcast_compress(counts.sum / shots);
@@ -231,7 +234,8 @@ static void add_incoming_odds(fewcast_evidence *evidence, size_t ways) {
         double odds = 1e-30;
         for (size_t j = 0; j < ways; j++)
             odds += evidence->odds[j * ways + c];
-        evidence->classes[c].inputs[FEWCAST_INPUT_INCOMING] = fewcast_compress_logit(-logf((float)odds));
+        evidence->classes[c].inputs[FEWCAST_INPUT_INCOMING] =
+            fewcast_compress_logit(-logf((float)odds));
     }
 }
 
@@ -268,7 +272,8 @@ fewcast_status fewcast_evidence_gather(const fewcast_support *support, fewcast_a
         .worst = fewcast_arena_take_zeroed(arena, support->rows, sizeof(double)),
         .shots = fewcast_harmonic_shots(support->shots, ways),
     };
-    if (!out->classes || !out->odds || !out->precisions || !out->worst) return fewcast_out_of_memory(err);
+    if (!out->classes || !out->odds || !out->precisions || !out->worst)
+        return fewcast_out_of_memory(err);
     fewcast_status status = fewcast_margins_measure(support, arena, &out->margins, err);
     if (status != FEWCAST_OK) return status;
 

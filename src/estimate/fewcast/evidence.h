@@ -22,10 +22,10 @@ typedef enum {
 /* A class's inputs: its guesses, then these. "Rival" figures weigh rivals by their odds. */
 enum {
     FEWCAST_INPUT_RIVAL_COUNT = FEWCAST_GUESSES, /* how many rivals matter */
-    FEWCAST_INPUT_ALIGNMENT,                  /* whether they lie on the nearest one's side */
-    FEWCAST_INPUT_INCOMING,                   /* how well other classes keep out of this one */
-    FEWCAST_INPUT_NOISE_SHARE,                /* of the distances to rivals */
-    FEWCAST_INPUT_DIMENSION,                  /* trace over the variance along the axes */
+    FEWCAST_INPUT_ALIGNMENT,                     /* whether they lie on the nearest one's side */
+    FEWCAST_INPUT_INCOMING,                      /* how well other classes keep out of this one */
+    FEWCAST_INPUT_NOISE_SHARE,                   /* of the distances to rivals */
+    FEWCAST_INPUT_DIMENSION,                     /* trace over the variance along the axes */
     FEWCAST_INPUT_TRACE,
     FEWCAST_INPUT_RIVAL_TRACE,
     FEWCAST_INPUT_SPREAD,
@@ -56,20 +56,20 @@ enum { FEWCAST_FITTED_WAYS = 100, FEWCAST_FITTED_SHOTS = 200 };
 typedef struct fewcast_class_evidence {
     float inputs[FEWCAST_CLASS_INPUTS];
     float logits[FEWCAST_GUESSES];
-    double anchor;   /* the logit that the network corrects */
-    double counted;  /* FEWCAST_GUESS_COUNTED as a share */
-    double smoothed; /* FEWCAST_GUESS_SMOOTHED as a share */
-    size_t coincident;    /* other classes with the same mean; they are not rivals */
+    double anchor;     /* the logit that the network corrects */
+    double counted;    /* FEWCAST_GUESS_COUNTED as a share */
+    double smoothed;   /* FEWCAST_GUESS_SMOOTHED as a share */
+    size_t coincident; /* other classes with the same mean; they are not rivals */
 } fewcast_class_evidence;
 
 typedef struct fewcast_evidence {
     fewcast_margins margins;
     float inputs[FEWCAST_TASK_INPUTS];
     fewcast_class_evidence *classes;
-    double *odds; /* ways x ways: the odds that class j takes a point of class c from it */
+    double *odds;       /* ways x ways: the odds that class j takes a point of class c from it */
     double *precisions; /* ways x ways: 1 / sd of the margin of c against j; 0 for no rival */
-    double *worst; /* rows: each shot's worst held-out margin, in standard deviations */
-    double shots;    /* harmonic mean */
+    double *worst;      /* rows: each shot's worst held-out margin, in standard deviations */
+    double shots;       /* harmonic mean */
 } fewcast_evidence;
 
 /* Some class must have two shots. The arrays are taken from `arena`. */

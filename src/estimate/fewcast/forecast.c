@@ -170,7 +170,8 @@ fewcast_status fewcast_forecast_task(fewcast_task *task, const double *priors, b
     fewcast_status status = run_models(task, true, &run, err);
     if (status == FEWCAST_OK && calibrated) status = calibrate(&run, err);
     if (status != FEWCAST_OK) return status;
-    if (calibrated && !isnan(model->accuracy)) move_classes(model->per_class, ways, model->accuracy);
+    if (calibrated && !isnan(model->accuracy))
+        move_classes(model->per_class, ways, model->accuracy);
     estimate_classes(&run, classes);
     if (priors) status = weigh_classes(&run, priors, weights, err);
     if (status != FEWCAST_OK) return status;

@@ -18,7 +18,8 @@ double fewcast_count_limit(double count) {
 double fewcast_chance_limit(size_t ways, double noise) {
     /* Two standard deviations of a test on the queries, or on 50 rows a class at most. */
     double chance = 1 / (double)ways;
-    return fewcast_accuracy_at(fewcast_angle(chance) - sqrt(fewcast_at_least(4 * noise, chance / 50)));
+    return fewcast_accuracy_at(fewcast_angle(chance) -
+                               sqrt(fewcast_at_least(4 * noise, chance / 50)));
 }
 
 fewcast_half_widths fewcast_widened_to(fewcast_half_widths widths, double accuracy, double limit) {

@@ -126,7 +126,8 @@ static void fit_residuals(const sample *data, fewcast_cell_origin origin, double
     fit->widths.below = half_width_of(fit->intercept - residuals[tail], noise / episodes, widening);
     fit->widths.above =
         half_width_of(residuals[count - 1 - tail] - fit->intercept, noise / episodes, widening);
-    fit->weight = 1 / (1 + NARROWNESS_ODDS * origin.shots * narrowness + HALF_WEIGHT_EPISODES / episodes);
+    fit->weight =
+        1 / (1 + NARROWNESS_ODDS * origin.shots * narrowness + HALF_WEIGHT_EPISODES / episodes);
 }
 
 fewcast_status fewcast_regression_fit_cell(const float *truth, const float *measures, size_t stride,

@@ -138,7 +138,8 @@ static void count_held_out(const work *w, size_t c, fewcast_score_evidence *out)
     const fewcast_support *support = w->support;
     fewcast_class_scores *described = &out->classes[c];
     size_t first = support->first[c], count = support->shots[c];
-    double shots = (double)count, shifted = shift_boundaries(w, c, out->odds + c * support->ways, w->scratch);
+    double shots = (double)count,
+           shifted = shift_boundaries(w, c, out->odds + c * support->ways, w->scratch);
     double shifted_count = fewcast_count_margins(w->scratch + first, count).smoothed;
     /* A lone shot cannot be held out, so it takes the modelled margin. */
     double logit = count > 1 ? standardise_held_out(w, c, out->worst) : shifted;
@@ -196,7 +197,8 @@ static void describe_classes(const work *w, fewcast_score_evidence *out) {
     double log_shots = 0;
     for (size_t c = 0; c < ways; c++) {
         log_shots += log(support->shots[c]) / (double)ways;
-        for (size_t i = support->first[c]; support->shots[c] > 1 && i < support->first[c + 1]; i++) {
+        for (size_t i = support->first[c]; support->shots[c] > 1 && i < support->first[c + 1];
+             i++) {
             size_t winner = fewcast_winner(w->held.scores + i * ways, ways);
             if (winner != c)
                 out->classes[winner].inputs[FEWCAST_SCORE_INCOMING] += 1 / (float)support->shots[c];
@@ -209,7 +211,8 @@ static void describe_classes(const work *w, fewcast_score_evidence *out) {
         for (size_t guess = 0; guess < FEWCAST_SCORE_GUESSES; guess++)
             inputs[guess] = fewcast_compress_logit(out->classes[c].logits[guess]);
         inputs[FEWCAST_SCORE_INCOMING] = fewcast_compress(3 * inputs[FEWCAST_SCORE_INCOMING]);
-        inputs[FEWCAST_SCORE_SIZE] = (float)fewcast_clamp(log(support->shots[c]) - log_shots, -3, 3);
+        inputs[FEWCAST_SCORE_SIZE] =
+            (float)fewcast_clamp(log(support->shots[c]) - log_shots, -3, 3);
         inputs[FEWCAST_SCORE_SINGLE] = support->shots[c] == 1;
     }
 }
@@ -275,7 +278,8 @@ static fewcast_status fit_to_all(fewcast_task *task, const fewcast_evidence *evi
     fewcast_row_list shots = {task->set->vectors, support->pool_rows, support->rows};
     fewcast_status status =
         fewcast_classify(task->classifier, &request, &shots, &fitted, task->arena, err);
-    if (status == FEWCAST_OK && !measure_pairs(support, fitted.scores, 1, task->arena, &out->fitted))
+    if (status == FEWCAST_OK &&
+        !measure_pairs(support, fitted.scores, 1, task->arena, &out->fitted))
         return fewcast_out_of_memory(err);
     return status;
 }

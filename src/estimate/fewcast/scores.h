@@ -36,7 +36,7 @@ enum {
     FEWCAST_SCORE_TASK_PARAMETERS, /* the log of each over its default */
     /* The rows a class that a transductive classifier learns from. */
     FEWCAST_SCORE_TASK_QUERIES = FEWCAST_SCORE_TASK_PARAMETERS + FEWCAST_MOST_PARAMETERS,
-    FEWCAST_SCORE_TASK_FILLING,   /* shots over dimensions */
+    FEWCAST_SCORE_TASK_FILLING, /* shots over dimensions */
     FEWCAST_SCORE_TASK_INPUTS
 };
 
@@ -65,7 +65,8 @@ fewcast_status fewcast_boundary_loss(fewcast_task *task, const fewcast_evidence 
 
 /* The share of held-out shots that nearest class mean or the classifier labels correctly, whichever
  * is more. `scores` may be NULL. */
-double fewcast_best_held_out(const fewcast_evidence *evidence, const fewcast_score_evidence *scores);
+double fewcast_best_held_out(const fewcast_evidence *evidence,
+                             const fewcast_score_evidence *scores);
 
 /* The first class with the highest score. */
 size_t fewcast_winner(const double *scores, size_t ways);

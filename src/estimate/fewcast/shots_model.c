@@ -8,6 +8,8 @@
 
 /* The modelled odds of where a class's errors go count for this many observed errors. */
 static const double MODEL_ERRORS = 2;
+/* Bounds an interval far from the fitted tasks, in standard deviations of a count. */
+static const double WIDEST = 8;
 
 /* A corrected model, averaged with the soft count of the class's own shots. The correction is
  * bounded and the count's weight grows with the shots, so a trivial task comes out at 1 and a large
@@ -54,8 +56,8 @@ static float error_root(double accuracy) {
 
 /* Widths are multiples of `unit`, the standard deviation of a count of the shots. */
 static fewcast_half_widths widths_from(const float *outputs, double unit) {
-    return (fewcast_half_widths){unit * fewcast_factor(outputs[0]),
-                                 unit * fewcast_factor(outputs[1])};
+    return (fewcast_half_widths){unit * fewcast_at_most(fewcast_factor(outputs[0]), WIDEST),
+                                 unit * fewcast_at_most(fewcast_factor(outputs[1]), WIDEST)};
 }
 
 static void run_task(const fewcast_weights *weights, const fewcast_inputs *inputs, bool detailed,
@@ -124,15 +126,16 @@ static void share_errors(const fewcast_evidence *evidence, const fewcast_score_e
     }
 }
 
-static fewcast_status run_networks(fewcast_task *task, const fewcast_support *support, bool detailed,
-                                   fewcast_shots_output *out, fewcast_error *err) {
+static fewcast_status run_networks(fewcast_task *task, const fewcast_support *support,
+                                   bool detailed, fewcast_shots_output *out, fewcast_error *err) {
     fewcast_evidence evidence;
     fewcast_score_evidence own_scores, *scores = NULL;
     fewcast_inputs inputs;
     fewcast_model_output *model = &out->model;
     fewcast_status status = fewcast_evidence_gather(support, task->arena, &evidence, err);
     if (status != FEWCAST_OK) return status;
-    if (!fewcast_inputs_of_means(&evidence, task->arena, &inputs)) return fewcast_out_of_memory(err);
+    if (!fewcast_inputs_of_means(&evidence, task->arena, &inputs))
+        return fewcast_out_of_memory(err);
     const fewcast_weights *weights = &fewcast_means_weights;
     run_classes(weights, FEWCAST_MEANS_LAYER, &inputs, model);
     if (!task->classifier->is_nearest_mean) {
@@ -164,7 +167,8 @@ fewcast_status fewcast_shots_model_run(fewcast_task *task, bool detailed, fewcas
         .model = {.accuracy = NAN,
                   .widths = {NAN, NAN},
                   .per_class = fewcast_arena_take(task->arena, ways, sizeof(double)),
-                  .class_widths = fewcast_arena_take(task->arena, ways, sizeof(fewcast_half_widths)),
+                  .class_widths =
+                      fewcast_arena_take(task->arena, ways, sizeof(fewcast_half_widths)),
                   .growth = {NAN, NAN, NAN, {NAN, NAN}}},
         .chance_p_value = NAN};
     if (!out->model.per_class || !out->model.class_widths) return fewcast_out_of_memory(err);
