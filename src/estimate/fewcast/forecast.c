@@ -5,6 +5,7 @@
 #include "estimate/fewcast/scores.h"
 #include "estimate/fewcast/shots_model.h"
 #include "estimate/gaussian/gaussian.h"
+#include "estimate/unlabelled/refine.h"
 
 /* What the models say of a task's distinct shots. */
 typedef struct {
@@ -18,6 +19,8 @@ static fewcast_status run_models(fewcast_task *task, bool detailed, model_run *o
     fewcast_status status = fewcast_drop_copies(task, &out->copies, &out->distinct, err);
     if (status == FEWCAST_OK)
         status = fewcast_shots_model_run(out->distinct, detailed, &out->shots, err);
+    if (status == FEWCAST_OK)
+        status = fewcast_unlabelled_refine(out->distinct, &out->shots.model, err);
     return status;
 }
 
