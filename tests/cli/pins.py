@@ -110,6 +110,10 @@ OF_THE_RUN = {
     *("wall_seconds", "core_seconds", "gathered_blocks", "gather_seconds"),
 }
 
+# The release's weights came from banks that cannot be made again, so they were fitted anew. These
+# estimators keep their fields and answer the same tasks. test_accuracy.py checks their values.
+REFITTED = ["fewcast", "fewcast+cal"]
+
 
 def attributes(owner):
     found = {}

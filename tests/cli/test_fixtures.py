@@ -10,6 +10,7 @@ import shutil
 
 import netCDF4
 import numpy as np
+import pins
 import pytest
 import stored as jobs
 import xarray
@@ -78,8 +79,19 @@ def test_the_journal_is_resumed_whole(tmp_path):
     np.testing.assert_allclose(resumed.predicted_accuracy, fresh.predicted_accuracy, atol=0.015)
 
 
-def assert_same_result(found, expected):
+def without_refitted(result):
+    if "estimator" not in result.dims:
+        return result
+    return result.drop_sel(estimator=pins.REFITTED, errors="ignore")
+
+
+def assert_same_result(found, expected, refitted_too=False):
     """Equal but for rounding, since the fixtures may come from another processor."""
+    np.testing.assert_array_equal(
+        found.predicted_accuracy.isnull(), expected.predicted_accuracy.isnull()
+    )
+    if not refitted_too:
+        found, expected = without_refitted(found), without_refitted(expected)
     # A variable that 1.0.0 did not record is rightly missing in the episodes that it saved.
     released = set(xarray.load_dataset(RESULT).variables)
     released |= set(xarray.load_dataset(FOLDER / "whole.nc").variables)
@@ -104,7 +116,8 @@ def test_shards_merge_with_each_other_and_with_new_ones(tmp_path, remade):
     if remade is not None:
         shards[remade] = tmp_path / "new.nc"
         sweep(shards[remade], *jobs.SHARDED, "--shard", f"{remade}/2")
-    assert_same_result(merged(tmp_path, *shards), xarray.load_dataset(FOLDER / "whole.nc"))
+    whole = xarray.load_dataset(FOLDER / "whole.nc")
+    assert_same_result(merged(tmp_path, *shards), whole, refitted_too=remade is None)
 
 
 def test_a_shard_of_another_job_is_refused(tmp_path):
@@ -139,9 +152,10 @@ def test_no_saved_task_is_computed_again(tmp_path, name):
         saved.values[entry.tasks] |= np.isin(fresh.episode, entry.episodes)
     assert 0.3 < saved.mean() < 0.8
     for variable in ("true_accuracy", "predicted_accuracy", "interval_low", "interval_high"):
-        expected = other[variable].where(saved, fresh[variable])
+        expected = without_refitted(other[variable].where(saved, fresh[variable]))
         tolerance = TOLERANCES.get(variable, 1e-5)
-        np.testing.assert_allclose(resumed[variable], expected, 0, tolerance, err_msg=variable)
+        found = without_refitted(resumed[variable])
+        np.testing.assert_allclose(found, expected, 0, tolerance, err_msg=variable)
 
 
 @pytest.mark.parametrize("name", jobs.JOURNALS)
@@ -167,6 +181,10 @@ def test_a_result_gains_episodes_and_keeps_its_values(tmp_path):
     expected.predicted_accuracy[marked] = 0.125
     of_episodes = [name for name in expected.data_vars if "episode" in expected[name].dims]
     assert_same_result(extended, expected[of_episodes])
+    stored = xarray.load_dataset(FOLDER / "whole.nc")
+    kept = extended.sel(episode=stored.episode, estimator=["fewcast"])
+    for name in ("predicted_accuracy", "interval_low", "interval_high"):
+        np.testing.assert_array_equal(kept[name], stored[name].sel(estimator=["fewcast"]))
 
 
 def test_a_result_with_a_calibration_gains_episodes(tmp_path):

@@ -18,6 +18,7 @@ def test_job_runs_as_its_comment_says(tmp_path, name):
     # The two tolerances of test_pinned.py, in points of MAPE.
     may_turn = result.estimator.str.match("paper|projected") & (result.ways > 5)
     error = abs(result.mape - np.array(pins.load_records()[f"jobs/{name}"]))
+    error = error.drop_sel(estimator=pins.REFITTED, errors="ignore")
     assert (error <= xarray.where(may_turn, 0.5, 1e-3)).all(), error.to_series()
     page = (tmp_path / f"{name}.html").read_text(encoding="utf-8")
     assert all(f">{estimator}</text>" in page for estimator in result.estimator.values)

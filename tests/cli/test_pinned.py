@@ -1,6 +1,7 @@
 """What release 1.0.0 computed and stored for the jobs of pins.py still holds.
 
-Later releases may add variables, attributes and fields, but not change or remove any.
+Later releases may add variables, attributes and fields, but not change or remove any. The one
+exception is the values that come from fitted weights: see pins.REFITTED.
 """
 
 from itertools import product
@@ -24,6 +25,12 @@ TURNED = 5e-3
 MAGNIFIED = {"mape": 100, "mape_ci95": 100, "correlation": 100}
 # Ratios of counts.
 EXACT = {"true_accuracy"}
+# The places in a cell of `fewcast_regression` that depend on the estimate of `fewcast`: the
+# intercept, that measure's centre and deviation, the slopes and the interval's widths.
+OF_THE_ESTIMATE = [0, 1, 5, *range(9, 15)]
+# What a forecast advises or lists follows from its values, so only the field is pinned.
+ADVICE = {"confused_pairs", "shots_for_target", "labels_for_target", "target_reachable"}
+ANY_NUMBER, ANY_VALUE = object(), object()
 
 
 def assert_close(found, pinned, tolerance, where):
@@ -35,7 +42,11 @@ def assert_close(found, pinned, tolerance, where):
 
 def assert_holds(found, pinned, where):
     """`found` has all that `pinned` has."""
-    if isinstance(pinned, dict):
+    if pinned is ANY_VALUE:
+        return
+    if pinned is ANY_NUMBER:
+        assert 0 <= found <= 1, where
+    elif isinstance(pinned, dict):
         assert not set(pinned) - set(found), f"{where} lost {set(pinned) - set(found)}"
         for key in pinned:
             assert_holds(found[key], pinned[key], f"{where}.{key}")
@@ -50,10 +61,44 @@ def assert_holds(found, pinned, where):
         assert found == pinned, where
 
 
+def without_values(pinned, key=None):
+    """The fields of a refitted estimator, with the shots of its curve."""
+    if key in ADVICE:
+        return ANY_VALUE
+    if isinstance(pinned, dict):
+        return {name: without_values(value, name) for name, value in pinned.items()}
+    if isinstance(pinned, list):
+        return [without_values(value) for value in pinned]
+    return pinned if pinned is None or key == "shots" else ANY_NUMBER
+
+
+def without_refitted(answer):
+    if "estimates" not in answer:
+        return answer
+    estimates = {
+        name: without_values(fields) if name in pins.REFITTED else fields
+        for name, fields in answer["estimates"].items()
+    }
+    # Fitted weights now decide which shots are suspect, and list fewer.
+    suspects = answer["suspects"] and ANY_VALUE
+    return {**answer, "estimates": estimates, "suspects": suspects}
+
+
+def assert_same_regression(found, pinned):
+    found, pinned = np.array(found), np.array(pinned)
+    np.testing.assert_array_equal(np.isnan(found), np.isnan(pinned))
+    # A cell of one shot a class has no such estimate.
+    refitted = np.isfinite(pinned[..., 1:2]) & np.isin(range(pinned.shape[-1]), OF_THE_ESTIMATE)
+    assert_close(found[~refitted], pinned[~refitted], ROUNDING, "fewcast_regression")
+
+
 def assert_same_values(name, found, pinned):
     variable = pinned[name]
     if not variable["type"].startswith("float") or name in EXACT:
         np.testing.assert_array_equal(found, variable["values"], err_msg=name)
+        return
+    if name == "fewcast_regression":
+        assert_same_regression(found, variable["values"])
         return
     factor = MAGNIFIED.get(name, 1)
     dimensions = variable["dimensions"].split()
@@ -68,6 +113,9 @@ def assert_same_values(name, found, pinned):
         new, old = (values.isel(estimator=e, ways=w).values for values in (found, expected))
         may_turn = estimator.startswith(("paper", "projected")) and ways > 5
         where = f"{name} of {estimator} at {ways} ways"
+        if estimator in pins.REFITTED:
+            np.testing.assert_array_equal(np.isnan(new), np.isnan(old), err_msg=where)
+            continue
         assert_close(new, old, factor * (TURNED if may_turn else ROUNDING), where)
         if name == "predicted_accuracy":
             assert np.median(np.nan_to_num(abs(new - old))) <= ROUNDING, where
@@ -87,7 +135,8 @@ def test_file(tmp_path, job):
 
 @pytest.mark.parametrize("job", [*pins.ANSWERS, *pins.TEXTS])
 def test_printed(tmp_path, job):
-    assert_holds(pins.record(job, tmp_path), RECORDS[job], job)
+    pinned = RECORDS[job] if job in pins.TEXTS else without_refitted(RECORDS[job])
+    assert_holds(pins.record(job, tmp_path), pinned, job)
 
 
 def test_the_gram_jobs_take_different_paths(tmp_path):

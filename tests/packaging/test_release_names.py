@@ -7,7 +7,7 @@ import fewcast
 import fewcast.parquet
 import numpy as np
 import pytest
-from pins import FORMAT_1, PINNED, load_records
+from pins import FORMAT_1, PINNED, REFITTED, load_records
 
 # Each function's positional parameters, and then its keywords.
 FUNCTIONS = {
@@ -69,7 +69,10 @@ def test_a_prediction_has_the_same_attributes_and_values():
     assert isinstance(found, fewcast.Prediction)
     assert [name for name in PREDICTION.split() if not hasattr(found, name)] == []
     for name, estimate in load_records()["predict-priors"]["estimates"].items():
-        assert found.estimates[name] == pytest.approx(estimate["accuracy"], abs=1e-5)
+        if name in REFITTED:
+            assert estimate["interval"][0] < found.estimates[name] < estimate["interval"][1]
+        else:
+            assert found.estimates[name] == pytest.approx(estimate["accuracy"], abs=1e-5)
 
 
 def test_the_flags_of_predict_are_keywords():
