@@ -5,7 +5,6 @@
 #include "base/memory.h"
 #include "classify/ncm/means.h"
 #include "kernels/linalg.h"
-#include "numerics/design.h"
 
 fewcast_status fewcast_centroids_fit(const fewcast_training *training, fewcast_centroids *out,
                                      fewcast_error *err) {
@@ -53,7 +52,8 @@ fewcast_status fewcast_centroids_score(const fewcast_centroids *centroids,
     if (!wide || !levels) return fewcast_out_of_memory(err);
     const double *points = centroids->points;
     for (size_t c = 0; c < ways; c++)
-        levels[c] = fewcast_dot(points + c * width, points + c * width, width) / 2;
+        levels[c] =
+            centroids->training->kernels->dot(points + c * width, points + c * width, width) / 2;
     double unit = 1 / (rows->vectors.scale * rows->vectors.scale);
     for (size_t first = 0; first < rows->count; first += TILE) {
         const fewcast_row_list tile = fewcast_some_rows(rows, first, TILE);
@@ -61,7 +61,8 @@ fewcast_status fewcast_centroids_score(const fewcast_centroids *centroids,
         fewcast_dgemm(FEWCAST_A_BT, ways, tile.count, width, points, width, wide, width,
                       scores + first, rows->count);
         for (size_t i = 0; i < tile.count; i++) {
-            double level = fewcast_dot(wide + i * width, wide + i * width, width) / 2;
+            double level =
+                centroids->training->kernels->dot(wide + i * width, wide + i * width, width) / 2;
             double *of_row = scores + first + i;
             for (size_t c = 0; c < ways; c++)
                 of_row[c * rows->count] = (of_row[c * rows->count] - levels[c] - level) * unit;

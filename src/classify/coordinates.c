@@ -71,12 +71,13 @@ static fewcast_status from_products(const fewcast_training *training, fewcast_co
     double unit = 1 / training->shots.vectors.scale;
     memset(out->mean, 0, order * sizeof(double));
     for (size_t i = 0; i < order; i++)
-        fewcast_add_scaled(unit / (double)count, out->factor + i * order, i + 1, out->mean);
+        training->kernels->add_scaled(unit / (double)count, out->factor + i * order, i + 1,
+                                      out->mean);
     for (size_t i = 0; i < count; i++) {
         double *point = fewcast_design_point(&out->design, i);
         for (size_t j = 0; j < order; j++)
             point[j] = -out->mean[j];
-        if (i > 0) fewcast_add_scaled(unit, out->factor + (i - 1) * order, i, point);
+        if (i > 0) training->kernels->add_scaled(unit, out->factor + (i - 1) * order, i, point);
     }
     return FEWCAST_OK;
 }
@@ -87,7 +88,7 @@ static bool find_origin(const fewcast_training *training, fewcast_coordinates *o
     out->origin = fewcast_arena_take_zeroed(training->arena, width, sizeof(double));
     if (!out->origin) return false;
     for (size_t i = 0; i < shots->count; i++)
-        fewcast_kernels_in_use()->add_widened(fewcast_listed_row(shots, i), width, out->origin);
+        training->kernels->add_widened(fewcast_listed_row(shots, i), width, out->origin);
     for (size_t j = 0; j < width; j++)
         out->origin[j] /= (double)shots->count;
     return true;
@@ -165,7 +166,7 @@ static void weigh_shots(const fewcast_training *training, fewcast_linear *out, d
         row[0] = 0;
         for (size_t i = 1; i < count; i++)
             row[0] -= row[i];
-        out->intercepts[c] -= fewcast_dot(row + 1, coordinates->offsets, count - 1);
+        out->intercepts[c] -= training->kernels->dot(row + 1, coordinates->offsets, count - 1);
     }
     out->of_shots = scaled;
 }
@@ -188,7 +189,7 @@ fewcast_status fewcast_linear_from_coordinates(const fewcast_training *training,
             scaled[c * columns + j] = row[j] * unit;
         out->intercepts[c] = row[0];
         if (coordinates->factor)
-            out->intercepts[c] -= fewcast_dot(row + 1, coordinates->mean, columns - 1);
+            out->intercepts[c] -= training->kernels->dot(row + 1, coordinates->mean, columns - 1);
     }
     if (coordinates->factor) {
         weigh_shots(training, out, scaled);

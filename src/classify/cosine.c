@@ -5,7 +5,6 @@
 #include "classify/centroids.h"
 #include "classify/linear.h"
 #include "kernels/linalg.h"
-#include "numerics/design.h"
 
 /* A row of the pool is v = x - c, where x is the feature vector and c the centre, both in the
  * pool's scale. With n = m - c for the mean m, x . m = v . n + v . c + c . m. */
@@ -32,7 +31,8 @@ static void find_directions(const cosine_model *model, const fewcast_centroids *
 #pragma omp simd
         for (size_t j = 0; j < width; j++)
             direction[j] = means->points[c * width + j] + (means->origin[j] - model->zero[j]);
-        double inverse = inverse_length(model, fewcast_dot(direction, direction, width));
+        double inverse =
+            inverse_length(model, means->training->kernels->dot(direction, direction, width));
         for (size_t j = 0; j < width; j++)
             direction[j] *= inverse;
         inverse_lengths[c] = inverse;
@@ -48,8 +48,8 @@ static bool products_serve(const cosine_model *model, const fewcast_training *tr
     if (shots->count > width) return false;
     for (size_t i = 0; i < shots->count; i++) {
         double inverse = model->inverse_lengths[training->classes[i]];
-        double norm = fewcast_kernels_in_use()->scaled_distance(fewcast_listed_row(shots, i), 1,
-                                                                zeros, width);
+        double norm =
+            training->kernels->scaled_distance(fewcast_listed_row(shots, i), 1, zeros, width);
         if (norm * inverse * inverse > 100 || norm < 1e-20) return false;
     }
     return true;
@@ -68,7 +68,7 @@ static fewcast_status weigh_shots(cosine_model *model, const fewcast_training *t
     }
     for (size_t c = 0; c < training->ways; c++)
         model->linear.intercepts[c] =
-            -fewcast_dot(model->linear.of_axes + c * width, model->zero, width);
+            -training->kernels->dot(model->linear.of_axes + c * width, model->zero, width);
     model->linear.of_shots = weights;
     model->linear.of_axes = NULL;
     return FEWCAST_OK;
@@ -92,7 +92,7 @@ static fewcast_status fit(const fewcast_classifier *classifier, fewcast_training
                                      .intercepts = model->inverse_lengths + ways};
     for (size_t j = 0; j < width; j++)
         model->zero[j] = -vectors->centre[j] * vectors->scale;
-    model->centre_norm = fewcast_dot(model->zero, model->zero, width);
+    model->centre_norm = training->kernels->dot(model->zero, model->zero, width);
     fewcast_status status = fewcast_centroids_fit(training, &model->means, err);
     if (status != FEWCAST_OK) return status;
     find_directions(model, &model->means, directions, model->inverse_lengths);
@@ -136,7 +136,7 @@ static fewcast_status score_without(const void *fitted, const uint32_t *held, si
     fewcast_dgemm(FEWCAST_A_BT, ways, count, width, rest.points, width, wide, width, scores, count);
     for (size_t i = 0; i < count; i++) {
         const double *row = wide + i * width;
-        double inverse = inverse_length(model, fewcast_dot(row, row, width));
+        double inverse = inverse_length(model, training->kernels->dot(row, row, width));
         for (size_t c = 0; c < ways; c++)
             scores[c * count + i] *= inverse;
     }

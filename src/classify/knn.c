@@ -33,8 +33,8 @@ static fewcast_status fit(const fewcast_classifier *classifier, fewcast_training
     if (!model || !zeros) return fewcast_out_of_memory(err);
     *model = (knn_model){training, (size_t)classifier->parameters[0].value, zeros + width, 0};
     for (size_t i = 0; i < shots->count; i++) {
-        model->norms[i] = fewcast_kernels_in_use()->scaled_distance(fewcast_listed_row(shots, i), 1,
-                                                                    zeros, width);
+        model->norms[i] =
+            training->kernels->scaled_distance(fewcast_listed_row(shots, i), 1, zeros, width);
         model->longest = fmax(model->longest, sqrt(model->norms[i]));
     }
     return FEWCAST_OK;
@@ -80,7 +80,7 @@ static void measure_again(const search *s, const float *row, double near, double
         s->point[j] = row[j];
     for (size_t i = 0; i < shots->count; i++)
         if (fabs(s->distances[i] - near) <= 2 * rounding)
-            s->distances[i] = fewcast_kernels_in_use()->scaled_distance(
+            s->distances[i] = s->model->training->kernels->scaled_distance(
                 fewcast_listed_row(shots, i), 1, s->point, width);
 }
 
@@ -159,7 +159,7 @@ static void multiply_shots(const fewcast_training *training, const uint32_t *hel
                            const fewcast_row_list *rows, float *out) {
     const fewcast_fit_request *request = training->request;
     const fewcast_row_list *shots = &training->shots;
-    const fewcast_kernels *kernels = fewcast_kernels_in_use();
+    const fewcast_kernels *kernels = training->kernels;
     if (request->gram) {
         size_t stride = request->set->start[training->ways];
         for (size_t i = 0; i < rows->count; i++)

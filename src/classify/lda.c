@@ -74,8 +74,8 @@ static bool sum_moments(const lda_model *model, const uint32_t *held, size_t cou
         }
         kept[i - passed] = i;
         size_t c = training->classes[i];
-        fewcast_add_scaled(1.0 / sizes[c], fewcast_design_point(model->design, i), model->rank,
-                           out->means + c * model->rank);
+        training->kernels->add_scaled(1.0 / sizes[c], fewcast_design_point(model->design, i),
+                                      model->rank, out->means + c * model->rank);
     }
     return add_scatter(model, kept, out->shots, out->means, 1, out->scatter);
 }
@@ -121,12 +121,12 @@ static fewcast_status discriminate(const lda_model *model, const moments *of, do
         fewcast_arena_take_zeroed(model->training->arena, (ways + 1) * stride, sizeof *weights);
     if (!weights) return fewcast_out_of_memory(err);
     double trace = trace_of(model, of);
-    bool scattered =
-        trace > FEWCAST_DOUBLE_ROUNDING * fewcast_dot(of->means, of->means, ways * rank);
+    bool scattered = trace > FEWCAST_DOUBLE_ROUNDING *
+                                 model->training->kernels->dot(of->means, of->means, ways * rank);
     double dimensions = (double)model->training->shots.vectors.dimensions;
     for (size_t c = 0; c < ways; c++)
-        fewcast_add_scaled(scattered ? dimensions : 1, of->means + c * rank, rank,
-                           weights + c * stride + 1);
+        model->training->kernels->add_scaled(scattered ? dimensions : 1, of->means + c * rank, rank,
+                                             weights + c * stride + 1);
     if (scattered) {
         memmove(factor, of->scatter, rank * rank * sizeof *factor);
         for (size_t j = 0; j < rank; j++)
@@ -138,11 +138,11 @@ static fewcast_status discriminate(const lda_model *model, const moments *of, do
     double *mean = weights + ways * stride;
     for (size_t c = 0; c < ways; c++) {
         double *row = weights + c * stride;
-        row[0] = -fewcast_dot(row + 1, of->means + c * rank, rank) / 2;
-        fewcast_add_scaled(1 / (double)ways, row, stride, mean);
+        row[0] = -model->training->kernels->dot(row + 1, of->means + c * rank, rank) / 2;
+        model->training->kernels->add_scaled(1 / (double)ways, row, stride, mean);
     }
     for (size_t c = 0; c < ways; c++)
-        fewcast_add_scaled(-1, mean, stride, weights + c * stride);
+        model->training->kernels->add_scaled(-1, mean, stride, weights + c * stride);
     return FEWCAST_OK;
 }
 

@@ -1,7 +1,6 @@
 #include "classify/linear.h"
 
 #include "base/memory.h"
-#include "kernels/fitting.h"
 #include "kernels/linalg.h"
 
 fewcast_status fewcast_linear_score(const void *model, fewcast_queries *queries, double *scores,
@@ -16,7 +15,14 @@ fewcast_status fewcast_linear_score(const void *model, fewcast_queries *queries,
     if (linear->of_shots) {
         const float *const *products = fewcast_queries_products(queries, training);
         if (!products) return fewcast_out_of_memory(err);
-        combine_floats(linear->of_shots, ways, products, training->shots.count, padded, sums);
+        const fewcast_combination job = {.sums = ways,
+                                         .terms = training->shots.count,
+                                         .count = padded,
+                                         .weights = linear->of_shots,
+                                         .weights_stride = training->shots.count,
+                                         .narrow_rows = products,
+                                         .out = sums};
+        training->kernels->combine(&job);
     } else {
         size_t width = queries->tile.vectors.dimensions;
         double *rows = fewcast_arena_take(training->arena, count * width, sizeof *rows);

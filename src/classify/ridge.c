@@ -31,12 +31,12 @@ static fewcast_status solve(const fewcast_training *training, const double *kept
     if (status != FEWCAST_OK) return status;
     double *total = model->weights + ways * stride;
     for (size_t i = 0; i < design->rows; i++)
-        fewcast_add_scaled(kept ? 2 * kept[i] : 2, design->values + i * stride, stride,
-                           model->weights + training->classes[i] * stride);
+        training->kernels->add_scaled(kept ? 2 * kept[i] : 2, design->values + i * stride, stride,
+                                      model->weights + training->classes[i] * stride);
     for (size_t c = 0; c < ways; c++)
-        fewcast_add_scaled(0.5, model->weights + c * stride, stride, total);
+        training->kernels->add_scaled(0.5, model->weights + c * stride, stride, total);
     for (size_t c = 0; c < ways; c++)
-        fewcast_add_scaled(-1, total, stride, model->weights + c * stride);
+        training->kernels->add_scaled(-1, total, stride, model->weights + c * stride);
     fewcast_solve_factored(design->columns, model->factor, model->weights, ways, stride);
     return FEWCAST_OK;
 }

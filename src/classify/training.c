@@ -19,6 +19,7 @@ fewcast_status fewcast_training_init(fewcast_training *training, const fewcast_f
                                    .shots = {set->vectors, rows, count},
                                    .classes = rows + count,
                                    .places = rows + 2 * count,
+                                   .kernels = fewcast_kernels_in_use(),
                                    .arena = arena};
     size_t shot = 0;
     for (uint32_t c = 0; c < set->ways; c++) {
@@ -71,10 +72,7 @@ uint32_t fewcast_best_class(const double *scores, size_t ways, size_t stride) {
 
 void fewcast_widen_rows(const fewcast_row_list *list, const double *origin, double *out) {
     size_t width = list->vectors.dimensions;
-    for (size_t i = 0; i < list->count; i++) {
-        const float *row = fewcast_listed_row(list, i);
-#pragma omp simd
-        for (size_t j = 0; j < width; j++)
-            out[i * width + j] = row[j] - origin[j];
-    }
+    const fewcast_kernels *kernels = fewcast_kernels_in_use();
+    for (size_t i = 0; i < list->count; i++)
+        kernels->widen(fewcast_listed_row(list, i), origin, width, out + i * width);
 }

@@ -4,6 +4,7 @@
 #define FEWCAST_CLASSIFY_TRAINING_H
 
 #include "classify/classifier.h"
+#include "kernels/kernels.h"
 
 typedef struct fewcast_training {
     const fewcast_fit_request *request;
@@ -14,6 +15,7 @@ typedef struct fewcast_training {
     uint32_t *places;  /* a shot: its place among the rows of the support set */
     const struct fewcast_coordinates *coordinates; /* for the classifiers that need them */
     const fewcast_row_list *queries;               /* NULL while shots are held out */
+    const fewcast_kernels *kernels;
     fewcast_arena *arena;
     uint32_t unconverged; /* fits so far */
 } fewcast_training;

@@ -109,6 +109,26 @@ typedef struct fewcast_margin_counts {
     uint32_t unsure; /* margins within it */
 } fewcast_margin_counts;
 
+/* A product of small matrices: out (sums x count) = weights (sums x terms) times the rows. */
+typedef struct fewcast_combination {
+    size_t sums, terms, count; /* `count` is a multiple of FEWCAST_CELLS */
+    const double *weights;
+    size_t weights_stride;
+    const double *rows;              /* terms x count */
+    const float *const *narrow_rows; /* in their place, where `rows` is NULL */
+    double *out;
+} fewcast_combination;
+
+/* The rows of a softmax regression, whose logits are margins + step x changes. Both are ways x
+ * count, and are taken less those of the row's own class. */
+typedef struct fewcast_softmax_rows {
+    size_t ways, count; /* `count` is a multiple of FEWCAST_CELLS */
+    const double *margins, *changes;
+    const double *classes, *costs; /* a row: its own class, and the weight of its loss */
+    double *residuals;             /* ways x count: the loss's derivative by each logit */
+    double *curvatures;            /* a row: the trace of its second derivative, over ways - 1 */
+} fewcast_softmax_rows;
+
 typedef struct fewcast_kernels {
     const char *name;
 
@@ -149,6 +169,16 @@ typedef struct fewcast_kernels {
     /* best[i] = max(best[i], weights[0] x first[i] + weights[1] x second[i] - levels[i]). */
     void (*raise_best)(const double weights[2], const double *first, const double *second,
                        const double *levels, size_t count, double *best);
+
+    /* The next three are for any count, and their output overlaps no input. */
+    double (*dot)(const double *a, const double *b, size_t count);
+    /* sums += weight x values. */
+    void (*add_scaled)(double weight, const double *values, size_t count, double *sums);
+    /* out = row - origin. */
+    void (*widen)(const float *row, const double *origin, size_t count, double *out);
+    void (*combine)(const fewcast_combination *job);
+    /* Also writes the whole loss's first and second derivatives by the step. */
+    void (*softmax)(const fewcast_softmax_rows *rows, double step, double derivatives[2]);
 } fewcast_kernels;
 
 /* The sets that this processor can run, from the portable one (index 0) to the widest; NULL past

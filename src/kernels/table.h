@@ -2,6 +2,8 @@
 #ifndef FEWCAST_KERNELS_TABLE_H
 #define FEWCAST_KERNELS_TABLE_H
 
+#include "kernels/fitting.h"
+
 const fewcast_kernels KERNELS = {
     .name = KERNELS_NAME,
     .normals = make_normals,
@@ -18,6 +20,11 @@ const fewcast_kernels KERNELS = {
     .scaled_distance = scaled_distance,
     .raise_best = raise_best,
     .transpose = TRANSPOSE,
+    .dot = dot,
+    .add_scaled = add_scaled,
+    .widen = widen,
+    .combine = combine,
+    .softmax = softmax,
 };
 
 #endif

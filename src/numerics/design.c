@@ -57,9 +57,10 @@ fewcast_status fewcast_design_factor(const fewcast_design *design, const double 
 
 void fewcast_design_score(const fewcast_design *design, const double *weights, size_t models,
                           const uint32_t *rows, size_t count, double *scores) {
+    const fewcast_kernels *kernels = fewcast_kernels_in_use();
     size_t stride = design->stride;
     for (size_t i = 0; i < count; i++)
         for (size_t m = 0; m < models; m++)
             scores[m * count + i] =
-                fewcast_dot(weights + m * stride, design->values + rows[i] * stride, stride);
+                kernels->dot(weights + m * stride, design->values + rows[i] * stride, stride);
 }

@@ -7,6 +7,7 @@
 
 #include "base/arena.h"
 #include "base/error.h"
+#include "kernels/kernels.h"
 
 typedef struct fewcast_design {
     size_t rows, columns;
@@ -31,21 +32,5 @@ fewcast_status fewcast_design_factor(const fewcast_design *design, const double 
 /* scores (models x count) = each model's value at the rows listed. */
 void fewcast_design_score(const fewcast_design *design, const double *weights, size_t models,
                           const uint32_t *rows, size_t count, double *scores);
-
-static inline double fewcast_dot(const double *a, const double *b, size_t count) {
-    double sum = 0;
-#pragma omp simd reduction(+ : sum)
-    for (size_t i = 0; i < count; i++)
-        sum += a[i] * b[i];
-    return sum;
-}
-
-/* sums += weight x values. */
-static inline void fewcast_add_scaled(double weight, const double *values, size_t count,
-                                      double *sums) {
-#pragma omp simd
-    for (size_t i = 0; i < count; i++)
-        sums[i] += weight * values[i];
-}
 
 #endif

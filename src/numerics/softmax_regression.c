@@ -6,11 +6,12 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "kernels/fitting.h"
 #include "kernels/linalg.h"
 #include "kernels/symmetric.h"
 
-enum { HISTORY = 8 };
+enum { HISTORY = 5 };
+/* While the loss is less stiff than this, beside the penalty, no preconditioner pays. */
+static const double STIFF = 16;
 /* The fit ends when the next step would move the weights by this share of their size. */
 static const double TOLERANCE = 1e-4;
 
@@ -18,11 +19,11 @@ typedef struct {
     const fewcast_softmax_problem *problem;
     const fewcast_design *design;
     fewcast_softmax_fit *fit;
+    const fewcast_kernels *kernels;
     fewcast_arena *arena;
     size_t size; /* of all the weights */
     fewcast_softmax_rows rows;
     double *margins, *changes; /* those of `rows` */
-    double *norms;             /* a row: |x|^2 */
     double *gradient, *direction, *scratch;
     double *steps, *differences; /* HISTORY x size: the latest changes of weights and gradient */
     double inverse_products[HISTORY];
@@ -37,7 +38,7 @@ static bool take_arrays(solver *s) {
     const fewcast_softmax_problem *problem = s->problem;
     size_t count = fewcast_round_up(s->design->rows, FEWCAST_CELLS);
     size_t logits = problem->ways * count;
-    double *by_row = fewcast_arena_take_zeroed(s->arena, 4 * count + 3 * logits, sizeof(double));
+    double *by_row = fewcast_arena_take_zeroed(s->arena, 3 * count + 3 * logits, sizeof(double));
     s->gradient = fewcast_arena_take(s->arena, (3 + 2 * HISTORY) * s->size, sizeof(double));
     if (!by_row || !s->gradient) return false;
     s->direction = s->gradient + s->size;
@@ -46,8 +47,7 @@ static bool take_arrays(solver *s) {
     s->differences = s->steps + HISTORY * s->size;
     double *classes = by_row;
     double *costs = classes + count;
-    s->norms = costs + count;
-    s->margins = s->norms + 2 * count;
+    s->margins = costs + 2 * count;
     s->changes = s->margins + logits;
     s->rows = (fewcast_softmax_rows){.ways = problem->ways,
                                      .count = count,
@@ -56,14 +56,42 @@ static bool take_arrays(solver *s) {
                                      .classes = classes,
                                      .costs = costs,
                                      .residuals = s->changes + logits,
-                                     .curvatures = s->norms + count};
+                                     .curvatures = costs + count};
     for (size_t i = 0; i < s->design->rows; i++) {
-        const double *point = fewcast_design_point(s->design, i);
         classes[i] = problem->classes[i];
         costs[i] = problem->costs[i];
-        s->norms[i] = fewcast_dot(point, point, s->design->columns - 1);
     }
     return true;
+}
+
+/* For a small design, a BLAS would spend more on each call than on its arithmetic. */
+static bool prepare_design(const solver *s) {
+    enum { SMALL = 1 << 15 };
+    const fewcast_design *design = s->design;
+    size_t count = s->rows.count;
+    bool small = count * design->stride <= SMALL;
+    double *norms = s->fit->norms = fewcast_arena_take_zeroed(
+        s->arena, count * (small ? design->columns + 1 : 1), sizeof *norms);
+    if (!norms) return false;
+    if (small) s->fit->transposed = norms + count;
+    for (size_t i = 0; i < design->rows; i++) {
+        const double *point = fewcast_design_point(design, i);
+        norms[i] = s->kernels->dot(point, point, design->columns - 1);
+        for (size_t j = 0; small && j < design->columns; j++)
+            s->fit->transposed[j * count + i] = design->values[i * design->stride + j];
+    }
+    return true;
+}
+
+/* out (ways x count) = left (ways x terms) times right (terms x count). */
+static void multiply(const solver *s, const double *left, size_t left_stride, const double *right,
+                     size_t terms, size_t count, double *out) {
+    size_t ways = s->rows.ways;
+    if (s->fit->transposed)
+        s->kernels->combine(
+            &(fewcast_combination){ways, terms, count, left, left_stride, right, NULL, out});
+    else
+        fewcast_dgemm(FEWCAST_A_B, ways, count, terms, left, left_stride, right, count, out, count);
 }
 
 /* The best intercepts while the other weights are zero. */
@@ -87,45 +115,46 @@ static void start_at_class_shares(const solver *s) {
 static void find_margins(const solver *s, const double *weights, double *margins) {
     const fewcast_design *design = s->design;
     size_t count = s->rows.count;
-    fewcast_dgemm(FEWCAST_A_BT, s->rows.ways, design->rows, design->columns, weights,
-                  design->stride, design->values, design->stride, margins, count);
+    if (s->fit->transposed)
+        multiply(s, weights, design->stride, s->fit->transposed, design->columns, count, margins);
+    else
+        fewcast_dgemm(FEWCAST_A_BT, s->rows.ways, design->rows, design->columns, weights,
+                      design->stride, design->values, design->stride, margins, count);
     double *own = s->rows.residuals;
-    for (size_t i = 0; i < design->rows; i++)
-        own[i] = margins[s->problem->classes[i] * count + i];
+    for (size_t i = 0; i < count; i++)
+        own[i] = i < design->rows ? margins[s->problem->classes[i] * count + i] : 0;
     for (size_t c = 0; c < s->rows.ways; c++)
-        fewcast_add_scaled(-1, own, design->rows, margins + c * count);
+        s->kernels->add_scaled(-1, own, count, margins + c * count);
 }
 
 /* Leaves out the intercepts, as the penalty does. */
 static double penalised_dot(const solver *s, const double *a, const double *b) {
     double sum = 0;
     for (size_t at = 1; at < s->size; at += s->design->stride)
-        sum += fewcast_dot(a + at, b + at, s->design->columns - 1);
+        sum += s->kernels->dot(a + at, b + at, s->design->columns - 1);
     return sum;
 }
 
 /* From the residuals. */
 static void find_gradient(solver *s) {
     const fewcast_design *design = s->design;
-    fewcast_dgemm(FEWCAST_A_B, s->rows.ways, design->stride, design->rows, s->rows.residuals,
-                  s->rows.count, design->values, design->stride, s->gradient, design->stride);
+    multiply(s, s->rows.residuals, s->rows.count, design->values, design->rows, design->stride,
+             s->gradient);
     for (size_t at = 1; at < s->size; at += design->stride)
-        fewcast_add_scaled(1, s->fit->weights + at, design->columns - 1, s->gradient + at);
-    s->curvature = s->stiffness = 0;
-    for (size_t i = 0; i < design->rows; i++) {
-        s->rows.curvatures[i] /= (double)(s->rows.ways - 1);
+        s->kernels->add_scaled(1, s->fit->weights + at, design->columns - 1, s->gradient + at);
+    s->stiffness = s->kernels->dot(s->rows.curvatures, s->fit->norms, s->rows.count);
+    s->curvature = 0;
+    for (size_t i = 0; i < design->rows; i++)
         s->curvature += s->rows.curvatures[i];
-        s->stiffness += s->rows.curvatures[i] * s->norms[i];
-    }
 }
 
-/* Where the penalty outweighs the loss, the identity is close enough. Otherwise the Hessian is
- * approximated anew whenever the loss's curvature has moved far. */
+/* The curvature falls fast in the first steps, so the Hessian is approximated after them, and again
+ * whenever it has moved far. */
 static bool needs_preconditioner(const solver *s) {
     const fewcast_softmax_fit *fit = s->fit;
-    if (!fit->preconditioner) return s->stiffness > 16 && fit->iterations > 0;
+    if (!fit->preconditioner) return s->stiffness > STIFF && fit->iterations >= 2;
     double ratio = s->curvature / fit->curvature;
-    return ratio > 4 || ratio < 0.25;
+    return ratio > 2 || ratio < 0.5;
 }
 
 static fewcast_status make_preconditioner(solver *s, fewcast_error *err) {
@@ -154,8 +183,7 @@ static fewcast_status make_preconditioner(solver *s, fewcast_error *err) {
 static void precondition(const solver *s, const double *vector, double *out) {
     size_t stride = s->design->stride;
     if (s->fit->preconditioner) {
-        fewcast_dgemm(FEWCAST_A_B, s->rows.ways, stride, s->design->columns, vector, stride,
-                      s->fit->preconditioner, stride, out, stride);
+        multiply(s, vector, stride, s->fit->preconditioner, s->design->columns, stride, out);
         return;
     }
     memcpy(out, vector, s->size * sizeof *out);
@@ -171,15 +199,15 @@ static void find_direction(const solver *s) {
         s->scratch[j] = -s->gradient[j];
     for (size_t age = s->remembered; age-- > oldest;) {
         size_t k = age % HISTORY;
-        shares[k] = s->inverse_products[k] * fewcast_dot(s->steps + k * size, s->scratch, size);
-        fewcast_add_scaled(-shares[k], s->differences + k * size, size, s->scratch);
+        shares[k] = s->inverse_products[k] * s->kernels->dot(s->steps + k * size, s->scratch, size);
+        s->kernels->add_scaled(-shares[k], s->differences + k * size, size, s->scratch);
     }
     precondition(s, s->scratch, s->direction);
     for (size_t age = oldest; age < s->remembered; age++) {
         size_t k = age % HISTORY;
         double back =
-            s->inverse_products[k] * fewcast_dot(s->differences + k * size, s->direction, size);
-        fewcast_add_scaled(shares[k] - back, s->steps + k * size, size, s->direction);
+            s->inverse_products[k] * s->kernels->dot(s->differences + k * size, s->direction, size);
+        s->kernels->add_scaled(shares[k] - back, s->steps + k * size, size, s->direction);
     }
 }
 
@@ -199,12 +227,12 @@ static double search_line(const solver *s, double first_slope) {
     double squares = penalised_dot(s, s->direction, s->direction);
     double low = 0;
     double high = INFINITY;
-    double step = s->fit->preconditioner || s->stiffness < 16 ? 1 : 4 / s->stiffness;
+    double step = s->fit->preconditioner || s->stiffness < STIFF ? 1 : 4 / s->stiffness;
     for (size_t trial = 1;; trial++) {
         double loss[2];
-        softmax(&s->rows, step, loss);
+        s->kernels->softmax(&s->rows, step, loss);
         double slope = loss[0] + along + step * squares;
-        if (fabs(slope) <= -0.1 * first_slope || trial == MOST_TRIALS) return step;
+        if (fabs(slope) <= -0.25 * first_slope || trial == MOST_TRIALS) return step;
         *(slope < 0 ? &low : &high) = step;
         step -= slope / (loss[1] + squares);
         if (!(step > low && step < high)) step = isinf(high) ? 2 * low : (low + high) / 2;
@@ -216,15 +244,15 @@ static void take_step(solver *s, double step) {
     size_t k = s->remembered % HISTORY;
     double *moved = s->steps + k * size;
     double *difference = s->differences + k * size;
-    fewcast_add_scaled(step, s->direction, size, s->fit->weights);
-    fewcast_add_scaled(step, s->changes, s->rows.ways * s->rows.count, s->margins);
+    s->kernels->add_scaled(step, s->direction, size, s->fit->weights);
+    s->kernels->add_scaled(step, s->changes, s->rows.ways * s->rows.count, s->margins);
     memcpy(difference, s->gradient, size * sizeof *difference);
     find_gradient(s);
     for (size_t j = 0; j < size; j++) {
         moved[j] = step * s->direction[j];
         difference[j] = s->gradient[j] - difference[j];
     }
-    double product = fewcast_dot(moved, difference, size);
+    double product = s->kernels->dot(moved, difference, size);
     s->inverse_products[k] = 1 / product;
     s->remembered = product > 0 ? s->remembered + 1 : 0;
 }
@@ -239,14 +267,14 @@ static bool is_stopped(const solver *s) {
 static fewcast_status iterate(solver *s, fewcast_error *err) {
     fewcast_softmax_fit *fit = s->fit;
     double unused[2];
-    softmax(&s->rows, 0, unused);
+    s->kernels->softmax(&s->rows, 0, unused);
     find_gradient(s);
     for (;; fit->iterations++) {
         if (is_stopped(s)) return fewcast_fail(err, FEWCAST_STOPPED, "stopped");
         fewcast_status status = needs_preconditioner(s) ? make_preconditioner(s, err) : FEWCAST_OK;
         if (status != FEWCAST_OK) return status;
         find_direction(s);
-        double slope = fewcast_dot(s->gradient, s->direction, s->size);
+        double slope = s->kernels->dot(s->gradient, s->direction, s->size);
         fit->converged = has_converged(s, slope);
         if (fit->converged || !(slope < 0) || fit->iterations == s->problem->most_iterations)
             return FEWCAST_OK;
@@ -261,15 +289,19 @@ fewcast_status fewcast_softmax_regress(const fewcast_softmax_problem *problem,
     solver s = {.problem = problem,
                 .design = problem->design,
                 .fit = out,
+                .kernels = fewcast_kernels_in_use(),
                 .arena = arena,
                 .size = problem->ways * problem->design->stride};
     *out = (fewcast_softmax_fit){.weights = fewcast_arena_take(arena, s.size, sizeof(double))};
     if (!out->weights || !take_arrays(&s)) return fewcast_out_of_memory(err);
     if (start) {
         memcpy(out->weights, start->weights, s.size * sizeof(double));
+        out->norms = start->norms;
+        out->transposed = start->transposed;
         out->preconditioner = start->preconditioner;
         out->curvature = start->curvature;
     } else {
+        if (!prepare_design(&s)) return fewcast_out_of_memory(err);
         start_at_class_shares(&s);
     }
     find_margins(&s, out->weights, s.margins);

@@ -19,6 +19,11 @@ typedef struct fewcast_softmax_fit {
     double *weights; /* ways x the design's stride */
     size_t iterations;
     bool converged;
+
+    /* What a later fit can start from. */
+    double *norms; /* a row: |x|^2 */
+    double
+        *transposed; /* the design, where it is small; its rows are rounded up as its stride is */
     /* NULL, or the inverse of an approximate Hessian (columns x stride), which all classes share.
      */
     double *preconditioner;
