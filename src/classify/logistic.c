@@ -69,7 +69,7 @@ static fewcast_status score_without(const void *fitted, const uint32_t *held, si
 
 static double fold_seconds(const fewcast_fit_size *size, double held) {
     (void)held;
-    const double iterations = 20;
+    const double iterations = 15; /* about 7 on features of length 1, and 20 to 100 on raw ones */
     double rank = fewcast_fit_rank(size);
     return iterations * size->ways *
            ((2 * size->shots + rank) * rank / FEWCAST_DOUBLE_RATE +

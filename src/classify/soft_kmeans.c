@@ -19,14 +19,17 @@ typedef struct {
  * of how far a score lies below the row's best. */
 static void assign(double *scores, size_t ways, size_t count, double temperature) {
     double total = 0;
+    double rounding = 0;
     for (size_t i = 0; i < count; i++) {
         double best = -INFINITY;
         for (size_t c = 0; c < ways; c++)
             best = scores[c * count + i] > best ? scores[c * count + i] : best;
         for (size_t c = 0; c < ways; c++)
             total -= scores[c * count + i] -= best;
+        rounding += FEWCAST_DOUBLE_ROUNDING * (double)ways * fabs(best);
     }
-    double sharpness = total > 0 ? (double)(ways * count) / (temperature * total) : 0;
+    /* Where the points coincide, the unit would be rounding error. */
+    double sharpness = total > rounding ? (double)(ways * count) / (temperature * total) : 0;
     for (size_t i = 0; i < count; i++) {
         double sum = 0;
         for (size_t c = 0; c < ways; c++) {

@@ -13,7 +13,7 @@ enum { HISTORY = 5 };
 /* While the loss is less stiff than this, beside the penalty, no preconditioner pays. */
 static const double STIFF = 16;
 /* The fit ends when the next step would move the weights by this share of their size. */
-static const double TOLERANCE = 1e-4;
+static const double TOLERANCE = 5e-5;
 
 typedef struct {
     const fewcast_softmax_problem *problem;
@@ -25,6 +25,7 @@ typedef struct {
     fewcast_softmax_rows rows;
     double *margins, *changes; /* those of `rows` */
     double *gradient, *direction, *scratch;
+    float *narrow;               /* room for weights and for logits, with a narrowed design */
     double *steps, *differences; /* HISTORY x size: the latest changes of weights and gradient */
     double inverse_products[HISTORY];
     size_t remembered;
@@ -64,6 +65,24 @@ static bool take_arrays(solver *s) {
     return true;
 }
 
+/* Single precision halves the cost of the products. Its rounding grows with cost x |x|^2, and stays
+ * far below the tolerance within these bounds, which also keep clear of its range. */
+static bool single_precision_serves(const solver *s) {
+    double norm = 0;
+    double cost = 0;
+    for (size_t i = 0; i < s->design->rows; i++) {
+        norm = fmax(norm, s->fit->norms[i]);
+        cost = fmax(cost, s->problem->costs[i]);
+    }
+    return cost * norm > 1e-2 && cost * norm < 1e3 && cost > 1e-4 && cost < 1e4;
+}
+
+/* Tiny values become 0, since arithmetic on subnormal numbers is slow. */
+static void narrow(const double *values, size_t count, float *out) {
+    for (size_t i = 0; i < count; i++)
+        out[i] = (float)(fabs(values[i]) > 1e-18 ? values[i] : 0);
+}
+
 /* For a small design, a BLAS would spend more on each call than on its arithmetic. */
 static bool prepare_design(const solver *s) {
     enum { SMALL = 1 << 15 };
@@ -80,7 +99,11 @@ static bool prepare_design(const solver *s) {
         for (size_t j = 0; small && j < design->columns; j++)
             s->fit->transposed[j * count + i] = design->values[i * design->stride + j];
     }
-    return true;
+    if (small || !single_precision_serves(s)) return true;
+    size_t size = design->rows * design->stride;
+    s->fit->narrowed = fewcast_arena_take(s->arena, size, sizeof(float));
+    if (s->fit->narrowed) narrow(design->values, size, s->fit->narrowed);
+    return s->fit->narrowed;
 }
 
 /* out (ways x count) = left (ways x terms) times right (terms x count). */
@@ -92,6 +115,50 @@ static void multiply(const solver *s, const double *left, size_t left_stride, co
             &(fewcast_combination){ways, terms, count, left, left_stride, right, NULL, out});
     else
         fewcast_dgemm(FEWCAST_A_B, ways, count, terms, left, left_stride, right, count, out, count);
+}
+
+/* logits (ways x count) = the weights times each row. */
+static void apply_weights(const solver *s, const double *weights, double *logits) {
+    const fewcast_design *design = s->design;
+    size_t ways = s->rows.ways;
+    size_t count = s->rows.count;
+    size_t stride = design->stride;
+    if (s->fit->transposed) {
+        multiply(s, weights, stride, s->fit->transposed, design->columns, count, logits);
+    } else if (s->narrow) {
+        float *products = s->narrow + s->size;
+        narrow(weights, s->size, s->narrow);
+        fewcast_sgemm(FEWCAST_A_BT, ways, design->rows, design->columns, s->narrow, stride,
+                      s->fit->narrowed, stride, products, count);
+        memset(logits, 0, ways * count * sizeof *logits);
+        s->kernels->add_widened(products, ways * count, logits);
+    } else {
+        fewcast_dgemm(FEWCAST_A_BT, ways, design->rows, design->columns, weights, stride,
+                      design->values, stride, logits, count);
+    }
+}
+
+/* Sets the gradient to the loss's: the residuals times the rows. */
+static void sum_residuals(const solver *s) {
+    const fewcast_design *design = s->design;
+    size_t count = s->rows.count;
+    size_t stride = design->stride;
+    if (!s->narrow) {
+        multiply(s, s->rows.residuals, count, design->values, design->rows, stride, s->gradient);
+        return;
+    }
+    float *residuals = s->narrow + s->size;
+    narrow(s->rows.residuals, s->rows.ways * count, residuals);
+    fewcast_sgemm(FEWCAST_A_B, s->rows.ways, stride, design->rows, residuals, count,
+                  s->fit->narrowed, stride, s->narrow, stride);
+    memset(s->gradient, 0, s->size * sizeof(double));
+    s->kernels->add_widened(s->narrow, s->size, s->gradient);
+    /* Rounding must not move all the intercepts together, since nothing would move them back. */
+    double mean = 0;
+    for (size_t at = 0; at < s->size; at += stride)
+        mean += s->gradient[at] / (double)s->rows.ways;
+    for (size_t at = 0; at < s->size; at += stride)
+        s->gradient[at] -= mean;
 }
 
 /* The best intercepts while the other weights are zero. */
@@ -115,11 +182,7 @@ static void start_at_class_shares(const solver *s) {
 static void find_margins(const solver *s, const double *weights, double *margins) {
     const fewcast_design *design = s->design;
     size_t count = s->rows.count;
-    if (s->fit->transposed)
-        multiply(s, weights, design->stride, s->fit->transposed, design->columns, count, margins);
-    else
-        fewcast_dgemm(FEWCAST_A_BT, s->rows.ways, design->rows, design->columns, weights,
-                      design->stride, design->values, design->stride, margins, count);
+    apply_weights(s, weights, margins);
     double *own = s->rows.residuals;
     for (size_t i = 0; i < count; i++)
         own[i] = i < design->rows ? margins[s->problem->classes[i] * count + i] : 0;
@@ -138,8 +201,7 @@ static double penalised_dot(const solver *s, const double *a, const double *b) {
 /* From the residuals. */
 static void find_gradient(solver *s) {
     const fewcast_design *design = s->design;
-    multiply(s, s->rows.residuals, s->rows.count, design->values, design->rows, design->stride,
-             s->gradient);
+    sum_residuals(s);
     for (size_t at = 1; at < s->size; at += design->stride)
         s->kernels->add_scaled(1, s->fit->weights + at, design->columns - 1, s->gradient + at);
     s->stiffness = s->kernels->dot(s->rows.curvatures, s->fit->norms, s->rows.count);
@@ -217,6 +279,8 @@ static bool has_converged(const solver *s, double slope) {
     const double rounding = 1e-26;
     double squares = penalised_dot(s, s->fit->weights, s->fit->weights);
     double length = squares + fmin(squares * s->stiffness, s->curvature);
+    /* A weak fit has small logits, and the intercepts must be found to a share of those. */
+    length *= fmin(s->stiffness, 1);
     return fabs(slope) <= TOLERANCE * TOLERANCE * length + rounding * s->curvature;
 }
 
@@ -298,11 +362,17 @@ fewcast_status fewcast_softmax_regress(const fewcast_softmax_problem *problem,
         memcpy(out->weights, start->weights, s.size * sizeof(double));
         out->norms = start->norms;
         out->transposed = start->transposed;
+        out->narrowed = start->narrowed;
         out->preconditioner = start->preconditioner;
         out->curvature = start->curvature;
     } else {
         if (!prepare_design(&s)) return fewcast_out_of_memory(err);
         start_at_class_shares(&s);
+    }
+    if (out->narrowed) {
+        s.narrow =
+            fewcast_arena_take_zeroed(arena, s.size + problem->ways * s.rows.count, sizeof(float));
+        if (!s.narrow) return fewcast_out_of_memory(err);
     }
     find_margins(&s, out->weights, s.margins);
     return iterate(&s, err);

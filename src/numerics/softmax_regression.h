@@ -24,6 +24,7 @@ typedef struct fewcast_softmax_fit {
     double *norms; /* a row: |x|^2 */
     double
         *transposed; /* the design, where it is small; its rows are rounded up as its stride is */
+    float *narrowed; /* the design, where it is large and single precision serves */
     /* NULL, or the inverse of an approximate Hessian (columns x stride), which all classes share.
      */
     double *preconditioner;

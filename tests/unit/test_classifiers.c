@@ -403,6 +403,14 @@ static bool is_held(const task *t, fewcast_folds kind, size_t folds, size_t fold
     return before % folds == fold;
 }
 
+/* Whether an iterative fit's stopping error could decide between the class and its best rival. */
+static bool is_near_tie(const task *t, const double *logits, size_t own) {
+    double rival = -INFINITY;
+    for (size_t c = 0; c < t->ways; c++)
+        if (c != own) rival = fmax(rival, logits[c]);
+    return fabs(logits[own] - rival) < 2e-4 * fabs(rival);
+}
+
 static void check_folds(task *t, const fewcast_classifier *classifier, fewcast_folds kind,
                         const fewcast_held_out *found) {
     static double expected[MOST_ROWS * MOST_WAYS];
@@ -410,6 +418,7 @@ static void check_folds(task *t, const fewcast_classifier *classifier, fewcast_f
     bool seen[MOST_ROWS] = {false};
     double right[MOST_WAYS] = {0};
     double all[MOST_WAYS] = {0};
+    double ties[MOST_WAYS] = {0};
     size_t scored = 0;
     size_t bytes = t->ways * sizeof(double);
     for (size_t fold = 0; fold < found->folds; fold++) {
@@ -430,6 +439,7 @@ static void check_folds(task *t, const fewcast_classifier *classifier, fewcast_f
             size_t c = held[i] / CLASS_SIZE;
             right[c] += t->labels[i] == c;
             all[c]++;
+            ties[c] += classifier->scores_are_logits && is_near_tie(t, t->scores + i * t->ways, c);
             if (seen[held[i]]) continue;
             seen[held[i]] = true;
             size_t shot = t->start[c] + held[i] % CLASS_SIZE;
@@ -442,7 +452,7 @@ static void check_folds(task *t, const fewcast_classifier *classifier, fewcast_f
         if (size_of(t, c) == 1)
             assert_true(isnan(found->shares[c]) && isnan(found->scores[t->start[c] * t->ways]));
         else
-            assert_near(found->shares[c], right[c] / all[c], 0);
+            assert_near(found->shares[c], right[c] / all[c], 1.001 * ties[c] / all[c]);
     for (size_t i = 0; i < t->count; i++)
         assert_true(seen[t->support[i]] == !isnan(found->right[i]));
 }

@@ -150,9 +150,13 @@ static void a_large_regression_reaches_its_optimum(void **state) {
     }
     fewcast_softmax_problem problem = {&design, WAYS, classes, costs, 200, NULL, NULL};
     fewcast_softmax_fit fit;
-    assert_ok(fewcast_softmax_regress(&problem, NULL, &arena, &fit, &err), err);
-    assert_true(fit.converged && fit.preconditioner && !fit.transposed);
-    assert_near(relative_gradient(&problem, fit.weights), 0, 1e-3);
+    for (size_t wide = 0; wide < 2; wide++) {
+        assert_ok(fewcast_softmax_regress(&problem, NULL, &arena, &fit, &err), err);
+        assert_true(fit.converged && fit.preconditioner && !fit.transposed);
+        assert_int_equal(!fit.narrowed, wide);
+        assert_near(relative_gradient(&problem, fit.weights), 0, 1e-3);
+        costs[1] = 20;
+    }
 
     assert_true(fewcast_design_init(&design, ROWS, 200, &arena));
     problem.poll = always;
