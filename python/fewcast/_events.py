@@ -67,7 +67,7 @@ def library_events(command: str, job: str | None, pairs: Pairs) -> Events:
 
     thread = threading.Thread(target=work, name="fewcast", daemon=True)
     try:
-        thread.start()
+        _library.start_thread(thread)
         while (event := events.get()) is not None:
             if isinstance(event, Exception):
                 raise event

@@ -157,6 +157,20 @@ class OneBlasThread:
 one_blas_thread = OneBlasThread()
 
 
+_starting = threading.Lock()
+
+
+def start_thread(thread: threading.Thread) -> None:
+    """Starts a thread that calls the library, after starting NetCDF on the caller's.
+
+    NetCDF silences HDF5's error printing only on the thread that first uses it. Were that one of
+    ours, a netCDF4 that shares these libraries would print pages for each file that it opens.
+    """
+    with _starting:
+        _loaded.nc_initialize()
+    thread.start()
+
+
 def interruptibly(work: Callable[[threading.Event], T]) -> T:
     """Runs `work` on a thread of its own, since Python handles Ctrl-C only between calls into C.
 
@@ -175,7 +189,7 @@ def interruptibly(work: Callable[[threading.Event], T]) -> T:
 
     thread = threading.Thread(target=run, name="fewcast", daemon=True)
     try:
-        thread.start()
+        start_thread(thread)
         while thread.is_alive():
             thread.join(0.1)
     finally:

@@ -241,6 +241,26 @@ def result(bank):
     return fewcast.sweep(*bank, **SMALL)
 
 
+@pytest.mark.parametrize(
+    "call",
+    [
+        "fewcast.sweep(BANK, episodes=2)",
+        "fewcast.predict(BANK, classes='0:2', calibration=CALIBRATION)",
+    ],
+)
+def test_hdf5_stays_silent_on_the_callers_thread(call):
+    """H5Fopen stands for a netCDF4 that shares the library's HDF5, which pip's does not."""
+    folder = Path(__file__).parents[1] / "fixtures" / "format-1"
+    script = f"""
+import ctypes, fewcast
+BANK, CALIBRATION = {str(folder / "bank.nc")!r}, {str(folder / "bank.cal.nc")!r}
+{call}
+fewcast._library._loaded.H5Fopen(b"missing.h5", 0, ctypes.c_int64(0))
+"""
+    ran = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
+    assert "HDF5" not in ran.stderr
+
+
 def test_a_sweep_is_the_same_on_two_ranks_and_among_other_banks(bank, result):
     assert result.predicted_accuracy.shape == (1, 1, 2, 4, 12)
     banks = {"half": (bank.features[:, :256], bank.labels), "whole": bank}
