@@ -190,3 +190,9 @@ def test_refuses_other_and_damaged_files(tmp_path, made):
     with netCDF4.Dataset(path, "a") as file:
         file.format_version = 2
     assert "newer fewcast" in message()
+
+
+def test_a_dry_run_needs_no_output(tmp_path):
+    gaussian_bank(tmp_path / "val.npz", classes=12)
+    sizing = run("calibrate", "--bank", tmp_path / "val.npz", *GRID, "--episodes", 40, "--dry-run")
+    assert "240 (banks 1 x ways 2 x shots 3 x episodes 40)" in sizing.stdout
