@@ -92,9 +92,9 @@ static void set_random_cell(cell *shape, size_t count, size_t rank, double neare
             shape->normals[j * rank + t] = scales[t] * (fewcast_stream_normal(stream) - own[t]);
             variance += pow(shape->normals[j * rank + t], 2);
         }
-        double reach = exp(0.3 * fewcast_stream_normal(stream));
-        shape->gaps[j] = reach * sqrt(variance);
-        least = fmin(least, reach);
+        double deviations = exp(0.3 * fewcast_stream_normal(stream));
+        shape->gaps[j] = deviations * sqrt(variance);
+        least = fmin(least, deviations);
     }
     for (size_t j = 0; j < count; j++)
         shape->gaps[j] *= nearest / least;
