@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(fewcast VERSION 1.0.0 LANGUAGES C
+project(fewcast VERSION 1.1.0 LANGUAGES C
         DESCRIPTION "Predicts a few-shot classifier's accuracy from its few labelled examples")
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
