@@ -193,7 +193,7 @@ def describe(name: str, path: Path) -> dict[str, Any]:
         "classes": int(labels.max()) + 1,
         "rows": len(labels),
         "dimensions": features.shape[1],
-        "sha256": hashlib.sha256(features.tobytes() + labels.tobytes()).hexdigest(),
+        "sha256": hashlib.sha256(path.read_bytes()).hexdigest(),
     }
 
 
