@@ -23,9 +23,9 @@ typedef struct {
 } probe_task;
 
 EXPORTED const size_t probe_pool_sizes[] = {
-    FEWCAST_SMOOTHERS, FEWCAST_PAIR_INPUTS,   FEWCAST_ROW_INPUTS,       FEWCAST_OUTCOME_INPUTS,
-    FEWCAST_ROUNDS,    FEWCAST_ROUND_CONTEXT, FEWCAST_ROUND_HIDDEN,     FEWCAST_ROUND_INPUTS,
-    FEWCAST_SUMMARIES, FEWCAST_ROWS_INPUTS,   FEWCAST_CLASS_ROW_INPUTS, FEWCAST_ROW_WIDE,
+    FEWCAST_SMOOTHERS, FEWCAST_ROW_PAIR_INPUTS, FEWCAST_ROW_INPUTS,       FEWCAST_OUTCOME_INPUTS,
+    FEWCAST_ROUNDS,    FEWCAST_ROUND_CONTEXT,   FEWCAST_ROUND_HIDDEN,     FEWCAST_ROUND_INPUTS,
+    FEWCAST_SUMMARIES, FEWCAST_ROWS_INPUTS,     FEWCAST_CLASS_ROW_INPUTS, FEWCAST_ROW_WIDE,
     FEWCAST_ROW_NARROW};
 
 /* The task that probe_open was last given, which the other calls work on. They all return a
@@ -92,7 +92,7 @@ int probe_graph(size_t *kept, uint32_t *places, float *smoothers, float *pairs, 
     for (fewcast_smoother which = 0; which < FEWCAST_SMOOTHERS; which++)
         copy_rows(fewcast_graph_smoother(&graph, which), nodes, nodes,
                   smoothers + which * all * all, all);
-    copy_rows(graph.pair_inputs, count * FEWCAST_PAIR_INPUTS, graph.rows, pairs, pool);
+    copy_rows(graph.pair_inputs, count * FEWCAST_ROW_PAIR_INPUTS, graph.rows, pairs, pool);
     copy_rows(graph.row_inputs, FEWCAST_ROW_INPUTS, graph.rows, rows, pool);
     memcpy(outcomes, graph.outcome_inputs, count * FEWCAST_OUTCOME_INPUTS * sizeof *outcomes);
     memcpy(places, graph.places, graph.rows * sizeof *places);

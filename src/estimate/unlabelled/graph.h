@@ -20,7 +20,7 @@ enum {
     FEWCAST_PAIR_MEAN_MARGIN, /* 0 for the class with the nearest mean, and else below */
     FEWCAST_PAIR_SHOT_MARGIN, /* likewise for the class of the most similar shot */
     FEWCAST_PAIR_SIMILARITY,  /* to the class's shots, on average */
-    FEWCAST_PAIR_INPUTS
+    FEWCAST_ROW_PAIR_INPUTS
 };
 
 enum { FEWCAST_ROW_BEST_SHOT, FEWCAST_ROW_LENGTH, FEWCAST_ROW_DENSITY, FEWCAST_ROW_INPUTS };
@@ -48,7 +48,7 @@ typedef struct fewcast_graph {
     float *gram; /* nodes x nodes: inner products about their mean, of mean 1 on the diagonal */
 
     float *smoothers;      /* FEWCAST_SMOOTHERS x nodes x nodes, with zero diagonals */
-    float *pair_inputs;    /* outcomes x FEWCAST_PAIR_INPUTS x rows */
+    float *pair_inputs;    /* outcomes x FEWCAST_ROW_PAIR_INPUTS x rows */
     float *row_inputs;     /* FEWCAST_ROW_INPUTS x rows */
     float *outcome_inputs; /* outcomes x FEWCAST_OUTCOME_INPUTS */
 } fewcast_graph;
@@ -71,7 +71,7 @@ static inline float *fewcast_graph_smoother(const fewcast_graph *graph, fewcast_
 }
 
 static inline float *fewcast_graph_pairs(const fewcast_graph *graph, size_t outcome, size_t input) {
-    return graph->pair_inputs + (outcome * FEWCAST_PAIR_INPUTS + input) * graph->rows;
+    return graph->pair_inputs + (outcome * FEWCAST_ROW_PAIR_INPUTS + input) * graph->rows;
 }
 
 #endif

@@ -133,7 +133,7 @@ static void write_messages(const round_work *w, size_t c) {
         in[FEWCAST_MESSAGE_LOG_PROBABILITY * rows] = larger(logs[i], -8) / 3;
     }
     memcpy(w->inputs + FEWCAST_MESSAGES * rows, fewcast_graph_pairs(w->graph, c, 0),
-           FEWCAST_PAIR_INPUTS * rows * sizeof *w->inputs);
+           FEWCAST_ROW_PAIR_INPUTS * rows * sizeof *w->inputs);
 }
 
 /* `summaries` holds those of the outcome, then those of the task. */

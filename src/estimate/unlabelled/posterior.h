@@ -36,7 +36,7 @@ enum {
     FEWCAST_SUMMARIES
 };
 
-enum { FEWCAST_ROUND_INPUTS = FEWCAST_MESSAGES + FEWCAST_PAIR_INPUTS + FEWCAST_ROW_INPUTS };
+enum { FEWCAST_ROUND_INPUTS = FEWCAST_MESSAGES + FEWCAST_ROW_PAIR_INPUTS + FEWCAST_ROW_INPUTS };
 
 /* `context` and `settings` turn the summaries of an outcome and of the task into the biases, the
  * output weights and the offset of the layer `pair`, which runs on each row. */
