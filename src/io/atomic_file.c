@@ -2,13 +2,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/memory.h"
 #include "base/text.h"
 
 fewcast_status fewcast_cannot_write(const char *path, int cause, fewcast_error *err) {
@@ -17,51 +17,30 @@ fewcast_status fewcast_cannot_write(const char *path, int cause, fewcast_error *
                         path, strerror(cause));
 }
 
-static fewcast_status resolve_existing(const char *path, const struct stat *found,
-                                       fewcast_text *resolved, fewcast_error *err) {
-    if (!S_ISREG(found->st_mode))
-        return fewcast_fail(err, FEWCAST_BAD_INPUT, "cannot write %s: it is %s", path,
-                            S_ISDIR(found->st_mode) ? "a directory" : "not a regular file");
-    char *real = realpath(path, NULL);
-    if (!real) return fewcast_cannot_write(path, errno, err);
-    fewcast_text_printf(resolved, "%s", real);
-    free(real);
-    return FEWCAST_OK;
-}
-
-static fewcast_status resolve_new(const char *path, fewcast_text *resolved, fewcast_error *err) {
-    const char *slash = strrchr(path, '/');
-    const char *name = slash ? slash + 1 : path;
-    if (!*name) return fewcast_cannot_write(path, ENOENT, err);
-    char *folder = fewcast_strdup(slash ? path : ".");
-    if (!folder) return fewcast_out_of_memory(err);
-    if (slash) folder[name - path] = '\0';
-    char *real = realpath(folder, NULL);
-    int cause = errno;
-    free(folder);
-    if (!real) return fewcast_cannot_write(path, cause, err);
-    fewcast_text_printf(resolved, "%s/%s", real[1] ? real : "", name);
-    free(real);
-    return FEWCAST_OK;
-}
-
 fewcast_status fewcast_output_path(const char *path, const char *suffix, char **out,
                                    fewcast_error *err) {
     *out = NULL;
-    fewcast_text resolved = {0};
     struct stat found;
     bool exists = stat(path, &found) == 0;
     if (!exists && errno != ENOENT) return fewcast_cannot_write(path, errno, err);
-    fewcast_status status =
-        exists ? resolve_existing(path, &found, &resolved, err) : resolve_new(path, &resolved, err);
-    if (status != FEWCAST_OK) return status;
-    fewcast_text_printf(&resolved, "%s", suffix);
-    if (resolved.failed) {
-        fewcast_text_free(&resolved);
-        return fewcast_out_of_memory(err);
-    }
+    if (exists && !S_ISREG(found.st_mode))
+        return fewcast_fail(err, FEWCAST_BAD_INPUT, "cannot write %s: it is %s", path,
+                            S_ISDIR(found.st_mode) ? "a directory" : "not a regular file");
+    const char *slash = strrchr(path, '/');
+    const char *name = slash ? slash + 1 : path;
+    if (!*name) return fewcast_cannot_write(path, ENOENT, err);
+    /* Of a new file, only the folder can be resolved. `stat` has refused longer paths. */
+    char folder[PATH_MAX];
+    char real[PATH_MAX];
+    (void)snprintf(folder, sizeof folder, "%.*s.", (int)(name - path), path);
+    if (!realpath(exists ? path : folder, real)) return fewcast_cannot_write(path, errno, err);
+    fewcast_text resolved = {0};
+    if (exists)
+        fewcast_text_printf(&resolved, "%s%s", real, suffix);
+    else
+        fewcast_text_printf(&resolved, "%s/%s%s", real[1] ? real : "", name, suffix);
     *out = resolved.data;
-    return FEWCAST_OK;
+    return *out ? FEWCAST_OK : fewcast_out_of_memory(err);
 }
 
 static fewcast_status create_temporary(const char *path, const fewcast_atomic_file *file,

@@ -2,6 +2,7 @@
 
 #include <assert.h>
 #include <inttypes.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -73,15 +74,20 @@ fewcast_node *fewcast_node_value(const fewcast_node *node, size_t entry) {
     return node->items[node->kind == FEWCAST_NODE_DICT ? 2 * entry + 1 : entry];
 }
 
+fewcast_key fewcast_key_of(const char *format, ...) {
+    fewcast_key key;
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(key.text, sizeof key.text, format, arguments);
+    va_end(arguments);
+    return key;
+}
+
 fewcast_key fewcast_node_key(const fewcast_node *node, size_t entry) {
     const fewcast_node *key = node->kind == FEWCAST_NODE_DICT ? node->items[2 * entry] : node;
-    fewcast_key out;
-    if (key->kind == FEWCAST_NODE_TEXT && key->text)
-        (void)snprintf(out.text, sizeof out.text, "%s", key->text);
-    else
-        (void)snprintf(out.text, sizeof out.text, "%" PRId64,
-                       key->kind == FEWCAST_NODE_INTEGER ? key->integer : (int64_t)entry);
-    return out;
+    if (key->kind == FEWCAST_NODE_TEXT && key->text) return fewcast_key_of("%s", key->text);
+    if (key->kind == FEWCAST_NODE_INTEGER) return fewcast_key_of("%" PRId64, key->integer);
+    return fewcast_key_of("%zu", entry);
 }
 
 size_t fewcast_node_find(const fewcast_node *node, const char *key) {
@@ -124,30 +130,39 @@ uint64_t fewcast_node_width(const fewcast_node *node) {
     return array.rank ? array.shape[array.rank - 1] : 1;
 }
 
-static void describe_array(const fewcast_array *array, char *out, size_t size) {
+static fewcast_status visit_number(void *context, void *element, size_t count, fewcast_error *err) {
+    (void)err;
+    fewcast_node *node = context;
+    fewcast_elements_to_doubles(node->array->type, element, count, &node->real);
+    return FEWCAST_OK;
+}
+
+fewcast_status fewcast_node_number(const fewcast_node *node, fewcast_arena *arena, double *out,
+                                   fewcast_error *err) {
+    fewcast_node copy = *node;
+    fewcast_status status = FEWCAST_OK;
+    if (node->kind == FEWCAST_NODE_ARRAY)
+        status = fewcast_array_scan(node->array, 1, arena, visit_number, &copy, err);
+    *out = node->kind == FEWCAST_NODE_INTEGER ? (double)node->integer : copy.real;
+    return status;
+}
+
+static fewcast_key describe_array(const fewcast_array *array) {
     static const char *const KINDS[] = {"float", "bfloat", "int", "uint"};
-    int length = fewcast_array_is_numeric(array)
-                     ? snprintf(out, size, "%s%zu [", KINDS[array->type.kind], 8 * array->type.size)
-                     : snprintf(out, size, "text [");
+    fewcast_key shape = {""};
     for (size_t axis = 0; axis < array->rank; axis++)
-        length += snprintf(out + length, size - (size_t)length, "%s%" PRIu64, axis ? ", " : "",
-                           array->shape[axis]);
-    (void)snprintf(out + length, size - (size_t)length, "]");
+        shape = fewcast_key_of("%s%s%" PRIu64, shape.text, axis ? ", " : "", array->shape[axis]);
+    if (!fewcast_array_is_numeric(array)) return fewcast_key_of("text [%s]", shape.text);
+    return fewcast_key_of("%s%zu [%s]", KINDS[array->type.kind], 8 * array->type.size, shape.text);
 }
 
 fewcast_key fewcast_node_describe(const fewcast_node *node) {
     static const char *const SCALARS[] = {"nothing", "a number", "a number", "a text"};
-    fewcast_key out;
-    if (node->kind == FEWCAST_NODE_ARRAY)
-        describe_array(node->array, out.text, sizeof out.text);
-    else if (node->kind == FEWCAST_NODE_LIST || node->kind == FEWCAST_NODE_DICT)
-        (void)snprintf(out.text, sizeof out.text, "%s of %zu",
-                       node->kind == FEWCAST_NODE_LIST ? "list" : "dict",
-                       fewcast_node_entries(node));
-    else if (node->kind == FEWCAST_NODE_TEXT && !node->text)
-        (void)snprintf(out.text, sizeof out.text, "a text of %zu bytes", node->count);
-    else
-        (void)snprintf(out.text, sizeof out.text, "%s",
-                       node->kind == FEWCAST_NODE_OTHER ? node->text : SCALARS[node->kind]);
-    return out;
+    if (node->kind == FEWCAST_NODE_ARRAY) return describe_array(node->array);
+    if (node->kind == FEWCAST_NODE_LIST) return fewcast_key_of("list of %zu", node->count);
+    if (node->kind == FEWCAST_NODE_DICT) return fewcast_key_of("dict of %zu", node->count / 2);
+    if (node->kind == FEWCAST_NODE_TEXT && !node->text)
+        return fewcast_key_of("a text of %zu bytes", node->count);
+    return fewcast_key_of("%s",
+                          node->kind == FEWCAST_NODE_OTHER ? node->text : SCALARS[node->kind]);
 }

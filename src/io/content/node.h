@@ -50,6 +50,8 @@ typedef struct fewcast_key {
     char text[256];
 } fewcast_key;
 
+/* Cuts what does not fit. */
+fewcast_key fewcast_key_of(const char *format, ...) FEWCAST_PRINTF(1);
 /* The entry's key, or its position where the key is neither text nor a number. */
 fewcast_key fewcast_node_key(const fewcast_node *node, size_t entry);
 /* The entry with that key, exact or else as fewcast_same_name has it; SIZE_MAX if there is none. */
@@ -61,6 +63,9 @@ int fewcast_node_rank(const fewcast_node *node);
 /* The length of the first axis, and of the last that counts. */
 uint64_t fewcast_node_length(const fewcast_node *node);
 uint64_t fewcast_node_width(const fewcast_node *node);
+/* The value of a number, or of a numeric array of one element. */
+fewcast_status fewcast_node_number(const fewcast_node *node, fewcast_arena *arena, double *out,
+                                   fewcast_error *err);
 /* Such as "float32 [600, 512]" or "list of 20". */
 fewcast_key fewcast_node_describe(const fewcast_node *node);
 

@@ -201,12 +201,9 @@ void fewcast_columns_offer(const fewcast_columns *columns, fewcast_choice *choic
                            size_t column) {
     if (rank == 0) return;
     const char *name = columns->at[column].name;
-    char position[24];
-    char example[48];
-    (void)snprintf(position, sizeof position, "%zu", column);
-    (void)snprintf(example, sizeof example, "as in %.24s",
-                   fewcast_columns_cell(columns, columns->first, column).text);
-    fewcast_choice_offer(choice, rank, column, *name ? name : position, *name ? NULL : example);
+    const char *example = fewcast_columns_cell(columns, columns->first, column).text;
+    fewcast_choice_offer(choice, rank, column, *name ? name : fewcast_key_of("%zu", column).text,
+                         *name ? NULL : fewcast_key_of("as in %.24s", example).text);
 }
 
 static fewcast_status find_wanted(fewcast_columns *columns, const char *wanted) {

@@ -68,13 +68,6 @@ static fewcast_status scan(gatherer *gather, size_t vector_width, fewcast_visito
     return status;
 }
 
-static fewcast_status visit_number(void *context, void *element, size_t count, fewcast_error *err) {
-    (void)err;
-    gatherer *gather = context;
-    fewcast_elements_to_doubles(gather->array->type, element, count, gather->converted);
-    return FEWCAST_OK;
-}
-
 static fewcast_status read_number(fewcast_reader *reader, const fewcast_node *node, size_t column,
                                   double *out) {
     if (node->kind == FEWCAST_NODE_TEXT && node->text &&
@@ -85,12 +78,7 @@ static fewcast_status read_number(fewcast_reader *reader, const fewcast_node *no
                               "the value at row %zu, column %zu (counting from 0) is not a number "
                               "but %s",
                               reader->matrix.rows, column, fewcast_node_describe(node).text);
-    if (node->kind != FEWCAST_NODE_ARRAY) {
-        *out = node->kind == FEWCAST_NODE_REAL ? node->real : (double)node->integer;
-        return FEWCAST_OK;
-    }
-    gatherer gather = {.array = node->array, .converted = out};
-    return fewcast_array_scan(node->array, 1, &reader->arena, visit_number, &gather, reader->err);
+    return fewcast_node_number(node, &reader->arena, out, reader->err);
 }
 
 static fewcast_status gather_listed_row(fewcast_reader *reader, const fewcast_node *list) {

@@ -119,36 +119,25 @@ static bool is_transposed(const fewcast_reader *reader, const fewcast_array *arr
     return !(reader->may_have_heading && array->shape[0] + 1 == rows);
 }
 
-static fewcast_status visit_count(void *context, void *element, size_t count, fewcast_error *err) {
-    (void)err;
-    fewcast_node *node = context;
-    fewcast_elements_to_doubles(node->array->type, element, count, &node->real);
-    return FEWCAST_OK;
-}
-
 /* CloserLookFewShot allocates whole batches, and says in `count` how many rows it filled. */
 static fewcast_status apply_count(fewcast_reader *reader, const fewcast_place *place,
                                   fewcast_array *array) {
     size_t entry = place->parent ? fewcast_node_find(place->parent, "count") : SIZE_MAX;
     if (entry == SIZE_MAX || fewcast_node_find(place->parent, "all_feats") != place->entry)
         return FEWCAST_OK;
-    fewcast_node count = *fewcast_node_value(place->parent, entry);
-    fewcast_status status = FEWCAST_OK;
-    if (count.kind == FEWCAST_NODE_INTEGER)
-        count.real = (double)count.integer;
-    else if (count.kind == FEWCAST_NODE_ARRAY && fewcast_array_is_numeric(count.array) &&
-             fewcast_array_count(count.array) == 1)
-        status =
-            fewcast_array_scan(count.array, 1, &reader->arena, visit_count, &count, reader->err);
-    else
-        return FEWCAST_OK;
+    const fewcast_node *node = fewcast_node_value(place->parent, entry);
+    bool single = node->kind == FEWCAST_NODE_ARRAY && fewcast_array_is_numeric(node->array) &&
+                  fewcast_array_count(node->array) == 1;
+    if (node->kind != FEWCAST_NODE_INTEGER && !single) return FEWCAST_OK;
+    double count = 0;
+    fewcast_status status = fewcast_node_number(node, &reader->arena, &count, reader->err);
     if (status != FEWCAST_OK) return status;
-    if (!(count.real >= 1 && count.real <= (double)array->shape[0]))
+    if (!(count >= 1 && count <= (double)array->shape[0]))
         return fewcast_refuse(reader->err, "'count' is %.0f, and 'all_feats' has %" PRIu64 " rows",
-                              count.real, array->shape[0]);
+                              count, array->shape[0]);
     if (reader->labels.rows == array->shape[0])
-        status = fewcast_labels_keep(&reader->labels, 0, (size_t)count.real, reader->err);
-    array->shape[0] = (uint64_t)count.real;
+        status = fewcast_labels_keep(&reader->labels, 0, (size_t)count, reader->err);
+    array->shape[0] = (uint64_t)count;
     fewcast_reader_note(reader, "count: the first %" PRIu64 " rows are filled", array->shape[0]);
     return status;
 }

@@ -8,12 +8,10 @@
 #include "io/names.h"
 
 static fewcast_place enter(const fewcast_place *place, size_t entry) {
-    fewcast_place inner = {fewcast_node_value(place->node, entry), place->node, entry, place->path,
-                           false};
-    size_t used = strlen(inner.path.text);
-    (void)snprintf(inner.path.text + used, sizeof inner.path.text - used, "%s%.200s",
-                   used ? "/" : "", fewcast_node_key(place->node, entry).text);
-    return inner;
+    const char *outer = place->path.text;
+    fewcast_key path = fewcast_key_of("%s%s%.200s", outer, *outer ? "/" : "",
+                                      fewcast_node_key(place->node, entry).text);
+    return (fewcast_place){fewcast_node_value(place->node, entry), place->node, entry, path, false};
 }
 
 /* A key may itself hold slashes, so the whole rest is tried before its first part. */
@@ -21,10 +19,8 @@ static fewcast_place follow(fewcast_place place, const char *path) {
     for (path += strspn(path, "/"); *path; path += strspn(path, "/")) {
         size_t entry = fewcast_node_find(place.node, path);
         if (entry != SIZE_MAX) return enter(&place, entry);
-        fewcast_key part;
         size_t length = strcspn(path, "/");
-        (void)snprintf(part.text, sizeof part.text, "%.*s", (int)length, path);
-        entry = fewcast_node_find(place.node, part.text);
+        entry = fewcast_node_find(place.node, fewcast_key_of("%.*s", (int)length, path).text);
         if (entry == SIZE_MAX) return (fewcast_place){.parent = place.node};
         place = enter(&place, entry);
         path += length;

@@ -15,16 +15,6 @@ typedef struct {
     size_t count, capacity;
 } vector;
 
-static bool make_room(vector *row, size_t extra) {
-    if (row->count + extra <= row->capacity) return true;
-    size_t capacity = 2 * (row->count + extra);
-    double *grown = fewcast_realloc(row->values, capacity, sizeof *grown);
-    if (!grown) return false;
-    row->values = grown;
-    row->capacity = capacity;
-    return true;
-}
-
 static fewcast_status refuse_cell(const fewcast_columns *columns, size_t column, const vector *row,
                                   fewcast_cell cell) {
     const char *name = columns->at[column].name;
@@ -41,6 +31,19 @@ static fewcast_status refuse_cell(const fewcast_columns *columns, size_t column,
                           *name ? "'," : "", err ? err->message : "");
 }
 
+static inline fewcast_status add_number(const fewcast_columns *columns, size_t column,
+                                        fewcast_cell cell, char point, vector *row) {
+    if (row->count == row->capacity) {
+        double *grown = fewcast_realloc(row->values, 2 * row->count + 2, sizeof *grown);
+        if (!grown) return fewcast_out_of_memory(columns->reader->err);
+        *row = (vector){grown, row->count, 2 * row->count + 2};
+    }
+    if (!fewcast_parse_decimal(cell.text, cell.length, point, &row->values[row->count]))
+        return refuse_cell(columns, column, row, cell);
+    row->count++;
+    return FEWCAST_OK;
+}
+
 /* Takes lists as Python, NumPy, PyTorch, JSON and PostgreSQL print them. */
 static fewcast_status parse_vector(const fewcast_columns *columns, size_t column, fewcast_cell cell,
                                    vector *row) {
@@ -51,10 +54,8 @@ static fewcast_status parse_vector(const fewcast_columns *columns, size_t column
     for (;;) {
         if (strncmp(at, "np.float", 8) == 0 && strlen(at) > 11) at += 11; /* np.float32( */
         size_t length = strcspn(at, ",; \t\n]})");
-        if (!make_room(row, 1)) return fewcast_out_of_memory(columns->reader->err);
-        if (!fewcast_parse_decimal(at, length, '.', &row->values[row->count]))
-            return refuse_cell(columns, column, row, (fewcast_cell){at, length});
-        row->count++;
+        fewcast_status status = add_number(columns, column, (fewcast_cell){at, length}, '.', row);
+        if (status != FEWCAST_OK) return status;
         at += length;
         at += *at == ')' && (*ends != ')' || at[1]);
         at += strspn(at, " \t\n");
@@ -76,17 +77,10 @@ static fewcast_status parse_features(const fewcast_columns *columns, const fewca
             return fewcast_refuse(columns->reader->err,
                                   "found %zu cell%s, where other lines have %zu", line->count,
                                   line->count == 1 ? "" : "s", width);
-        fewcast_cell cell = line->cells[j];
-        if (columns->at[j].content == FEWCAST_VECTORS) {
-            fewcast_status status = parse_vector(columns, j, cell, row);
-            if (status != FEWCAST_OK) return status;
-            continue;
-        }
-        if (!make_room(row, 1)) return fewcast_out_of_memory(columns->reader->err);
-        if (!fewcast_parse_decimal(cell.text, cell.length, columns->point,
-                                   &row->values[row->count]))
-            return refuse_cell(columns, j, row, cell);
-        row->count++;
+        fewcast_status status = columns->at[j].content == FEWCAST_VECTORS
+                                    ? parse_vector(columns, j, line->cells[j], row)
+                                    : add_number(columns, j, line->cells[j], columns->point, row);
+        if (status != FEWCAST_OK) return status;
     }
     return FEWCAST_OK;
 }

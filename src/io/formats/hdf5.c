@@ -5,9 +5,10 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "io/bank_file.h"
 #include "io/formats/cf.h"
 
-enum { BANK_FORMAT = 1, STRING_BLOCK = 1 << 16 };
+enum { STRING_BLOCK = 1 << 16 };
 
 typedef struct {
     hid_t file;
@@ -158,13 +159,8 @@ static fewcast_status describe_dataset(fewcast_reader *reader, hid_t id, fewcast
         return array.rank == 1 || (array.rank == 2 && array.shape[1] == 1)
                    ? read_strings(reader, set, array.shape[0], out)
                    : FEWCAST_OK;
-    fewcast_cf_join_characters(&array);
-    if (!fewcast_element_is_known(array.type)) return FEWCAST_OK;
-    fewcast_array_set_strides(&array, false);
     bool netcdf = H5Aexists(id, "DIMENSION_LIST") > 0;
-    fewcast_status status = fewcast_cf_packing(reader, read_number, &id, netcdf, &array);
-    if (status != FEWCAST_OK) return status;
-    return fewcast_node_set_array(&reader->arena, out, &array, NULL, reader->err);
+    return fewcast_cf_set_array(reader, read_number, &id, netcdf, array, out);
 }
 
 typedef struct {
@@ -239,9 +235,9 @@ static fewcast_status check_own_format(fewcast_reader *reader, hid_t file) {
         return FEWCAST_OK;
     if (!attribute_starts(file, "title", "fewcast bank"))
         return fewcast_refuse(reader->err, "this is a result or a calibration, not features");
-    if (version <= BANK_FORMAT) return FEWCAST_OK;
+    if (version <= FEWCAST_BANK_FORMAT) return FEWCAST_OK;
     return fewcast_refuse(reader->err, "the bank has format version %g, and this fewcast reads %d",
-                          version, BANK_FORMAT);
+                          version, FEWCAST_BANK_FORMAT);
 }
 
 fewcast_status fewcast_parse_hdf5(fewcast_reader *reader, fewcast_node *root) {

@@ -69,13 +69,8 @@ static fewcast_status describe(fewcast_reader *reader, variable *var, fewcast_no
         code = nc_inq_dimlen(var->file, dimensions[axis], &var->shape[axis]);
         array.shape[axis] = var->shape[axis];
     }
-    fewcast_cf_join_characters(&array);
-    if (code != NC_NOERR || type > NC_UINT64 || !fewcast_element_is_known(array.type))
-        return check(code, reader->err);
-    fewcast_array_set_strides(&array, false);
-    fewcast_status status = fewcast_cf_packing(reader, read_number, var, true, &array);
-    if (status != FEWCAST_OK) return status;
-    return fewcast_node_set_array(&reader->arena, out, &array, NULL, reader->err);
+    if (code != NC_NOERR || type > NC_UINT64) return check(code, reader->err);
+    return fewcast_cf_set_array(reader, read_number, var, true, array, out);
 }
 
 static fewcast_status open_file(fewcast_reader *reader, session *open) {

@@ -93,9 +93,8 @@ static fewcast_status refill(fewcast_line_reader *lines, fewcast_error *err) {
     return fewcast_append_checked(buffer, text, unify_line_ends(lines, text, size), err);
 }
 
-/* Takes the text up to the next line end into the current line. */
-static fewcast_status advance(fewcast_line_reader *lines, char **line, size_t *length,
-                              fewcast_error *err) {
+fewcast_status fewcast_lines_extend(fewcast_line_reader *lines, char **line, size_t *length,
+                                    fewcast_error *err) {
     fewcast_text *buffer = &lines->buffer;
     *line = NULL;
     char *end = NULL;
@@ -121,10 +120,5 @@ static fewcast_status advance(fewcast_line_reader *lines, char **line, size_t *l
 fewcast_status fewcast_lines_next(fewcast_line_reader *lines, char **line, size_t *length,
                                   fewcast_error *err) {
     lines->start = lines->next;
-    return advance(lines, line, length, err);
-}
-
-fewcast_status fewcast_lines_extend(fewcast_line_reader *lines, char **line, size_t *length,
-                                    fewcast_error *err) {
-    return advance(lines, line, length, err);
+    return fewcast_lines_extend(lines, line, length, err);
 }

@@ -27,7 +27,7 @@ static void draw_bar(const fewcast_bar_chart *chart, size_t i, const fewcast_sca
             fewcast_scale_pixel(scale, chart->low[i]), y - 4,
             fewcast_scale_pixel(scale, chart->high[i]));
     fewcast_canvas_text(out, scale->from - 6, y + 4, "end", scale->from - 10, chart->names[i]);
-    fewcast_canvas_text(out, FEWCAST_SHEET_WIDTH - 8, y + 4, "end", VALUE_ROOM, value);
+    fewcast_canvas_text(out, FEWCAST_CHART_WIDTH - 8, y + 4, "end", VALUE_ROOM, value);
 }
 
 void fewcast_svg_bars(const fewcast_bar_chart *chart, fewcast_text *out) {
@@ -45,10 +45,10 @@ void fewcast_svg_bars(const fewcast_bar_chart *chart, fewcast_text *out) {
     axis.log = false;
     double left = 16 + (double)(fewcast_min(longest, LONGEST_NAME) * FEWCAST_CHARACTER_WIDTH);
     double bottom = FEWCAST_PLOT_TOP + (double)chart->count * ROW;
-    fewcast_scale scale = fewcast_scale_of(&axis, extent, left, FEWCAST_SHEET_WIDTH - VALUE_ROOM);
+    fewcast_scale scale = fewcast_scale_of(&axis, extent, left, FEWCAST_CHART_WIDTH - VALUE_ROOM);
     double zero = fewcast_scale_pixel(&scale, 0);
 
-    fewcast_canvas_begin(out, FEWCAST_SHEET_WIDTH, bottom + 44, chart->title);
+    fewcast_canvas_begin(out, FEWCAST_CHART_WIDTH, bottom + 44, chart->title);
     fewcast_canvas_x_axis(out, &scale, FEWCAST_PLOT_TOP, bottom, axis.label);
     for (size_t i = 0; i < chart->count; i++)
         draw_bar(chart, i, &scale, out);

@@ -7,7 +7,7 @@
 #include "report/draw/scale.h"
 
 /* Pixels. A character's width is a generous mean, as the viewer chooses the font. */
-enum { FEWCAST_SHEET_WIDTH = 470, FEWCAST_PLOT_TOP = 34, FEWCAST_CHARACTER_WIDTH = 7 };
+enum { FEWCAST_CHART_WIDTH = 470, FEWCAST_PLOT_TOP = 34, FEWCAST_CHARACTER_WIDTH = 7 };
 
 /* Opens the <svg> element and writes the title, which may be NULL. */
 void fewcast_canvas_begin(fewcast_text *out, double width, double height, const char *title);

@@ -26,7 +26,7 @@ static grid lay_out(const fewcast_heat_map *map) {
     double rows = (double)fewcast_max(map->rows, 1);
     double columns = (double)fewcast_max(map->columns, 1);
     grid g = {.map = map, .left = 32 + widest(map->row_names, map->rows)};
-    g.right = fmax(FEWCAST_SHEET_WIDTH - RAMP_ROOM, g.left + fmin(columns * 32, 280));
+    g.right = fmax(FEWCAST_CHART_WIDTH - RAMP_ROOM, g.left + fmin(columns * 32, 280));
     g.cell_width = (g.right - g.left) / columns;
     g.cell_height = fmax(fmin(30, 420 / rows), 130 / rows);
     g.bottom = FEWCAST_PLOT_TOP + rows * g.cell_height;

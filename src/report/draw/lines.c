@@ -6,7 +6,7 @@
 
 enum {
     LEFT = 62,
-    RIGHT = FEWCAST_SHEET_WIDTH - 14,
+    RIGHT = FEWCAST_CHART_WIDTH - 14,
     BOTTOM = FEWCAST_PLOT_TOP + 250,
     LEGEND_LEFT = 24,
     LEGEND_TOP = BOTTOM + 56,
@@ -164,7 +164,7 @@ static legend lay_out_legend(const fewcast_line_chart *chart) {
         names++;
         longest = fewcast_max(longest, fewcast_text_columns(entry_name(chart, entry)));
     }
-    size_t room = FEWCAST_SHEET_WIDTH - LEGEND_LEFT;
+    size_t room = FEWCAST_CHART_WIDTH - LEGEND_LEFT;
     size_t width = fewcast_min(room, SAMPLE + 12 + longest * FEWCAST_CHARACTER_WIDTH);
     size_t columns = fewcast_max(1, fewcast_min(names, room / width));
     return (legend){columns, (names + columns - 1) / columns,
@@ -209,7 +209,7 @@ void fewcast_svg_lines(const fewcast_line_chart *chart, fewcast_text *out) {
     legend layout = lay_out_legend(chart);
     if (x.low > x.high) p.x.tick_count = p.y.tick_count = 0;
 
-    fewcast_canvas_begin(out, FEWCAST_SHEET_WIDTH,
+    fewcast_canvas_begin(out, FEWCAST_CHART_WIDTH,
                          LEGEND_TOP - 8 + (double)layout.rows * LEGEND_ROW, chart->title);
     fewcast_canvas_x_axis(out, &p.x, FEWCAST_PLOT_TOP, BOTTOM, chart->x.label);
     fewcast_canvas_y_axis(out, &p.y, LEFT, RIGHT, chart->y.label);

@@ -7,7 +7,6 @@
 static fewcast_status make_dict(fewcast_pickle *pickle, const fewcast_node *arguments,
                                 fewcast_node *out) {
     fewcast_reader *reader = pickle->reader;
-    *out = (fewcast_node){.kind = FEWCAST_NODE_DICT};
     const fewcast_node *pairs = fewcast_pickle_item(arguments, 0, FEWCAST_NODE_LIST);
     for (size_t i = 0; pairs && i < pairs->count; i++) {
         const fewcast_node *pair = fewcast_pickle_item(pairs, i, FEWCAST_NODE_LIST);
@@ -28,24 +27,9 @@ static fewcast_status first_argument(fewcast_pickle *pickle, const fewcast_node 
     return FEWCAST_OK;
 }
 
-static fewcast_status make_list(fewcast_pickle *pickle, const fewcast_node *arguments,
-                                fewcast_node *out) {
-    *out = (fewcast_node){.kind = FEWCAST_NODE_LIST};
+static fewcast_status optional_argument(fewcast_pickle *pickle, const fewcast_node *arguments,
+                                        fewcast_node *out) {
     return arguments->count ? first_argument(pickle, arguments, out) : FEWCAST_OK;
-}
-
-static fewcast_status make_bytes(fewcast_pickle *pickle, const fewcast_node *arguments,
-                                 fewcast_node *out) {
-    *out = (fewcast_node){.kind = FEWCAST_NODE_TEXT, .text = ""};
-    return arguments->count ? first_argument(pickle, arguments, out) : FEWCAST_OK;
-}
-
-static fewcast_status make_nothing(fewcast_pickle *pickle, const fewcast_node *arguments,
-                                   fewcast_node *out) {
-    (void)pickle;
-    (void)arguments;
-    *out = (fewcast_node){0};
-    return FEWCAST_OK;
 }
 
 /* Protocol 2 has no bytes: it stores each as the character of that number, in UTF-8. */
@@ -78,43 +62,51 @@ static fewcast_status encode_latin1(fewcast_pickle *pickle, const fewcast_node *
     return FEWCAST_OK;
 }
 
+static const fewcast_node NONE = {0};
+static const fewcast_node DICT = {.kind = FEWCAST_NODE_DICT};
+static const fewcast_node LIST = {.kind = FEWCAST_NODE_LIST};
+static const fewcast_node BYTES = {.kind = FEWCAST_NODE_TEXT, .text = ""};
+static const fewcast_node ARRAY = {
+    .kind = FEWCAST_NODE_OTHER, .role = FEWCAST_ROLE_EMPTY_ARRAY, .text = "an empty array"};
+
 static const struct {
     const char *module, *name;
-    fewcast_constructor *construct; /* NULL for what is only ever an argument */
+    const fewcast_node *empty;      /* what a call starts from; NULL for what is only an argument */
+    fewcast_constructor *construct; /* NULL where the arguments do not matter */
     const char *element;            /* of a storage class */
 } GLOBALS[] = {
-    {"builtins", "dict", make_dict, NULL},
-    {"builtins", "list", make_list, NULL},
-    {"builtins", "set", make_list, NULL},
-    {"builtins", "bytes", make_bytes, NULL},
-    {"builtins", "bytearray", make_bytes, NULL},
-    {"collections", "OrderedDict", make_dict, NULL},
-    {"collections", "defaultdict", make_dict, NULL},
-    {"_codecs", "encode", encode_latin1, NULL},
-    {"numpy", "ndarray", NULL, NULL},
-    {"numpy", "dtype", fewcast_numpy_dtype, NULL},
-    {"numpy.core.multiarray", "_reconstruct", fewcast_numpy_reconstruct, NULL},
-    {"numpy._core.multiarray", "_reconstruct", fewcast_numpy_reconstruct, NULL},
-    {"numpy.core.multiarray", "scalar", fewcast_numpy_scalar, NULL},
-    {"numpy._core.multiarray", "scalar", fewcast_numpy_scalar, NULL},
-    {"numpy.core.numeric", "_frombuffer", fewcast_numpy_frombuffer, NULL},
-    {"numpy._core.numeric", "_frombuffer", fewcast_numpy_frombuffer, NULL},
-    {"torch._utils", "_rebuild_tensor", fewcast_torch_tensor, NULL},
-    {"torch._utils", "_rebuild_tensor_v2", fewcast_torch_tensor, NULL},
-    {"torch._utils", "_rebuild_parameter", first_argument, NULL},
-    {"torch.storage", "_load_from_bytes", fewcast_torch_storage_from_bytes, NULL},
-    {"torch", "Size", make_list, NULL},
-    {"torch", "device", make_nothing, NULL},
-    {"torch", "DoubleStorage", NULL, "f8"},
-    {"torch", "FloatStorage", NULL, "f4"},
-    {"torch", "HalfStorage", NULL, "f2"},
-    {"torch", "BFloat16Storage", NULL, "bfloat"},
-    {"torch", "LongStorage", NULL, "i8"},
-    {"torch", "IntStorage", NULL, "i4"},
-    {"torch", "ShortStorage", NULL, "i2"},
-    {"torch", "CharStorage", NULL, "i1"},
-    {"torch", "ByteStorage", NULL, "u1"},
-    {"torch", "BoolStorage", NULL, "u1"},
+    {"builtins", "dict", &DICT, make_dict, NULL},
+    {"builtins", "list", &LIST, optional_argument, NULL},
+    {"builtins", "set", &LIST, optional_argument, NULL},
+    {"builtins", "bytes", &BYTES, optional_argument, NULL},
+    {"builtins", "bytearray", &BYTES, optional_argument, NULL},
+    {"collections", "OrderedDict", &DICT, make_dict, NULL},
+    {"collections", "defaultdict", &DICT, make_dict, NULL},
+    {"_codecs", "encode", &NONE, encode_latin1, NULL},
+    {"numpy", "ndarray", NULL, NULL, NULL},
+    {"numpy", "dtype", &NONE, fewcast_numpy_dtype, NULL},
+    {"numpy.core.multiarray", "_reconstruct", &ARRAY, NULL, NULL},
+    {"numpy._core.multiarray", "_reconstruct", &ARRAY, NULL, NULL},
+    {"numpy.core.multiarray", "scalar", &NONE, fewcast_numpy_scalar, NULL},
+    {"numpy._core.multiarray", "scalar", &NONE, fewcast_numpy_scalar, NULL},
+    {"numpy.core.numeric", "_frombuffer", &NONE, fewcast_numpy_frombuffer, NULL},
+    {"numpy._core.numeric", "_frombuffer", &NONE, fewcast_numpy_frombuffer, NULL},
+    {"torch._utils", "_rebuild_tensor", &NONE, fewcast_torch_tensor, NULL},
+    {"torch._utils", "_rebuild_tensor_v2", &NONE, fewcast_torch_tensor, NULL},
+    {"torch._utils", "_rebuild_parameter", &NONE, first_argument, NULL},
+    {"torch.storage", "_load_from_bytes", &NONE, fewcast_torch_storage_from_bytes, NULL},
+    {"torch", "Size", &LIST, optional_argument, NULL},
+    {"torch", "device", &NONE, NULL, NULL},
+    {"torch", "DoubleStorage", NULL, NULL, "f8"},
+    {"torch", "FloatStorage", NULL, NULL, "f4"},
+    {"torch", "HalfStorage", NULL, NULL, "f2"},
+    {"torch", "BFloat16Storage", NULL, NULL, "bfloat"},
+    {"torch", "LongStorage", NULL, NULL, "i8"},
+    {"torch", "IntStorage", NULL, NULL, "i4"},
+    {"torch", "ShortStorage", NULL, NULL, "i2"},
+    {"torch", "CharStorage", NULL, NULL, "i1"},
+    {"torch", "ByteStorage", NULL, NULL, "u1"},
+    {"torch", "BoolStorage", NULL, NULL, "u1"},
 };
 
 fewcast_status fewcast_pickle_global(fewcast_pickle *pickle, const char *module, const char *name,
@@ -144,8 +136,10 @@ fewcast_status fewcast_pickle_global(fewcast_pickle *pickle, const char *module,
 
 fewcast_status fewcast_pickle_call(fewcast_pickle *pickle, const fewcast_node *callee,
                                    const fewcast_node *arguments, fewcast_node *out) {
-    if (callee->role != FEWCAST_ROLE_GLOBAL || !GLOBALS[callee->integer].construct ||
+    if (callee->role != FEWCAST_ROLE_GLOBAL || !GLOBALS[callee->integer].empty ||
         arguments->kind != FEWCAST_NODE_LIST)
         return fewcast_pickle_refuse(pickle, "it calls what is not a constructor");
-    return GLOBALS[callee->integer].construct(pickle, arguments, out);
+    *out = *GLOBALS[callee->integer].empty;
+    fewcast_constructor *construct = GLOBALS[callee->integer].construct;
+    return construct ? construct(pickle, arguments, out) : FEWCAST_OK;
 }

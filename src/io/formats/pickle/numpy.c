@@ -19,15 +19,6 @@ fewcast_status fewcast_numpy_dtype(fewcast_pickle *pickle, const fewcast_node *a
     return out->array ? FEWCAST_OK : fewcast_out_of_memory(pickle->reader->err);
 }
 
-fewcast_status fewcast_numpy_reconstruct(fewcast_pickle *pickle, const fewcast_node *arguments,
-                                         fewcast_node *out) {
-    (void)pickle;
-    (void)arguments;
-    *out = (fewcast_node){
-        .kind = FEWCAST_NODE_OTHER, .role = FEWCAST_ROLE_EMPTY_ARRAY, .text = "an empty array"};
-    return FEWCAST_OK;
-}
-
 /* `array` comes with its shape and strides. */
 static fewcast_status make_array(fewcast_pickle *pickle, fewcast_array array,
                                  const fewcast_node *dtype, const fewcast_node *data,

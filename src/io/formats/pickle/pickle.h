@@ -36,8 +36,8 @@ typedef struct fewcast_pickle {
 /* Imitates a Python callable; `out` is a new node. */
 typedef fewcast_status fewcast_constructor(fewcast_pickle *pickle, const fewcast_node *arguments,
                                            fewcast_node *out);
-fewcast_constructor fewcast_numpy_dtype, fewcast_numpy_reconstruct, fewcast_numpy_frombuffer,
-    fewcast_numpy_scalar, fewcast_torch_tensor, fewcast_torch_storage_from_bytes;
+fewcast_constructor fewcast_numpy_dtype, fewcast_numpy_frombuffer, fewcast_numpy_scalar,
+    fewcast_torch_tensor, fewcast_torch_storage_from_bytes;
 /* The storage that a persistent id names. */
 fewcast_constructor fewcast_torch_storage;
 /* Gives a NumPy array or dtype its state. Other objects' states do not matter. */

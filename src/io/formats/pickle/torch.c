@@ -39,14 +39,11 @@ fewcast_status fewcast_torch_storage(fewcast_pickle *pickle, const fewcast_node 
         storage->blob->size = (uint64_t)count->integer * type.size;
     }
     type.big_endian = pickle->storages->big_endian;
-    fewcast_array *array = fewcast_arena_take(&reader->arena, 1, sizeof *array);
-    if (!array) return fewcast_out_of_memory(reader->err);
-    *array = (fewcast_array){.type = type, .blob = storage->blob};
-    *out = (fewcast_node){.kind = FEWCAST_NODE_OTHER,
-                          .role = FEWCAST_ROLE_STORAGE,
-                          .text = "a storage",
-                          .array = array};
-    return FEWCAST_OK;
+    fewcast_array array = {.type = type, .blob = storage->blob};
+    *out = (fewcast_node){
+        .kind = FEWCAST_NODE_OTHER, .role = FEWCAST_ROLE_STORAGE, .text = "a storage"};
+    out->array = fewcast_arena_copy(&reader->arena, &array, sizeof array);
+    return out->array ? FEWCAST_OK : fewcast_out_of_memory(reader->err);
 }
 
 /* The arguments are (storage, offset, shape, strides, requires grad, hooks, metadata). */
