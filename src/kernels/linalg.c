@@ -2,7 +2,6 @@
 
 #include <dlfcn.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"
@@ -139,43 +138,37 @@ static fewcast_status refuse_order(size_t n, fewcast_error *err) {
         "a matrix of order %zu is past LAPACK's 32-bit sizes; use --solver scalapack", n);
 }
 
-static fewcast_status lapack_eigen(size_t n, double *matrix, double *values, fewcast_arena *arena,
-                                   fewcast_error *err) {
-    size_t work_size = 1 + 64 * n + 2 * n * n;
-    if (work_size > INT32_MAX) return refuse_order(n, err);
-    int order = (int)n;
-    int work_count = (int)work_size;
-    int index_count = 3 + 5 * order;
-    double *work = fewcast_arena_take(arena, work_size, sizeof *work);
-    int *indices = fewcast_arena_take(arena, (size_t)index_count, sizeof *indices);
-    if (!work || !indices) return fewcast_out_of_memory(err);
-    int info = 0;
-    dsyevd_("V", "L", &order, matrix, &order, values, work, &work_count, indices, &index_count,
-            &info, 1, 1);
-    if (info != 0) return lapack_failed("dsyevd", n, info, err);
-    for (size_t low = 0, high = n - 1; low < high; low++, high--)
-        fewcast_swap_eigenpairs(n, matrix, values, low, high);
-    return FEWCAST_OK;
-}
-
 fewcast_status fewcast_eigen(size_t n, double *matrix, double *values, fewcast_arena *arena,
                              fewcast_error *err) {
     if (n <= FEWCAST_JACOBI_ORDER) {
         fewcast_jacobi_eigen(n, matrix, values);
         return FEWCAST_OK;
     }
+    size_t work_size = 1 + 64 * n + 2 * n * n;
+    if (work_size > INT32_MAX) return refuse_order(n, err);
+    int order = (int)n;
+    int index_count = 3 + 5 * order;
     fewcast_arena_mark mark = fewcast_arena_here(arena);
-    fewcast_status status = lapack_eigen(n, matrix, values, arena, err);
+    double *work = fewcast_arena_take(arena, work_size, sizeof *work);
+    int *indices = fewcast_arena_take(arena, (size_t)index_count, sizeof *indices);
+    if (!work || !indices) return fewcast_out_of_memory(err);
+    int info = 0;
+    dsyevd_("V", "L", &order, matrix, &order, values, work, &(int){(int)work_size}, indices,
+            &index_count, &info, 1, 1);
     fewcast_arena_rewind(arena, mark);
-    return status;
+    if (info != 0) return lapack_failed("dsyevd", n, info, err);
+    for (size_t low = 0, high = n - 1; low < high; low++, high--)
+        fewcast_swap_eigenpairs(n, matrix, values, low, high);
+    return FEWCAST_OK;
 }
 
-static fewcast_status lapack_orthogonal(size_t n, double *matrix, fewcast_arena *arena,
-                                        fewcast_error *err) {
+fewcast_status fewcast_nearest_orthogonal(size_t n, double *matrix, fewcast_arena *arena,
+                                          fewcast_error *err) {
+    if (n <= FEWCAST_JACOBI_ORDER && fewcast_jacobi_orthogonal(n, matrix)) return FEWCAST_OK;
     size_t work_size = 4 * n * n + 128 * n;
     if (work_size > INT32_MAX) return refuse_order(n, err);
     int order = (int)n;
-    int work_count = (int)work_size;
+    fewcast_arena_mark mark = fewcast_arena_here(arena);
     double *left = fewcast_arena_take(arena, n * n, sizeof *left);
     double *right = fewcast_arena_take(arena, n * n, sizeof *right);
     double *values = fewcast_arena_take(arena, n, sizeof *values);
@@ -185,19 +178,10 @@ static fewcast_status lapack_orthogonal(size_t n, double *matrix, fewcast_arena 
     int info = 0;
     /* Fortran sees the transpose, so its U is our V' and its V' our U. */
     dgesdd_("S", &order, &order, matrix, &order, values, right, &order, left, &order, work,
-            &work_count, indices, &info, 1);
-    if (info != 0) return lapack_failed("dgesdd", n, info, err);
-    fewcast_dgemm(FEWCAST_A_B, n, n, n, left, n, right, n, matrix, n);
-    return FEWCAST_OK;
-}
-
-fewcast_status fewcast_nearest_orthogonal(size_t n, double *matrix, fewcast_arena *arena,
-                                          fewcast_error *err) {
-    if (n <= FEWCAST_JACOBI_ORDER && fewcast_jacobi_orthogonal(n, matrix)) return FEWCAST_OK;
-    fewcast_arena_mark mark = fewcast_arena_here(arena);
-    fewcast_status status = lapack_orthogonal(n, matrix, arena, err);
+            &(int){(int)work_size}, indices, &info, 1);
+    if (info == 0) fewcast_dgemm(FEWCAST_A_B, n, n, n, left, n, right, n, matrix, n);
     fewcast_arena_rewind(arena, mark);
-    return status;
+    return info == 0 ? FEWCAST_OK : lapack_failed("dgesdd", n, info, err);
 }
 
 static bool small_cholesky(size_t n, double *matrix, double floor) {

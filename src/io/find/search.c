@@ -1,6 +1,5 @@
 #include "io/find/search.h"
 
-#include <stdio.h>
 #include <string.h>
 
 #include "io/find/choice.h"

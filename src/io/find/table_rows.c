@@ -1,6 +1,5 @@
 /* Features in delimited text. */
 #include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 

@@ -4,7 +4,6 @@
 #include <netcdf_mem.h>
 #include <sys/mman.h>
 
-#include "base/memory.h"
 #include "io/formats/cf.h"
 
 typedef struct {

@@ -1,6 +1,5 @@
 /* The classes in the span of their means, in memory that grows with ways x dimensions. */
 #include <math.h>
-#include <string.h>
 
 #include "base/memory.h"
 #include "classify/ncm/means.h"

@@ -33,6 +33,7 @@ static fewcast_status call_pdsyevd(const fewcast_distributed *matrix, workspace 
     return fewcast_grid_check(matrix->grid, status, err);
 }
 
+/* Sizes the workspace, and copies the matrix into it. */
 static fewcast_status take_workspace(const fewcast_distributed *matrix, fewcast_arena *arena,
                                      workspace *space, fewcast_error *err) {
     size_t entries = fewcast_max(matrix->rows.count, 1) * (matrix->columns.count + 1);
@@ -61,6 +62,7 @@ static fewcast_status take_workspace(const fewcast_distributed *matrix, fewcast_
                               matrix->order, matrix->grid->size);
     status = fewcast_grid_check(matrix->grid, status, err);
     if (status != FEWCAST_OK) return status;
+    memcpy(space->a, matrix->values, matrix->rows.count * matrix->columns.count * sizeof *space->a);
     space->work_size = (int)size;
     space->index_size = indices[0];
     space->work = fewcast_arena_take(arena, (size_t)space->work_size, sizeof *space->work);
@@ -85,17 +87,6 @@ static void collect(const fewcast_distributed *matrix, const workspace *space,
     for (size_t t = 0; t < count; t++)
         pairs->values[t] = space->values[matrix->order - 1 - t];
     fewcast_grid_broadcast(matrix->grid, pairs->values, count);
-}
-
-static fewcast_status solve(const fewcast_distributed *matrix, const fewcast_eigenpairs *pairs,
-                            fewcast_arena *arena, fewcast_error *err) {
-    workspace space;
-    fewcast_status status = take_workspace(matrix, arena, &space, err);
-    if (status != FEWCAST_OK) return status;
-    memcpy(space.a, matrix->values, matrix->rows.count * matrix->columns.count * sizeof *space.a);
-    status = call_pdsyevd(matrix, &space, err);
-    if (status == FEWCAST_OK) collect(matrix, &space, pairs);
-    return status;
 }
 
 /* |A V - V values| / |A| and |V'V - I| together, in the Frobenius norm. */
@@ -135,7 +126,10 @@ fewcast_status fewcast_eigen_direct(const fewcast_distributed *matrix,
                                     fewcast_error *err) {
     double residual = 0;
     fewcast_arena_mark mark = fewcast_arena_here(arena);
-    fewcast_status status = solve(matrix, pairs, arena, err);
+    workspace space;
+    fewcast_status status = take_workspace(matrix, arena, &space, err);
+    if (status == FEWCAST_OK) status = call_pdsyevd(matrix, &space, err);
+    if (status == FEWCAST_OK) collect(matrix, &space, pairs);
     fewcast_arena_rewind(arena, mark);
     if (status == FEWCAST_OK) status = measure_residual(matrix, pairs, &residual, arena, err);
     fewcast_arena_rewind(arena, mark);

@@ -1,5 +1,4 @@
 /* NumPy's arrays, scalars and dtypes, as their __reduce__ methods describe them. */
-#include <string.h>
 
 #include "io/formats/pickle/pickle.h"
 
