@@ -1,5 +1,4 @@
 /* NumPy's arrays, scalars and dtypes, as their __reduce__ methods describe them. */
-#include <string.h>
 
 #include "io/formats/pickle/pickle.h"
 
@@ -17,15 +16,6 @@ fewcast_status fewcast_numpy_dtype(fewcast_pickle *pickle, const fewcast_node *a
     if (!fewcast_element_parse(code->text, &array.type)) return FEWCAST_OK;
     out->array = fewcast_arena_copy(&pickle->reader->arena, &array, sizeof array);
     return out->array ? FEWCAST_OK : fewcast_out_of_memory(pickle->reader->err);
-}
-
-fewcast_status fewcast_numpy_reconstruct(fewcast_pickle *pickle, const fewcast_node *arguments,
-                                         fewcast_node *out) {
-    (void)pickle;
-    (void)arguments;
-    *out = (fewcast_node){
-        .kind = FEWCAST_NODE_OTHER, .role = FEWCAST_ROLE_EMPTY_ARRAY, .text = "an empty array"};
-    return FEWCAST_OK;
 }
 
 /* `array` comes with its shape and strides. */
