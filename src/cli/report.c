@@ -172,7 +172,7 @@ fewcast_status fewcast_command_report(fewcast_config *options, fewcast_error *er
         .paths = (const char *const *)options->operands.items,
         .path_count = options->operands.count,
         .selection = {options->only.items, options->only.count, job->ways, job->shots,
-                      job->estimators},
+                      job->estimators, job->classifiers},
         .page = options->html != NULL,
         .csv = options->csv != NULL,
         .figures = options->figures != NULL,

@@ -19,7 +19,12 @@ static double episode_bytes(const fewcast_plan *plan, size_t g, bool joint) {
         fmax(bank->sampler.most_support, ways * plan->shots.values[plan->shots.count - 1]);
     double matrices = 6 * sizeof(double) * ways * ways;
     if (joint) return plan->groups[g].joint ? matrices : 0;
-    double rows = 2 * sizeof(double) * support * (double)bank->source.pool->dimensions;
+    double unlabelled = (double)fewcast_plan_unlabelled(plan, bank);
+    double rows = (2 * sizeof(double) * support + sizeof(float) * unlabelled) *
+                  (double)bank->source.pool->dimensions;
+    /* Classifiers other than the nearest mean factor a Gram matrix, or a covariance if smaller. */
+    double rank = fmin(support, (double)bank->source.pool->dimensions);
+    if (plan->job->classifiers.count > 0) rows += 4 * sizeof(double) * support * rank;
     return plan->groups[g].joint ? rows : rows + sizeof(double) * support * ways + matrices;
 }
 
@@ -52,6 +57,8 @@ void fewcast_print_sizing(const fewcast_plan *plan) {
     printf("tasks          %s (banks %zu x ways %zu x shots %zu x episodes %s)\n",
            fewcast_amount_count(plan->task_count).text, job->bank_count, plan->ways.count,
            plan->shots.count, fewcast_amount_count(plan->episodes).text);
+    if (job->classifiers.count > 0)
+        printf("classifiers    %zu on each task\n", job->classifiers.count);
     if (job->shard_count > 1)
         printf("shard          %u/%u of %s episodes; every figure is this shard's\n", job->shard,
                job->shard_count, fewcast_amount_count(plan->total_episodes).text);

@@ -34,7 +34,9 @@ static fewcast_status calibration_table(const fewcast_calibration *calibration, 
         for (size_t w = 0; w < calibration->ways.count; w++)
             fewcast_table_cell(&table, "%.1f", 100 * means[w * calibration->shots.count + s]);
     }
-    fewcast_text_printf(text, "Mean accuracy on the calibration bank, in per cent\n");
+    fewcast_text_printf(text, "%sMean accuracy%s%s on the calibration bank, in per cent\n",
+                        text->length > 0 ? "\n" : "", calibration->classifier[0] ? " of " : "",
+                        calibration->classifier);
     fewcast_table_terminal(&table, text);
     fewcast_table_free(&table);
     return FEWCAST_OK;
@@ -44,8 +46,9 @@ static fewcast_status calibration_table(const fewcast_calibration *calibration, 
 static fewcast_status print_table(const char *path, const fewcast_calibration *calibration,
                                   fewcast_error *err) {
     fewcast_text table = {0};
-    fewcast_status status = calibration ? calibration_table(calibration, &table, err)
-                                        : fewcast_mape_table(path, &table, err);
+    fewcast_status status = calibration ? FEWCAST_OK : fewcast_mape_table(path, &table, err);
+    for (; calibration && status == FEWCAST_OK; calibration = calibration->next)
+        status = calibration_table(calibration, &table, err);
     if (status == FEWCAST_OK && table.failed) status = fewcast_out_of_memory(err);
     if (status == FEWCAST_OK && table.data) (void)fputs(table.data, stdout);
     fewcast_text_free(&table);

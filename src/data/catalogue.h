@@ -5,8 +5,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Set in an entry whose row is a query. */
+/* An entry is a row's number, with one of these bits unless it is a shot. */
 #define FEWCAST_QUERY_BIT 0x80000000U
+#define FEWCAST_UNLABELLED_BIT 0x40000000U
+#define FEWCAST_ROLE_BITS (FEWCAST_QUERY_BIT | FEWCAST_UNLABELLED_BIT)
 
 /* Whoever fills the arrays frees them. */
 typedef struct fewcast_catalogue {

@@ -7,8 +7,19 @@
 #include "base/memory.h"
 #include "data/sampler_kinds.h"
 
-/* The first `count` steps of a Fisher-Yates shuffle: a longer prefix extends a shorter one. */
-static void shuffle_prefix(uint32_t *items, size_t size, size_t count, fewcast_stream *stream) {
+size_t fewcast_class_portions(const fewcast_pool *pool, size_t class_index, size_t shots,
+                              size_t queries) {
+    size_t rows = fewcast_pool_shot_rows(pool, class_index);
+    if (!pool->query_counts) return rows / (shots + queries);
+    return fewcast_min(rows / shots, pool->query_counts[class_index] / queries);
+}
+
+size_t fewcast_class_queries(const fewcast_pool *pool, size_t class_index, size_t reserve) {
+    return pool->query_counts ? pool->query_counts[class_index]
+                              : fewcast_pool_class_size(pool, class_index) - reserve;
+}
+
+void fewcast_shuffle_prefix(uint32_t *items, size_t size, size_t count, fewcast_stream *stream) {
     assert(count <= size);
     for (size_t i = 0; i < count; i++) {
         size_t other = i + fewcast_stream_below(stream, (uint32_t)(size - i));
@@ -25,36 +36,58 @@ static bool choose_classes(const fewcast_list *candidates, const fewcast_stream 
     if (!order) return false;
     memcpy(order, candidates->values, candidates->count * sizeof *order);
     fewcast_stream stream = fewcast_stream_branch(episode_stream, FEWCAST_BRANCH_CLASSES);
-    shuffle_prefix(order, candidates->count, ways, &stream);
+    fewcast_shuffle_prefix(order, candidates->count, ways, &stream);
     memcpy(classes, order, ways * sizeof *order);
     qsort(classes, ways, sizeof *classes, fewcast_compare_u32);
     fewcast_arena_rewind(arena, mark);
     return true;
 }
 
-/* Shuffles the class, then deals its support from place `first` and its queries from `reserve`
- * places further. */
-static bool deal_class(const fewcast_pool *pool, const fewcast_stream *parent, size_t first,
+/* The `size` rows from `first_row`, shuffled as far as place `end`. NULL when out of memory. */
+static uint32_t *shuffled_rows(size_t first_row, size_t size, size_t end, fewcast_stream stream,
+                               fewcast_arena *arena) {
+    uint32_t *order = fewcast_arena_take(arena, size, sizeof *order);
+    if (!order) return NULL;
+    for (uint32_t i = 0; i < size; i++)
+        order[i] = (uint32_t)first_row + i;
+    fewcast_shuffle_prefix(order, size, end, &stream);
+    return order;
+}
+
+static fewcast_stream class_stream(const fewcast_stream *parent, uint64_t branch,
+                                   size_t class_index) {
+    fewcast_stream of_classes = fewcast_stream_branch(parent, branch);
+    return fewcast_stream_branch(&of_classes, class_index);
+}
+
+/* Shuffles the class and passes over `portion` portions. Then deals its support, and its queries
+ * from `reserve` places further or from a shuffle of the file of queries. */
+static bool deal_class(const fewcast_pool *pool, const fewcast_stream *parent, size_t portion,
                        size_t reserve, fewcast_episode *episode, size_t c, fewcast_arena *arena) {
     uint32_t class_index = episode->classes[c];
-    size_t size = fewcast_pool_class_size(pool, class_index);
+    size_t first_row = pool->class_start[class_index];
+    size_t size = fewcast_pool_shot_rows(pool, class_index);
     size_t shots = episode->support_start[c + 1] - episode->support_start[c];
     size_t queries = episode->query_start[c + 1] - episode->query_start[c];
+    size_t length = reserve + (pool->query_counts ? 0 : queries);
+    size_t first = portion * length;
     fewcast_arena_mark mark = fewcast_arena_here(arena);
-    uint32_t *order = fewcast_arena_take(arena, size, sizeof *order);
-    if (!order) return false;
-    uint32_t first_row = pool->class_start[class_index];
-    for (uint32_t i = 0; i < size; i++)
-        order[i] = first_row + i;
-
-    fewcast_stream rows = fewcast_stream_branch(parent, FEWCAST_BRANCH_ROWS);
-    fewcast_stream stream = fewcast_stream_branch(&rows, class_index);
-    size_t end = first + reserve + queries;
     /* When the queries are all that is left, their order does not matter. */
-    shuffle_prefix(order, size, end == size ? first + reserve : end, &stream);
+    const uint32_t *order =
+        shuffled_rows(first_row, size, first + (first + length == size ? reserve : length),
+                      class_stream(parent, FEWCAST_BRANCH_ROWS, class_index), arena);
+    if (!order) return false;
     memcpy(episode->support + episode->support_start[c], order + first, shots * sizeof *order);
-    memcpy(episode->queries + episode->query_start[c], order + first + reserve,
-           queries * sizeof *order);
+    first += reserve;
+    if (pool->query_counts) {
+        size_t available = pool->query_counts[class_index];
+        first = portion * queries;
+        order =
+            shuffled_rows(first_row + size, available, queries == available ? 0 : first + queries,
+                          class_stream(parent, FEWCAST_BRANCH_QUERY_BANK, class_index), arena);
+        if (!order) return false;
+    }
+    memcpy(episode->queries + episode->query_start[c], order + first, queries * sizeof *order);
     fewcast_arena_rewind(arena, mark);
     return true;
 }
@@ -75,7 +108,7 @@ static bool make_shots_uneven(const fewcast_stream *episode_stream, fewcast_epis
     for (uint32_t c = 0; c < ways; c++)
         order[c] = c;
     fewcast_stream stream = fewcast_stream_branch(episode_stream, FEWCAST_BRANCH_SHAPE);
-    shuffle_prefix(order, ways, ways, &stream);
+    fewcast_shuffle_prefix(order, ways, ways, &stream);
     for (size_t pair = 0; pair + 1 < ways; pair += 2) {
         double share = fewcast_stream_uniform(&stream);
         for (size_t step = 0; step < episode->steps; step++) {
@@ -94,7 +127,7 @@ static bool take_rows_past_reserve(const fewcast_sampler *sampler, fewcast_episo
     const fewcast_sampling *sampling = &sampler->sampling;
     for (size_t c = 0; c < episode->ways; c++) {
         size_t queries =
-            fewcast_pool_class_size(sampler->pool, episode->classes[c]) - sampling->reserve;
+            fewcast_class_queries(sampler->pool, episode->classes[c], sampling->reserve);
         if (sampling->queries > 0) queries = fewcast_min(queries, sampling->queries);
         episode->support_start[c + 1] = episode->shots[(episode->steps - 1) * episode->ways + c];
         episode->query_start[c + 1] = (uint32_t)queries;
@@ -127,15 +160,16 @@ static void set_meta_dataset_shape(const fewcast_pool *pool, fewcast_stream *str
     size_t sizes[FEWCAST_META_MOST_WAYS];
     size_t queries = MOST_QUERIES;
     for (size_t c = 0; c < ways; c++) {
-        sizes[c] = fewcast_pool_class_size(pool, episode->classes[c]);
-        queries = fewcast_min(queries, sizes[c] / 2);
+        sizes[c] = fewcast_pool_shot_rows(pool, episode->classes[c]);
+        queries = fewcast_min(queries, fewcast_class_portions(pool, episode->classes[c], 1, 1));
     }
+    size_t withheld = pool->query_counts ? 0 : queries;
     double fraction = fewcast_stream_uniform(stream);
     double weights[FEWCAST_META_MOST_WAYS];
     double total_weight = 0;
     size_t support = 0;
     for (size_t c = 0; c < ways; c++) {
-        size_t offered = fewcast_min(MOST_CONTRIBUTED, sizes[c] - queries);
+        size_t offered = fewcast_min(MOST_CONTRIBUTED, sizes[c] - withheld);
         support += (size_t)(fraction * (double)offered + 1);
         weights[c] = (double)sizes[c] * exp2(2 * fewcast_stream_uniform(stream) - 1);
         total_weight += weights[c];
@@ -143,7 +177,7 @@ static void set_meta_dataset_shape(const fewcast_pool *pool, fewcast_stream *str
     double spare = (double)(fewcast_min(support, FEWCAST_META_SUPPORT) - ways);
     for (size_t c = 0; c < ways; c++) {
         size_t shots = (size_t)(weights[c] / total_weight * spare) + 1;
-        episode->shots[c] = (uint32_t)fewcast_min(shots, sizes[c] - queries);
+        episode->shots[c] = (uint32_t)fewcast_min(shots, sizes[c] - withheld);
         episode->support_start[c + 1] = episode->shots[c];
         episode->query_start[c + 1] = (uint32_t)queries;
     }
@@ -175,15 +209,11 @@ typedef struct {
     uint64_t episodes;
 } portions;
 
-static size_t portion_rows(const fewcast_sampling *sampling) {
-    return (size_t)sampling->reserve + sampling->queries;
-}
-
 /* Deals `wanted` episodes, or as many as there are. */
 static bool deal_portions(const fewcast_sampler *sampler, size_t ways, uint64_t wanted,
                           fewcast_arena *arena, portions *dealt) {
     const fewcast_pool *pool = sampler->pool;
-    size_t rows = portion_rows(&sampler->sampling);
+    const fewcast_sampling *sampling = &sampler->sampling;
     *dealt = (portions){
         .open = {fewcast_arena_take(arena, pool->classes, sizeof(uint32_t)),
                  sampler->eligible.count},
@@ -194,13 +224,13 @@ static bool deal_portions(const fewcast_sampler *sampler, size_t ways, uint64_t 
     uint32_t *open = dealt->open.values;
     memcpy(open, sampler->eligible.values, dealt->open.count * sizeof *open);
     for (; dealt->episodes < wanted && dealt->open.count >= ways; dealt->episodes++) {
-        fewcast_stream parent =
-            fewcast_episode_stream(sampler->sampling.seed, ways, dealt->episodes);
+        fewcast_stream parent = fewcast_episode_stream(sampling->seed, ways, dealt->episodes);
         fewcast_stream stream = fewcast_stream_branch(&parent, FEWCAST_BRANCH_CLASSES);
-        shuffle_prefix(open, dealt->open.count, ways, &stream);
+        fewcast_shuffle_prefix(open, dealt->open.count, ways, &stream);
         memcpy(dealt->chosen, open, ways * sizeof *open);
         for (size_t i = ways; i-- > 0;)
-            if ((++dealt->used[open[i]] + 1) * rows > fewcast_pool_class_size(pool, open[i]))
+            if (++dealt->used[open[i]] ==
+                fewcast_class_portions(pool, open[i], sampling->reserve, sampling->queries))
                 open[i] = open[--dealt->open.count];
     }
     return true;
@@ -228,8 +258,8 @@ bool fewcast_draw_disjoint(const fewcast_sampler *sampler, size_t ways, fewcast_
     if (!take_rows_past_reserve(sampler, episode, arena)) return false;
     fewcast_stream of_all_episodes = fewcast_episode_stream(sampling->seed, ways, UINT64_MAX);
     for (size_t c = 0; c < ways; c++) {
-        size_t first = (dealt.used[episode->classes[c]] - 1) * portion_rows(sampling);
-        if (!deal_class(sampler->pool, &of_all_episodes, first, sampling->reserve, episode, c,
+        size_t portion = dealt.used[episode->classes[c]] - 1;
+        if (!deal_class(sampler->pool, &of_all_episodes, portion, sampling->reserve, episode, c,
                         arena))
             return false;
     }

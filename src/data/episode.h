@@ -16,10 +16,20 @@ typedef struct fewcast_episode {
     uint32_t *support, *support_start; /* class c: support[support_start[c] .. [c + 1] - 1] */
     uint32_t *queries, *query_start;   /* likewise; the same at every step */
     fewcast_stream stream;             /* for the estimators' draws */
+    uint32_t *unlabelled; /* rows that are shown without their labels, in the order shown */
+    size_t unlabelled_count;
+    bool unlabelled_are_queries;
 } fewcast_episode;
 
 /* The branches of an episode's stream. Their values decide every episode, for ever. */
-enum { FEWCAST_BRANCH_CLASSES, FEWCAST_BRANCH_ROWS, FEWCAST_BRANCH_SHAPE, FEWCAST_BRANCH_DRAWS };
+enum {
+    FEWCAST_BRANCH_CLASSES,
+    FEWCAST_BRANCH_ROWS,
+    FEWCAST_BRANCH_SHAPE,
+    FEWCAST_BRANCH_DRAWS,
+    FEWCAST_BRANCH_QUERY_BANK,
+    FEWCAST_BRANCH_UNLABELLED
+};
 
 fewcast_stream fewcast_episode_stream(uint64_t seed, size_t ways, uint64_t number);
 

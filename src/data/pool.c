@@ -15,6 +15,7 @@ void fewcast_pool_free(fewcast_pool *pool) {
     free(pool->centre);
     free(pool->class_start);
     free(pool->source_rows);
+    free(pool->query_counts);
     fewcast_free_strings(pool->class_names, pool->classes);
     free(pool);
 }
@@ -153,9 +154,11 @@ done:
     return status;
 }
 
-static void hash_pool(fewcast_pool *pool) {
+void fewcast_pool_hash(fewcast_pool *pool) {
     uint64_t hash = XXH3_64bits(pool->class_start, (pool->classes + 1) * sizeof(uint32_t));
     hash = XXH3_64bits_withSeed(pool->source_rows, pool->rows * sizeof(uint32_t), hash);
+    if (pool->query_counts)
+        hash = XXH3_64bits_withSeed(pool->query_counts, pool->classes * sizeof(uint32_t), hash);
     pool->labels_hash = hash;
     for (size_t c = 0; c < pool->classes; c++)
         hash = XXH3_64bits_withSeed(pool->class_names[c], strlen(pool->class_names[c]), hash);
@@ -193,7 +196,7 @@ fewcast_status fewcast_pool_create_beside(fewcast_bank *bank, const fewcast_prep
     pool->class_names = bank->class_names;
     bank->values = NULL;
     bank->class_names = NULL;
-    hash_pool(pool);
+    fewcast_pool_hash(pool);
     *out = pool;
     pool = NULL;
 done:
@@ -205,6 +208,13 @@ done:
 fewcast_status fewcast_pool_create(fewcast_bank *bank, const fewcast_preprocess *preprocess,
                                    fewcast_pool **out, fewcast_error *err) {
     return fewcast_pool_create_beside(bank, preprocess, NULL, out, err);
+}
+
+size_t fewcast_pool_query_rows(const fewcast_pool *pool) {
+    size_t rows = 0;
+    for (size_t c = 0; pool->query_counts && c < pool->classes; c++)
+        rows += pool->query_counts[c];
+    return rows;
 }
 
 size_t fewcast_pool_class_of(const fewcast_pool *pool, size_t row) {
@@ -225,6 +235,8 @@ void fewcast_pool_pack(const fewcast_pool *pool, fewcast_text *bytes) {
     fewcast_text_append(bytes, pool->centre, pool->dimensions * sizeof(double));
     fewcast_text_append(bytes, pool->class_start, (pool->classes + 1) * sizeof(uint32_t));
     fewcast_text_append(bytes, pool->source_rows, pool->rows * sizeof(uint32_t));
+    if (pool->query_counts)
+        fewcast_text_append(bytes, pool->query_counts, pool->classes * sizeof(uint32_t));
     for (size_t c = 0; c < pool->classes; c++)
         fewcast_text_append(bytes, pool->class_names[c], strlen(pool->class_names[c]) + 1);
 }
@@ -247,7 +259,10 @@ fewcast_status fewcast_pool_unpack(const void *bytes, fewcast_pool **out, fewcas
     cursor = take(pool->class_start, cursor, (pool->classes + 1) * sizeof(uint32_t));
     cursor = take(pool->source_rows, cursor, pool->rows * sizeof(uint32_t));
     pool->class_names = fewcast_alloc(pool->classes, sizeof(char *));
-    bool whole = pool->class_names;
+    if (packed.query_counts) pool->query_counts = fewcast_alloc(pool->classes, sizeof(uint32_t));
+    if (pool->query_counts)
+        cursor = take(pool->query_counts, cursor, pool->classes * sizeof(uint32_t));
+    bool whole = pool->class_names && (pool->query_counts || !packed.query_counts);
     for (size_t c = 0; whole && c < pool->classes; c++, cursor += strlen(cursor) + 1) {
         pool->class_names[c] = fewcast_strdup(cursor);
         whole = pool->class_names[c];

@@ -13,6 +13,9 @@ typedef struct fewcast_pool {
     double scale;          /* a power of two */
     uint32_t *class_start; /* class c has rows class_start[c] .. class_start[c + 1] - 1 */
     uint32_t *source_rows; /* each row's number in the file; rising within a class */
+    /* NULL, or how many of each class's rows, its last, are from a file of queries. Their numbers
+     * in `source_rows` are that file's. */
+    uint32_t *query_counts;
     char **class_names;
     uint64_t hash;        /* of everything above */
     uint64_t labels_hash; /* of the rows' numbers and classes alone */
@@ -20,6 +23,12 @@ typedef struct fewcast_pool {
 
 static inline size_t fewcast_pool_class_size(const fewcast_pool *pool, size_t class_index) {
     return pool->class_start[class_index + 1] - pool->class_start[class_index];
+}
+
+/* The class's first rows, which may be shots. */
+static inline size_t fewcast_pool_shot_rows(const fewcast_pool *pool, size_t class_index) {
+    return fewcast_pool_class_size(pool, class_index) -
+           (pool->query_counts ? pool->query_counts[class_index] : 0);
 }
 
 static inline const float *fewcast_pool_row(const fewcast_pool *pool, size_t row) {
@@ -35,6 +44,11 @@ fewcast_status fewcast_pool_create_beside(fewcast_bank *bank, const fewcast_prep
                                           fewcast_error *err);
 void fewcast_pool_free(fewcast_pool *pool);
 
+/* Sets the two hashes. */
+void fewcast_pool_hash(fewcast_pool *pool);
+
+/* The rows that are from a file of queries. */
+size_t fewcast_pool_query_rows(const fewcast_pool *pool);
 size_t fewcast_pool_class_of(const fewcast_pool *pool, size_t row);
 
 /* Appends all but `values` to `bytes`, for another rank of the same program. */

@@ -1,5 +1,6 @@
 #include "data/sampler.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -25,38 +26,51 @@ fewcast_status fewcast_sampler_parse(const char *name, fewcast_sampler_kind *kin
                         name);
 }
 
-/* The rows that a class needs to take part. */
-static size_t rows_needed(const fewcast_sampling *sampling) {
-    if (sampling->kind == FEWCAST_SAMPLER_META_DATASET) return 2;
-    if (sampling->kind == FEWCAST_SAMPLER_DISJOINT)
-        return (size_t)sampling->reserve + sampling->queries;
+static size_t shots_needed(const fewcast_sampling *sampling) {
+    return sampling->kind == FEWCAST_SAMPLER_META_DATASET ? 1 : sampling->reserve;
+}
+
+static size_t queries_needed(const fewcast_sampling *sampling) {
+    if (sampling->kind == FEWCAST_SAMPLER_META_DATASET) return 1;
+    if (sampling->kind == FEWCAST_SAMPLER_DISJOINT) return sampling->queries;
     size_t queries = fewcast_max(sampling->min_queries, 1);
     /* Asking for few queries a class is no reason to leave out a class that has that many. */
-    if (sampling->queries > 0) queries = fewcast_min(queries, sampling->queries);
-    return sampling->reserve + queries;
+    return sampling->queries > 0 ? fewcast_min(queries, sampling->queries) : queries;
+}
+
+static bool takes_part(const fewcast_sampler *sampler, size_t c) {
+    const fewcast_sampling *sampling = &sampler->sampling;
+    return fewcast_class_portions(sampler->pool, c, shots_needed(sampling),
+                                  queries_needed(sampling)) > 0;
 }
 
 static size_t largest_class(const fewcast_pool *pool) {
     size_t largest = 0;
     for (size_t c = 0; c < pool->classes; c++)
-        largest = fewcast_max(largest, fewcast_pool_class_size(pool, c));
+        largest = fewcast_max(largest, fewcast_pool_shot_rows(pool, c));
     return largest;
 }
 
 static void warn_of_small_classes(const fewcast_sampler *sampler, fewcast_warnings *warnings) {
     enum { LONGEST_LIST = 700 };
     const fewcast_pool *pool = sampler->pool;
-    size_t needed = rows_needed(&sampler->sampling);
+    size_t shots = shots_needed(&sampler->sampling);
+    size_t queries = queries_needed(&sampler->sampling);
+    char needed[80];
+    if (pool->query_counts)
+        (void)snprintf(needed, sizeof needed, "%zu rows, or %zu in the query bank", shots, queries);
+    else
+        (void)snprintf(needed, sizeof needed, "%zu rows", shots + queries);
     size_t left_out = pool->classes - sampler->eligible.count;
     size_t named = 0;
     fewcast_text names = {0};
     for (size_t c = 0; c < pool->classes && names.length < LONGEST_LIST; c++)
-        if (fewcast_pool_class_size(pool, c) < needed)
+        if (!takes_part(sampler, c))
             fewcast_text_printf(&names, "%s'%s'", named++ ? ", " : "", pool->class_names[c]);
     if (named < left_out) fewcast_text_printf(&names, " and %zu more", left_out - named);
     if (left_out > 0 && !names.failed)
         fewcast_warn(warnings,
-                     "%zu of %zu classes %s left out for having fewer than %zu rows, which changes "
+                     "%zu of %zu classes %s left out for having fewer than %s, which changes "
                      "the experiment: %s",
                      left_out, pool->classes, left_out == 1 ? "is" : "are", needed, names.data);
     fewcast_text_free(&names);
@@ -67,9 +81,14 @@ static void warn_of_few_queries(const fewcast_sampler *sampler, fewcast_warnings
     if (sampling->kind == FEWCAST_SAMPLER_META_DATASET) return;
     size_t short_classes = 0;
     for (size_t i = 0; i < sampler->eligible.count; i++)
-        short_classes += fewcast_pool_class_size(sampler->pool, sampler->eligible.values[i]) <
-                         (size_t)sampling->reserve + sampling->queries;
-    if (short_classes > 0)
+        short_classes += fewcast_class_queries(sampler->pool, sampler->eligible.values[i],
+                                               sampling->reserve) < sampling->queries;
+    if (short_classes > 0 && sampler->pool->query_counts)
+        fewcast_warn(warnings,
+                     "%zu of the classes have fewer than %u rows in the query bank, and are tested "
+                     "on those they have",
+                     short_classes, sampling->queries);
+    else if (short_classes > 0)
         fewcast_warn(warnings,
                      "%zu of the classes have fewer than %u rows past the %u kept for shots, and "
                      "are tested on those they have",
@@ -87,8 +106,7 @@ fewcast_status fewcast_sampler_init(fewcast_sampler *sampler, const fewcast_pool
     eligible->values = fewcast_alloc(pool->classes, sizeof(uint32_t));
     if (!eligible->values) return fewcast_out_of_memory(err);
     for (size_t c = 0; c < pool->classes; c++)
-        if (fewcast_pool_class_size(pool, c) >= rows_needed(sampling))
-            eligible->values[eligible->count++] = (uint32_t)c;
+        if (takes_part(sampler, c)) eligible->values[eligible->count++] = (uint32_t)c;
     if (sampling->kind == FEWCAST_SAMPLER_META_DATASET) {
         sampler->most_ways = (uint32_t)fewcast_min(eligible->count, FEWCAST_META_MOST_WAYS);
         sampler->fewest_ways = FEWCAST_META_FEWEST_WAYS;
@@ -115,8 +133,14 @@ static fewcast_status refuse_ways(const fewcast_sampler *sampler, size_t ways, f
         return fewcast_fail(err, FEWCAST_BAD_INPUT,
                             "%zu ways need %zu classes, but it has only %zu", ways, ways,
                             pool->classes);
-    size_t needed = rows_needed(sampling);
-    size_t shots = sampling->kind == FEWCAST_SAMPLER_META_DATASET ? 1 : sampling->reserve;
+    size_t shots = shots_needed(sampling);
+    size_t needed = shots + queries_needed(sampling);
+    if (pool->query_counts)
+        return fewcast_fail(
+            err, FEWCAST_BAD_INPUT,
+            "%zu ways need %zu classes with at least %zu rows for shots and %zu in "
+            "the query bank (see --min-queries), but %zu of its %zu classes have both",
+            ways, ways, shots, needed - shots, sampler->eligible.count, pool->classes);
     return fewcast_fail(err, FEWCAST_BAD_INPUT,
                         "%zu ways need %zu classes of at least %zu rows (%zu for shots and %zu for "
                         "queries), but %zu of its %zu classes have that many; the largest has %zu",
@@ -158,6 +182,9 @@ fewcast_status fewcast_sampler_draw(const fewcast_sampler *sampler, size_t ways,
     default:
         drawn = fewcast_draw_nested(sampler, ways, arena, out);
     }
+    if (drawn && status == FEWCAST_OK && sampler->sampling.unlabelled > 0 &&
+        sampler->most_listed_unlabelled == 0)
+        drawn = fewcast_hide_queries(sampler, arena, out);
     fewcast_episode_seed_draws(out, sampler->sampling.seed);
     return drawn ? status : fewcast_out_of_memory(err);
 }

@@ -23,15 +23,19 @@ typedef struct fewcast_sampling {
     uint32_t queries;     /* a class; 0 is all */
     uint32_t min_queries; /* classes with fewer rows past the reserve are left out */
     const fewcast_catalogue *catalogue;
+    uint32_t unlabelled; /* queries to show without their labels, unless a catalogue lists some */
+    double unlabelled_skew; /* of the Dirichlet law of their class shares; 0 is equal shares */
 } fewcast_sampling;
 
 typedef struct fewcast_sampler {
     const fewcast_pool *pool;
     fewcast_sampling sampling;
     fewcast_list eligible; /* the classes that episodes draw from */
-    /* A catalogue's: the pool's row for each row of the file, UINT32_MAX where there is none. */
+    /* A catalogue's: the pool's row for each row of the bank's file, then for each of the file of
+     * queries; UINT32_MAX where there is none. */
     uint32_t *pool_rows;
-    size_t file_rows;
+    size_t file_rows, query_file_rows;
+    size_t most_listed_unlabelled;
     /* Where the sampler sets the shape: what all episodes have, or 0 when they differ. */
     uint32_t common_ways, common_shots;
     uint32_t fewest_ways, most_ways, most_support;

@@ -6,6 +6,8 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "classify/names.h"
+#include "classify/table.h"
 
 static void *copy_of(const void *items, size_t count, size_t size) {
     void *copy = fewcast_alloc(count, size);
@@ -47,15 +49,60 @@ fewcast_status fewcast_calibration_create(size_t dimensions, const fewcast_prepr
 }
 
 void fewcast_calibration_free(fewcast_calibration *calibration) {
-    if (!calibration) return;
-    for (size_t i = 0; i < calibration->array_count; i++)
-        free(calibration->arrays[i].values);
-    free(calibration->arrays);
-    fewcast_text_free(&calibration->estimators);
-    free(calibration->ways.values);
-    free(calibration->shots.values);
-    fewcast_preprocess_clear(&calibration->preprocess);
-    free(calibration);
+    while (calibration) {
+        fewcast_calibration *next = calibration->next;
+        for (size_t i = 0; i < calibration->array_count; i++)
+            free(calibration->arrays[i].values);
+        free(calibration->arrays);
+        fewcast_text_free(&calibration->estimators);
+        free(calibration->ways.values);
+        free(calibration->shots.values);
+        fewcast_preprocess_clear(&calibration->preprocess);
+        free(calibration);
+        calibration = next;
+    }
+}
+
+fewcast_status fewcast_calibration_append(fewcast_calibration *last, const char *classifier,
+                                          fewcast_error *err) {
+    fewcast_status status = fewcast_calibration_create(last->dimensions, &last->preprocess,
+                                                       &last->ways, &last->shots, &last->next, err);
+    if (status != FEWCAST_OK) return status;
+    fewcast_calibration *added = last->next;
+    (void)snprintf(added->classifier, sizeof added->classifier, "%s", classifier);
+    added->unlabelled = last->unlabelled;
+    added->mds = last->mds;
+    fewcast_text_append(&added->estimators, last->estimators.data, last->estimators.length);
+    return added->estimators.failed ? fewcast_out_of_memory(err) : FEWCAST_OK;
+}
+
+const char *fewcast_calibration_classifier(const fewcast_calibration *calibration) {
+    return calibration->classifier[0] ? calibration->classifier
+                                      : fewcast_default_classifier()->name;
+}
+
+const fewcast_calibration *fewcast_calibration_for(const fewcast_calibration *list,
+                                                   const fewcast_classifier *classifier) {
+    if (!list) return NULL;
+    char name[FEWCAST_CLASSIFIER_NAME_SIZE];
+    fewcast_classifier_canonical(classifier, name);
+    while (list && strcmp(fewcast_calibration_classifier(list), name) != 0)
+        list = list->next;
+    return list;
+}
+
+fewcast_status fewcast_calibration_check_classifier(const fewcast_calibration *list,
+                                                    const fewcast_classifier *classifier,
+                                                    fewcast_error *err) {
+    if (fewcast_calibration_for(list, classifier)) return FEWCAST_OK;
+    fewcast_error_set(err,
+                      "the calibration was not made for the classifier '%s'; add that to the "
+                      "--classifiers of fewcast calibrate. It serves",
+                      classifier->name);
+    for (; list && err; list = list->next)
+        fewcast_error_set(err, "%s %s%s", err->message, fewcast_calibration_classifier(list),
+                          list->next ? "," : "");
+    return FEWCAST_BAD_INPUT;
 }
 
 static const fewcast_calibration_array *find(const fewcast_calibration *calibration,
@@ -231,6 +278,22 @@ void fewcast_calibration_warn_mds(const fewcast_calibration *calibration,
                          "the calibration was made with --mds %s, so its biases do not fit the "
                          "Gaussian estimators of this run",
                          calibration->mds == FEWCAST_MDS_CLASSICAL ? "classical" : "smacof");
+    }
+}
+
+void fewcast_calibration_warn_unlabelled(const fewcast_calibration *calibration,
+                                         const fewcast_estimators *list,
+                                         const fewcast_classifier *classifier, size_t rows,
+                                         fewcast_warnings *warnings) {
+    for (size_t i = 0; i < list->count && calibration->unlabelled != rows; i++) {
+        const fewcast_estimator *estimator = &list->items[i];
+        if (estimator->needs_calibration &&
+            (estimator->has_forecast || estimator->needs_unlabelled || classifier->transductive))
+            fewcast_warn(
+                warnings,
+                "the calibration was made with %zu unlabelled rows a task, and is used with "
+                "%zu, so its corrections may not fit; make it with --unlabelled %zu",
+                calibration->unlabelled, rows, rows);
     }
 }
 

@@ -19,7 +19,13 @@ typedef struct fewcast_calibration_array {
     double *values; /* length, or cells x length; NaN where nothing could be fitted */
 } fewcast_calibration_array;
 
+/* One classifier's. A calibration of several is a list of these, which differ only in their
+ * classifier and in the values of their arrays. */
 typedef struct fewcast_calibration {
+    /* As fewcast_classifier_canonical spells it; empty when it was made without naming one. */
+    char classifier[FEWCAST_CLASSIFIER_NAME_SIZE];
+    struct fewcast_calibration *next; /* owned */
+    size_t unlabelled;                /* rows that each of its tasks had */
     size_t dimensions;
     fewcast_preprocess preprocess; /* fitted; banks that use the calibration get the same */
     fewcast_mds mds;
@@ -33,7 +39,21 @@ typedef struct fewcast_calibration {
 fewcast_status fewcast_calibration_create(size_t dimensions, const fewcast_preprocess *preprocess,
                                           const fewcast_list *ways, const fewcast_list *shots,
                                           fewcast_calibration **out, fewcast_error *err);
+/* Frees the whole list. */
 void fewcast_calibration_free(fewcast_calibration *calibration);
+/* Gives `last` a `next` that is like it, without arrays. */
+fewcast_status fewcast_calibration_append(fewcast_calibration *last, const char *classifier,
+                                          fewcast_error *err);
+
+/* What task->calibration must be: the member of the list for this classifier. NULL when there is
+ * none, and for NULL. */
+const fewcast_calibration *fewcast_calibration_for(const fewcast_calibration *list,
+                                                   const fewcast_classifier *classifier);
+/* Fails, with the list's classifiers, where that gives NULL. */
+fewcast_status fewcast_calibration_check_classifier(const fewcast_calibration *list,
+                                                    const fewcast_classifier *classifier,
+                                                    fewcast_error *err);
+const char *fewcast_calibration_classifier(const fewcast_calibration *calibration);
 
 static inline size_t fewcast_calibration_cells(const fewcast_calibration *calibration) {
     return calibration->ways.count * calibration->shots.count;
@@ -80,7 +100,14 @@ void fewcast_calibration_warn_mds(const fewcast_calibration *calibration,
                                   const fewcast_estimators *list, fewcast_mds mds,
                                   fewcast_warnings *warnings);
 
-/* Appends the calibration to `bytes`, for another rank of the same program. */
+/* Warns when an estimate of `list` depends on the unlabelled rows, and was calibrated on tasks with
+ * another number of them. */
+void fewcast_calibration_warn_unlabelled(const fewcast_calibration *calibration,
+                                         const fewcast_estimators *list,
+                                         const fewcast_classifier *classifier, size_t rows,
+                                         fewcast_warnings *warnings);
+
+/* Appends the whole list to `bytes`, for another rank of the same program. */
 void fewcast_calibration_pack(const fewcast_calibration *calibration, fewcast_text *bytes);
 fewcast_status fewcast_calibration_unpack(const void *bytes, fewcast_calibration **out,
                                           fewcast_error *err);

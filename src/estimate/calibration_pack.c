@@ -55,8 +55,17 @@ static void append_bytes(void *text, const void *bytes, size_t length) {
     fewcast_text_append(text, bytes, length);
 }
 
+static void put_list(const sink *out, const fewcast_calibration *list) {
+    for (; list; list = list->next) {
+        put_calibration(out, list);
+        put_items(out, list->classifier, strlen(list->classifier), 1);
+        put_size(out, list->unlabelled);
+        put_size(out, list->next != NULL);
+    }
+}
+
 void fewcast_calibration_pack(const fewcast_calibration *calibration, fewcast_text *bytes) {
-    put_calibration(&(sink){append_bytes, bytes}, calibration);
+    put_list(&(sink){append_bytes, bytes}, calibration);
 }
 
 static void hash_bytes(void *hash, const void *bytes, size_t length) {
@@ -66,7 +75,9 @@ static void hash_bytes(void *hash, const void *bytes, size_t length) {
 
 uint64_t fewcast_calibration_hash(const fewcast_calibration *calibration) {
     uint64_t hash = 0;
-    put_calibration(&(sink){hash_bytes, &hash}, calibration);
+    /* Stored work names a calibration by its hash, so that of a file of 1.0.0 must not change. */
+    bool is_plain = !calibration->classifier[0] && calibration->unlabelled == 0;
+    (is_plain ? put_calibration : put_list)(&(sink){hash_bytes, &hash}, calibration);
     return hash;
 }
 
@@ -126,20 +137,27 @@ static bool take_arrays(const char **cursor, fewcast_calibration *calibration) {
     return true;
 }
 
+static bool take_calibration(const char **cursor, fewcast_calibration *calibration) {
+    calibration->dimensions = take_size(cursor);
+    calibration->mds = (fewcast_mds)take_size(cursor);
+    if (!take_list(cursor, &calibration->ways) || !take_list(cursor, &calibration->shots) ||
+        !take_text(cursor, &calibration->estimators) ||
+        !take_preprocess(cursor, &calibration->preprocess) || !take_arrays(cursor, calibration))
+        return false;
+    take(cursor, calibration->classifier, take_size(cursor));
+    calibration->unlabelled = take_size(cursor);
+    return true;
+}
+
 fewcast_status fewcast_calibration_unpack(const void *bytes, fewcast_calibration **out,
                                           fewcast_error *err) {
-    *out = NULL;
     const char *cursor = bytes;
-    fewcast_calibration *calibration = fewcast_alloc(1, sizeof *calibration);
-    if (!calibration) return fewcast_out_of_memory(err);
-    calibration->dimensions = take_size(&cursor);
-    calibration->mds = (fewcast_mds)take_size(&cursor);
-    if (!take_list(&cursor, &calibration->ways) || !take_list(&cursor, &calibration->shots) ||
-        !take_text(&cursor, &calibration->estimators) ||
-        !take_preprocess(&cursor, &calibration->preprocess) || !take_arrays(&cursor, calibration)) {
-        fewcast_calibration_free(calibration);
-        return fewcast_out_of_memory(err);
+    for (fewcast_calibration **link = out;; link = &(*link)->next) {
+        *link = fewcast_alloc(1, sizeof **link);
+        if (!*link || !take_calibration(&cursor, *link)) break;
+        if (!take_size(&cursor)) return FEWCAST_OK;
     }
-    *out = calibration;
-    return FEWCAST_OK;
+    fewcast_calibration_free(*out);
+    *out = NULL;
+    return fewcast_out_of_memory(err);
 }

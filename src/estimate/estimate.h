@@ -32,6 +32,8 @@ struct fewcast_estimator {
     bool needs_queries; /* its task has the labelled queries as shots, so it is for sweeps only */
     bool needs_unlabelled;     /* it is missing without task->unlabelled */
     bool needs_balanced_folds; /* fewcast_task_held_out, which is cheaper for many steps at once */
+    bool needs_single_folds;   /* the same, a shot at a time */
+    bool only_nearest_mean;    /* it is missing for other classifiers */
     bool needs_davies_bouldin; /* a sweep then records the index */
     bool is_gaussian;          /* the model below, which is solved together with the others */
     fewcast_distance distance;
@@ -42,6 +44,11 @@ struct fewcast_estimator {
      */
     bool less_bias;
 };
+
+static inline bool fewcast_estimator_serves(const fewcast_estimator *estimator,
+                                            const fewcast_classifier *classifier) {
+    return !estimator->only_nearest_mean || classifier->is_nearest_mean;
+}
 
 /* Starts as {0}; the owner frees `items`. */
 typedef struct fewcast_estimators {

@@ -133,9 +133,30 @@ size_t fewcast_estimators_find(const fewcast_estimators *list, const char *name)
     return index;
 }
 
+void fewcast_estimators_warn_missing(const fewcast_estimators *list,
+                                     const fewcast_classifier *classifiers, size_t count,
+                                     fewcast_warnings *warnings) {
+    fewcast_text missing = {0};
+    fewcast_text others = {0};
+    for (size_t i = 0; i < list->count; i++)
+        if (list->items[i].only_nearest_mean)
+            fewcast_text_printf(&missing, "%s%s", missing.length ? ", " : "", list->items[i].name);
+    for (size_t k = 0; k < count; k++)
+        if (!classifiers[k].is_nearest_mean)
+            fewcast_text_printf(&others, "%s%s", others.length ? ", " : "", classifiers[k].name);
+    if (missing.length > 0 && others.length > 0) {
+        bool several = strchr(missing.data, ',') != NULL;
+        fewcast_warn(warnings, "%s %s about nearest class mean alone, and so missing for %s",
+                     missing.data, several ? "are" : "is", others.data);
+    }
+    fewcast_text_free(&missing);
+    fewcast_text_free(&others);
+}
+
 /* The estimator sees `seen`, and a bias is looked up at the size of `task`. */
 static fewcast_status run(const fewcast_estimator *estimator, fewcast_task *seen,
                           const fewcast_task *task, fewcast_estimate *out, fewcast_error *err) {
+    if (!fewcast_estimator_serves(estimator, task->classifier)) return FEWCAST_OK;
     fewcast_status status = estimator->estimate(estimator, seen, out, err);
     if (status == FEWCAST_OK && estimator->less_bias)
         status = fewcast_subtract_bias(estimator, task, out, err);

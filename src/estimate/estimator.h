@@ -17,7 +17,12 @@ fewcast_status fewcast_estimators_parse(const char *text, fewcast_estimators *li
 /* The index of the estimator called `name`, or list->count. */
 size_t fewcast_estimators_find(const fewcast_estimators *list, const char *name);
 
-/* Writes list->count estimates, but leaves those that need queries missing. */
+/* Warns once of the estimators that do not serve some of these classifiers. */
+void fewcast_estimators_warn_missing(const fewcast_estimators *list,
+                                     const fewcast_classifier *classifiers, size_t count,
+                                     fewcast_warnings *warnings);
+
+/* Writes list->count estimates. Those that need queries or another classifier stay missing. */
 fewcast_status fewcast_estimators_run(const fewcast_estimators *list, fewcast_task *task,
                                       fewcast_estimate *out, fewcast_error *err);
 /* Writes the estimates of those that need queries. `of_queries` has them as its shots; it can serve

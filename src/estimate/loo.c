@@ -39,6 +39,7 @@ const fewcast_estimator fewcast_loo_estimators[] = {
      .headline = true},
     {.name = "loo-single",
      .description = "cross-validation that holds out one example at a time",
-     .estimate = single},
+     .estimate = single,
+     .needs_single_folds = true},
     {.estimate = NULL},
 };

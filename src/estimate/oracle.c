@@ -6,6 +6,7 @@ const fewcast_estimator fewcast_oracle_estimators[] = {
      .description = "the Gaussian model fitted to the queries, which no real task has",
      .estimate = fewcast_estimate_gaussian,
      .needs_queries = true,
+     .only_nearest_mean = true,
      .distance = FEWCAST_DISTANCE_NAIVE,
      .covariance = FEWCAST_COVARIANCE_ISOTROPIC},
     {.estimate = NULL},

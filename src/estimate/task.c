@@ -1,5 +1,8 @@
 #include "estimate/task.h"
 
+#include <assert.h>
+#include <string.h>
+
 #include "classify/evaluate.h"
 
 fewcast_status fewcast_task_support(fewcast_task *task, const fewcast_support **out,
@@ -18,35 +21,53 @@ fewcast_status fewcast_task_support(fewcast_task *task, const fewcast_support **
     return FEWCAST_OK;
 }
 
+static fewcast_status score_folds(fewcast_task *task, fewcast_folds folds,
+                                  const fewcast_held_out **out, fewcast_error *err) {
+    fewcast_held_out *held = fewcast_arena_take(task->arena, 1, sizeof *held);
+    if (!held) return fewcast_out_of_memory(err);
+    fewcast_fit_request request = fewcast_task_request(task);
+    fewcast_status status =
+        fewcast_hold_out_scores(task->classifier, &request, folds, task->arena, held, err);
+    if (status != FEWCAST_OK) return status;
+    task->unconverged += held->unconverged;
+    *out = held;
+    return FEWCAST_OK;
+}
+
+static fewcast_status count_folds(fewcast_task *task, fewcast_folds folds, const double **shares,
+                                  fewcast_error *err) {
+    fewcast_status status = FEWCAST_OK;
+    if (!task->classifier->hold_out) {
+        const fewcast_held_out *held = NULL;
+        status = folds == FEWCAST_FOLDS_BALANCED ? fewcast_task_held_out_scores(task, &held, err)
+                                                 : score_folds(task, folds, &held, err);
+        if (status == FEWCAST_OK) *shares = held->shares;
+        return status;
+    }
+    const fewcast_support *support = NULL;
+    double *counted = fewcast_arena_take(task->arena, task->set->ways, sizeof *counted);
+    status = counted ? fewcast_task_support(task, &support, err) : fewcast_out_of_memory(err);
+    if (status == FEWCAST_OK)
+        status = fewcast_hold_out(task->classifier, support, folds, counted, task->arena, err);
+    if (status == FEWCAST_OK) *shares = counted;
+    return status;
+}
+
 fewcast_status fewcast_task_held_out(fewcast_task *task, fewcast_folds folds, const double **shares,
                                      fewcast_error *err) {
-    if (!task->held_out[folds]) {
-        const fewcast_support *support = NULL;
-        double *counted = fewcast_arena_take(task->arena, task->set->ways, sizeof *counted);
-        fewcast_status status =
-            counted ? fewcast_task_support(task, &support, err) : fewcast_out_of_memory(err);
-        if (status == FEWCAST_OK)
-            status = fewcast_hold_out(task->classifier, support, folds, counted, task->arena, err);
-        if (status != FEWCAST_OK) return status;
-        task->held_out[folds] = counted;
-    }
+    fewcast_status status =
+        task->held_out[folds] ? FEWCAST_OK : count_folds(task, folds, &task->held_out[folds], err);
     *shares = task->held_out[folds];
-    return FEWCAST_OK;
+    return status;
 }
 
 fewcast_status fewcast_task_held_out_scores(fewcast_task *task, const fewcast_held_out **out,
                                             fewcast_error *err) {
-    if (!task->held_out_scores) {
-        fewcast_held_out *held = fewcast_arena_take(task->arena, 1, sizeof *held);
-        if (!held) return fewcast_out_of_memory(err);
-        fewcast_fit_request request = fewcast_task_request(task);
-        fewcast_status status = fewcast_hold_out_scores(
-            task->classifier, &request, FEWCAST_FOLDS_BALANCED, task->arena, held, err);
-        if (status != FEWCAST_OK) return status;
-        task->held_out_scores = held;
-    }
+    fewcast_status status = task->held_out_scores ? FEWCAST_OK
+                                                  : score_folds(task, FEWCAST_FOLDS_BALANCED,
+                                                                &task->held_out_scores, err);
     *out = task->held_out_scores;
-    return FEWCAST_OK;
+    return status;
 }
 
 fewcast_fit_request fewcast_task_request(const fewcast_task *task) {
@@ -71,6 +92,26 @@ fewcast_task fewcast_task_on(const fewcast_task *task, const fewcast_support_set
                           .chosen = task->chosen,
                           .poll = task->poll,
                           .poll_context = task->poll_context};
+}
+
+fewcast_task fewcast_task_for(const fewcast_task *task, const fewcast_classifier *classifier) {
+    fewcast_task other = fewcast_task_on(task, task->set);
+    other.step = task->step;
+    other.nested = task->nested;
+    other.classifier = classifier;
+    other.calibration = NULL;
+    fewcast_task_share(task, &other);
+    if (task->classifier->is_nearest_mean && classifier->is_nearest_mean)
+        memcpy(other.held_out, task->held_out, sizeof other.held_out);
+    return other;
+}
+
+void fewcast_task_share(const fewcast_task *from, fewcast_task *to) {
+    assert(from->set == to->set && from->step == to->step);
+    to->support = from->support;
+    to->subspace = from->subspace;
+    to->gaussians = from->gaussians;
+    to->posterior = from->posterior;
 }
 
 fewcast_status fewcast_task_poll(const fewcast_task *task, fewcast_error *err) {

@@ -38,11 +38,12 @@ typedef struct fewcast_task {
     const fewcast_held_out *held_out_scores;
     /* Of the unlabelled rows. It serves any classifier on the same shots and rows. */
     const struct fewcast_posterior *posterior;
+    uint32_t unconverged; /* of the classifier's fits so far, those that stopped short */
 } fewcast_task;
 
 fewcast_status fewcast_task_support(fewcast_task *task, const fewcast_support **out,
                                     fewcast_error *err);
-/* As fewcast_hold_out, for the task's classifier. */
+/* Each class's share of right labels when held out, as in fewcast_held_out. */
 fewcast_status fewcast_task_held_out(fewcast_task *task, fewcast_folds folds, const double **shares,
                                      fewcast_error *err);
 /* As fewcast_hold_out_scores, with balanced folds. */
@@ -52,6 +53,11 @@ fewcast_status fewcast_task_held_out_scores(fewcast_task *task, const fewcast_he
 fewcast_fit_request fewcast_task_request(const fewcast_task *task);
 /* The same task on other shots, at their first step, with nothing computed yet. */
 fewcast_task fewcast_task_on(const fewcast_task *task, const fewcast_support_set *set);
+/* The same task for another classifier, with what fewcast_task_share gives. The caller sets its
+ * calibration. */
+fewcast_task fewcast_task_for(const fewcast_task *task, const fewcast_classifier *classifier);
+/* Gives `to`, a task on the same shots, what `from` has computed that holds for any classifier. */
+void fewcast_task_share(const fewcast_task *from, fewcast_task *to);
 
 /* FEWCAST_STOPPED if the caller asks for it. */
 fewcast_status fewcast_task_poll(const fewcast_task *task, fewcast_error *err);

@@ -7,7 +7,9 @@
 #define FEWCAST_CALIBRATION_TITLE "fewcast calibration"
 /* The variable that holds the mean of a "center", from the step's place in the list. */
 #define FEWCAST_STEP_MEAN "center_mean_%zu"
-enum { FEWCAST_CALIBRATION_FORMAT = 1 };
+/* Format 2 adds the dimension `classifier` and the attribute `unlabelled`. A file that needs
+ * neither is written in format 1, which 1.0.0 reads. */
+enum { FEWCAST_CALIBRATION_FORMAT = 2 };
 
 /* Where a calibration came from. It is stored for people, and never read back. */
 typedef struct fewcast_calibration_origin {

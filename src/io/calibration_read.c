@@ -7,10 +7,11 @@
 #include <sys/stat.h>
 
 #include "base/memory.h"
+#include "classify/names.h"
 #include "io/calibration_file.h"
 
 /* Far above any real calibration: a damaged size must not ask for all memory. */
-enum { MOST_VALUES = 1 << 29, MOST_STEPS_OF_AXIS = 1 << 20 };
+enum { MOST_VALUES = 1 << 29, MOST_STEPS_OF_AXIS = 1 << 20, MOST_CLASSIFIERS = 1 << 12 };
 
 static fewcast_status damaged(const char *name, const char *fault, fewcast_error *err) {
     return fewcast_fail(err, FEWCAST_BAD_INPUT, "the calibration is damaged: '%s' %s", name, fault);
@@ -78,17 +79,19 @@ static fewcast_status check_format(int file, fewcast_error *err) {
     return status;
 }
 
+enum { MOST_RANK = 4 };
+
 typedef struct shape {
     int variable, rank;
-    char names[3][NC_MAX_NAME + 1];
-    size_t lengths[3];
+    char names[MOST_RANK][NC_MAX_NAME + 1];
+    size_t lengths[MOST_RANK];
 } shape;
 
 static bool find_shape(int file, const char *name, shape *out) {
-    int dimensions[3];
+    int dimensions[MOST_RANK];
     *out = (shape){0};
     if (nc_inq_varid(file, name, &out->variable) ||
-        nc_inq_varndims(file, out->variable, &out->rank) || out->rank > 3 ||
+        nc_inq_varndims(file, out->variable, &out->rank) || out->rank > MOST_RANK ||
         nc_inq_vardimid(file, out->variable, dimensions))
         return false;
     for (int i = 0; i < out->rank; i++)
@@ -142,15 +145,57 @@ static fewcast_status read_preprocess(int file, fewcast_calibration *calibration
     return status;
 }
 
-/* The values for the bank or for each cell; 0 when the shape does not fit the scope. */
-static size_t array_length(const shape *found, const fewcast_calibration *calibration,
+static fewcast_status read_classifier(int file, int variable, size_t index,
+                                      char name[FEWCAST_CLASSIFIER_NAME_SIZE], fewcast_error *err) {
+    char *stored = NULL;
+    if (nc_get_var1_string(file, variable, &index, &stored))
+        return damaged("classifier", "cannot be read", err);
+    /* One that this version does not know keeps its name, and so serves nothing. */
+    fewcast_classifier known;
+    (void)snprintf(name, FEWCAST_CLASSIFIER_NAME_SIZE, "%s", stored ? stored : "");
+    if (fewcast_classifier_parse(name, &known, NULL) == FEWCAST_OK)
+        fewcast_classifier_canonical(&known, name);
+    (void)nc_free_string(1, &stored);
+    return name[0] ? FEWCAST_OK : damaged("classifier", "has an empty name", err);
+}
+
+/* Makes `first` a list, with a member for each of the file's classifiers. */
+static fewcast_status read_classifiers(int file, fewcast_calibration *first, fewcast_error *err) {
+    if (nc_inq_varid(file, "classifier", &(int){0})) return FEWCAST_OK;
+    shape found;
+    if (!find_shape(file, "classifier", &found) || found.rank != 1 || found.lengths[0] == 0 ||
+        found.lengths[0] > MOST_CLASSIFIERS)
+        return damaged("classifier", "is not a list", err);
+    fewcast_status status = read_classifier(file, found.variable, 0, first->classifier, err);
+    fewcast_calibration *last = first;
+    for (size_t k = 1; status == FEWCAST_OK && k < found.lengths[0]; k++, last = last->next) {
+        char name[FEWCAST_CLASSIFIER_NAME_SIZE];
+        status = read_classifier(file, found.variable, k, name, err);
+        if (status == FEWCAST_OK) status = fewcast_calibration_append(last, name, err);
+    }
+    return status;
+}
+
+static bool has_axis(const shape *found, int place, const char *name, size_t length) {
+    return place < found->rank && strcmp(found->names[place], name) == 0 &&
+           found->lengths[place] == length;
+}
+
+/* A classifier's values for the bank or for each cell; 0 when the shape does not fit the scope. */
+static size_t array_length(const shape *found, const fewcast_calibration *list,
                            fewcast_array_scope scope) {
-    if (scope == FEWCAST_PER_BANK) return found->rank == 1 ? found->lengths[0] : 0;
-    if (found->rank < 2 || strcmp(found->names[0], "ways") != 0 ||
-        strcmp(found->names[1], "shots") != 0 || found->lengths[0] != calibration->ways.count ||
-        found->lengths[1] != calibration->shots.count)
-        return 0;
-    return found->rank == 3 ? found->lengths[2] : 1;
+    size_t classifiers = 0;
+    for (const fewcast_calibration *each = list; each; each = each->next)
+        classifiers++;
+    int place = 0;
+    if (list->classifier[0] && !has_axis(found, place++, "classifier", classifiers)) return 0;
+    if (scope == FEWCAST_PER_CELL) {
+        if (!has_axis(found, place++, "ways", list->ways.count) ||
+            !has_axis(found, place++, "shots", list->shots.count))
+            return 0;
+        if (found->rank == place) return 1;
+    }
+    return found->rank == place + 1 ? found->lengths[place] : 0;
 }
 
 static fewcast_status read_array(int file, int variable, fewcast_calibration *calibration,
@@ -168,12 +213,17 @@ static fewcast_status read_array(int file, int variable, fewcast_calibration *ca
     size_t length = find_shape(file, name, &found) ? array_length(&found, calibration, scope) : 0;
     if (length == 0 || length > MOST_VALUES / copies)
         return damaged(name, "has the wrong shape", err);
-    double *values = NULL;
-    status = fewcast_calibration_add(calibration, name, scope, length, &values, err);
-    if (status != FEWCAST_OK) return status;
-    if (nc_get_var_double(file, variable, values)) return damaged(name, "cannot be read", err);
-    for (size_t i = 0; i < copies * length; i++)
-        if (isinf(values[i])) return damaged(name, "holds an infinite value", err);
+    size_t start[MOST_RANK] = {0};
+    if (calibration->classifier[0]) found.lengths[0] = 1;
+    for (; calibration; calibration = calibration->next, start[0]++) {
+        double *values = NULL;
+        status = fewcast_calibration_add(calibration, name, scope, length, &values, err);
+        if (status != FEWCAST_OK) return status;
+        if (nc_get_vara_double(file, variable, start, found.lengths, values))
+            return damaged(name, "cannot be read", err);
+        for (size_t i = 0; i < copies * length; i++)
+            if (isinf(values[i])) return damaged(name, "holds an infinite value", err);
+    }
     return FEWCAST_OK;
 }
 
@@ -191,6 +241,9 @@ static fewcast_status read_content(int file, fewcast_calibration *calibration, f
         status = read_choice(file, NC_GLOBAL, "mds", (const char *const[]){"smacof", "classical"},
                              &classical, err);
     calibration->mds = classical ? FEWCAST_MDS_CLASSICAL : FEWCAST_MDS_SMACOF;
+    if (status == FEWCAST_OK && nc_inq_attid(file, NC_GLOBAL, "unlabelled", &(int){0}) == NC_NOERR)
+        status = read_count(file, "unlabelled", &calibration->unlabelled, err);
+    if (status == FEWCAST_OK) status = read_classifiers(file, calibration, err);
     if (status == FEWCAST_OK && nc_inq_nvars(file, &variables))
         status = damaged("variables", "cannot be listed", err);
     for (int variable = 0; status == FEWCAST_OK && variable < variables; variable++)

@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "data/query_bank.h"
+#include "io/atomic_file.h"
 #include "io/calibration_file.h"
 #include "io/read.h"
 
@@ -67,23 +69,29 @@ static bool has_centring(const fewcast_preprocess *preprocess) {
     return false;
 }
 
+/* A second file is most often saved as the bank is, but it need not be. */
+static fewcast_status read_alike(const char *path, fewcast_read_options options,
+                                 fewcast_warnings *warnings, fewcast_bank **out,
+                                 fewcast_error *err) {
+    fewcast_status status = fewcast_read_bank(path, &options, out, warnings, err);
+    if (status != FEWCAST_BAD_INPUT ||
+        !(options.features_key || options.labels_key || options.label_column))
+        return status;
+    options.features_key = options.labels_key = options.label_column = NULL;
+    return fewcast_read_bank(path, &options, out, warnings, NULL) == FEWCAST_OK ? FEWCAST_OK
+                                                                                : status;
+}
+
 static fewcast_status read_base(const fewcast_bank_spec *spec, fewcast_bank **out,
                                 fewcast_error *err) {
     if (!spec->base && !spec->path)
         return fewcast_fail(err, FEWCAST_BAD_INPUT, "base classes need a base file");
     if (!spec->base || (spec->path && strcmp(spec->base, spec->path) == 0))
         return read_joined(spec, NULL, NULL, out, err);
-    /* A base bank is most often saved as the bank is, but it need not be. */
     fewcast_read_options options = read_options(spec);
     options.labels = NULL;
     options.labels_optional = !spec->base_classes;
-    fewcast_status status = fewcast_read_bank(spec->base, &options, out, NULL, err);
-    if (status != FEWCAST_BAD_INPUT ||
-        !(options.features_key || options.labels_key || options.label_column))
-        return status;
-    options = (fewcast_read_options){.labels_optional = options.labels_optional};
-    return fewcast_read_bank(spec->base, &options, out, NULL, NULL) == FEWCAST_OK ? FEWCAST_OK
-                                                                                  : status;
+    return read_alike(spec->base, options, NULL, out, err);
 }
 
 static fewcast_status fit_on_base(const fewcast_bank_spec *spec, size_t dimensions,
@@ -193,12 +201,60 @@ fewcast_status fewcast_load_prepare(const fewcast_bank_spec *spec, fewcast_bank 
     return status;
 }
 
+/* Consumes `bank`. */
+static fewcast_status add_queries(const fewcast_bank_spec *spec, fewcast_bank *bank,
+                                  fewcast_warnings *warnings, fewcast_loaded *loaded,
+                                  fewcast_error *err) {
+    fewcast_status status = FEWCAST_OK;
+    if (bank->dimensions != loaded->pool->dimensions)
+        status = fewcast_fail(err, FEWCAST_BAD_INPUT, "it has %zu dimensions, but %s has %zu",
+                              bank->dimensions, title(spec), loaded->pool->dimensions);
+    else
+        status = fewcast_bank_check_duplicates(bank, spec->drop_duplicates, NULL, warnings, err);
+    if (status != FEWCAST_OK) {
+        fewcast_bank_free(bank);
+        return status;
+    }
+    fewcast_pool *queries = NULL;
+    status = fewcast_pool_create_beside(bank, &loaded->preprocess, loaded->pool, &queries, err);
+    if (status == FEWCAST_OK)
+        status = fewcast_pool_add_queries(loaded->pool, queries, !spec->classes, warnings, err);
+    fewcast_pool_free(queries);
+    return status;
+}
+
+static fewcast_status load_queries(const fewcast_bank_spec *spec, fewcast_warnings *warnings,
+                                   fewcast_loaded *loaded, fewcast_error *err) {
+    fewcast_read_options options = read_options(spec);
+    options.labels = spec->query_labels;
+    fewcast_bank *bank = NULL;
+    fewcast_status status = read_alike(spec->query_bank, options, warnings, &bank, err);
+    if (status != FEWCAST_OK) {
+        fewcast_error_prefix(err, "the query bank");
+        return status;
+    }
+    fewcast_warnings found = {0};
+    if (fewcast_same_file(spec->path, spec->query_bank))
+        fewcast_warn(&found, "it is the bank itself, so the shots are among the queries");
+    status = add_queries(spec, bank, &found, loaded, err);
+    for (size_t i = 0; i < found.count; i++)
+        fewcast_warn(warnings, "the query bank %s: %s", spec->query_bank, found.messages[i]);
+    fewcast_warnings_clear(&found);
+    if (status != FEWCAST_OK) fewcast_error_prefix(err, "the query bank %s", spec->query_bank);
+    return status;
+}
+
 fewcast_status fewcast_load(const fewcast_bank_spec *spec, fewcast_warnings *warnings,
                             fewcast_loaded *out, fewcast_error *err) {
     *out = (fewcast_loaded){0};
+    if (spec->query_labels && !spec->query_bank)
+        return fewcast_fail(err, FEWCAST_BAD_INPUT, "--query-labels needs --query-bank FILE");
     fewcast_bank *bank = NULL;
     fewcast_status status = fewcast_load_bank(spec, warnings, &bank, err);
-    return status == FEWCAST_OK ? fewcast_load_prepare(spec, bank, warnings, out, err) : status;
+    if (status == FEWCAST_OK) status = fewcast_load_prepare(spec, bank, warnings, out, err);
+    if (status == FEWCAST_OK && spec->query_bank) status = load_queries(spec, warnings, out, err);
+    if (status != FEWCAST_OK) fewcast_loaded_clear(out);
+    return status;
 }
 
 void fewcast_loaded_clear(fewcast_loaded *loaded) {

@@ -32,7 +32,7 @@ fewcast_status fewcast_load_prepare(const fewcast_bank_spec *spec, fewcast_bank 
                                     fewcast_warnings *warnings, fewcast_loaded *out,
                                     fewcast_error *err);
 
-/* fewcast_load_bank, then fewcast_load_prepare. */
+/* fewcast_load_bank, then fewcast_load_prepare. The pool also gains the rows of a query bank. */
 fewcast_status fewcast_load(const fewcast_bank_spec *spec, fewcast_warnings *warnings,
                             fewcast_loaded *out, fewcast_error *err);
 

@@ -12,12 +12,16 @@ enum { EPISODE, ROW, ROLE, FIELDS };
 
 typedef struct {
     const char *names[FIELDS];
-    const char *support, *query, *roles;
+    const char *support, *query, *unlabelled, *roles;
 } dialect;
 
 static const dialect DIALECTS[] = {
-    {{"episode", "row", "role"}, "support", "query", "'support' or 'query'"},
-    {{"task", "image_id", "support"}, "true 1", "false 0", "'True' or 'False'"}};
+    {{"episode", "row", "role"},
+     "support",
+     "query",
+     "unlabelled unlabeled",
+     "'support', 'query' or 'unlabelled'"},
+    {{"task", "image_id", "support"}, "true 1", "false 0", "", "'True' or 'False'"}};
 
 typedef struct {
     const dialect *dialect;
@@ -78,7 +82,7 @@ static bool parse_row_number(fewcast_cell cell, uint32_t *out) {
     double value = 0;
     const char *mark = strpbrk(cell.text, ".,");
     if (!fewcast_cell_number(cell, &value) || (mark && strlen(mark) == 4)) return false;
-    if (!(value >= 0 && value < FEWCAST_MOST_ROWS) || value != floor(value)) return false;
+    if (!(value >= 0 && value < FEWCAST_UNLABELLED_BIT) || value != floor(value)) return false;
     *out = (uint32_t)value;
     return true;
 }
@@ -89,15 +93,21 @@ static fewcast_status add_line(builder *build, const fewcast_row *row, fewcast_e
     uint32_t entry = 0;
     if (!parse_row_number(number, &entry))
         return fewcast_refuse(err, "expected a row number from 0, found '%.40s'", number.text);
+    bool is_shot = false;
     bool query = strcmp(role.text, build->dialect->query) == 0 ||
                  fewcast_name_in(role.text, build->dialect->query);
-    if (!query && !fewcast_name_in(role.text, build->dialect->support))
+    if (query)
+        entry |= FEWCAST_QUERY_BIT;
+    else if (fewcast_name_in(role.text, build->dialect->support))
+        is_shot = true;
+    else if (role.length > 0 && fewcast_name_in(role.text, build->dialect->unlabelled))
+        entry |= FEWCAST_UNLABELLED_BIT;
+    else
         return fewcast_refuse(err, "expected %s, found '%.40s'", build->dialect->roles, role.text);
     fewcast_status status =
         enter_episode(build, fewcast_row_cell(row, build->columns[EPISODE]), err);
     if (status != FEWCAST_OK) return status;
-    build->has_support = build->has_support || !query;
-    if (query) entry |= FEWCAST_QUERY_BIT;
+    build->has_support = build->has_support || is_shot;
     return fewcast_append_checked(&build->entries, &entry, sizeof entry, err);
 }
 

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/memory.h"
 #include "classify/table.h"
 #include "study/studies.h"
 
@@ -75,6 +76,20 @@ fewcast_status fewcast_name_banks(fewcast_bank_spec *banks, size_t count, fewcas
 const fewcast_classifier *fewcast_job_classifiers(const fewcast_job *job, size_t *count) {
     *count = job->classifiers.count ? job->classifiers.count : 1;
     return job->classifiers.count ? job->classifiers.items : fewcast_default_classifier();
+}
+
+bool fewcast_job_uses(const fewcast_job *job, const fewcast_estimator *estimator) {
+    size_t count = 0;
+    const fewcast_classifier *classifiers = fewcast_job_classifiers(job, &count);
+    for (size_t k = 0; k < count; k++)
+        if (fewcast_estimator_serves(estimator, &classifiers[k])) return true;
+    return false;
+}
+
+size_t fewcast_job_unlabelled(const fewcast_job *job, const fewcast_pool *pool,
+                              const fewcast_list *ways) {
+    size_t queries = (size_t)job->queries * ways->values[ways->count - 1];
+    return fewcast_min(job->unlabelled, queries > 0 ? queries : pool->rows);
 }
 
 fewcast_status fewcast_job_choose_study(fewcast_job *job, const char *name, fewcast_error *err) {

@@ -56,6 +56,11 @@ typedef struct fewcast_job {
 fewcast_status fewcast_name_banks(fewcast_bank_spec *banks, size_t count, fewcast_error *err);
 /* The job's classifiers, or the default one alone. Borrowed. */
 const fewcast_classifier *fewcast_job_classifiers(const fewcast_job *job, size_t *count);
+/* Whether the estimator serves one of them. */
+bool fewcast_job_uses(const fewcast_job *job, const fewcast_estimator *estimator);
+/* The unlabelled rows that it asks for, as far as its episodes of these `ways` may have queries. */
+size_t fewcast_job_unlabelled(const fewcast_job *job, const fewcast_pool *pool,
+                              const fewcast_list *ways);
 /* Makes the job the paper's study of this name, with that study's default ways and shots. */
 fewcast_status fewcast_job_choose_study(fewcast_job *job, const char *name, fewcast_error *err);
 

@@ -18,7 +18,9 @@ void fewcast_csv_add_columns(fewcast_csv *csv, bool has_scores, const fewcast_pa
 }
 
 void fewcast_csv_heading(fewcast_csv *csv) {
-    fewcast_text_printf(&csv->text, "bank,ways,shots%s", csv->has_scores ? score_heading : "");
+    fewcast_text_printf(&csv->text, "bank,ways,shots%s%s",
+                        csv->has_classifiers ? ",classifier" : "",
+                        csv->has_scores ? score_heading : "");
     for (size_t i = 0; i < csv->study_count; i++) {
         const fewcast_paper_study *study = csv->studies[i];
         for (size_t m = 0; m < study->study.measure_count; m++) {
@@ -42,10 +44,12 @@ static void add_name(fewcast_csv *csv, const char *name) {
     fewcast_escape_csv(&csv->text, name);
 }
 
-static void begin_row(fewcast_csv *csv, const char *bank, double ways, double shots) {
-    fewcast_escape_csv(&csv->text, bank);
+static void begin_row(fewcast_csv *csv, const fewcast_view *view, size_t bank, double ways,
+                      double shots) {
+    fewcast_escape_csv(&csv->text, fewcast_view_bank(view, bank));
     add_number(csv, ways);
     add_number(csv, shots);
+    if (csv->has_classifiers) add_name(csv, fewcast_view_classifier(view));
 }
 
 /* Without `averages` the study's columns are empty. */
@@ -105,7 +109,7 @@ static void add_group(fewcast_csv *csv, const fewcast_summary *summary, size_t b
     if (group->episodes == 0) return;
     /* Without estimators a row still gives the true accuracy. */
     for (size_t e = 0; e == 0 || e < view->estimator_count; e++) {
-        begin_row(csv, fewcast_view_bank(view, bank), ways->low, shots->low);
+        begin_row(csv, view, bank, ways->low, shots->low);
         add_outcome(csv, summary, group, e);
         add_number(csv, ways->high);
         add_number(csv, shots->high);
@@ -128,7 +132,7 @@ static void add_curves(fewcast_csv *csv, const fewcast_view *view, size_t bank,
     for (size_t step = 0; step < curves->shots->count; step++) {
         uint32_t shots = curves->shots->values[step];
         if (shots > 0 && !fewcast_list_selects(&view->shots, shots)) continue;
-        begin_row(csv, fewcast_view_bank(view, bank), curves->ways, shots);
+        begin_row(csv, view, bank, curves->ways, shots);
         for (const char *at = score_heading; csv->has_scores && *at; at++)
             if (*at == ',') add_number(csv, NAN);
         end_row(csv, view->result, study, fewcast_curves_at(curves, step, 0), findings);

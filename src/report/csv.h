@@ -1,5 +1,6 @@
-/* One tidy table for any mix of results: a row is a (bank, ways, shots, estimator) of a sweep or a
- * (bank, ways, shots) of a study, and leaves empty the columns of the other kinds. */
+/* One tidy table for any mix of results: a row is a (bank, ways, shots, estimator) of a sweep, with
+ * its classifier if any result names them, or a (bank, ways, shots) of a study, and leaves empty
+ * the columns of the other kinds. */
 #ifndef FEWCAST_REPORT_CSV_H
 #define FEWCAST_REPORT_CSV_H
 
@@ -11,7 +12,7 @@ enum { FEWCAST_MOST_STUDY_KINDS = 8 };
 /* Starts as {0}. Every result adds its columns before the heading is written. */
 typedef struct fewcast_csv {
     fewcast_text text;
-    bool has_scores;
+    bool has_scores, has_classifiers;
     const fewcast_paper_study *studies[FEWCAST_MOST_STUDY_KINDS];
     size_t study_count;
 } fewcast_csv;

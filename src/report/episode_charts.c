@@ -81,7 +81,8 @@ static fewcast_status count_bank(closeup *c, fewcast_error *err) {
 }
 
 static void draw_scatter(fewcast_document *document, const closeup *c, size_t estimator) {
-    const char *bank = fewcast_view_bank(&c->view, c->bank);
+    const fewcast_label subject = fewcast_view_subject(&c->view, c->bank);
+    const char *bank = subject.text;
     const char *name = fewcast_view_estimator(&c->view, estimator);
     fewcast_score score = fewcast_errors_score(&c->counts[estimator].all, false);
     if (score.episodes_used == 0) return;
@@ -110,7 +111,7 @@ static uint64_t fewest_in_band(const closeup *c) {
 
 static fewcast_text draw_bands(const closeup *c) {
     fewcast_label title = fewcast_label_of("Error by true accuracy, %s: %s", c->shape.text,
-                                           fewcast_view_bank(&c->view, c->bank));
+                                           fewcast_view_subject(&c->view, c->bank).text);
     fewcast_label label =
         fewcast_label_of("True accuracy (%%), in bands of %g points", c->band_width);
     fewcast_chart_data plot = fewcast_chart_data_of(c->view.estimator_count, MOST_BANDS);
@@ -166,7 +167,7 @@ static fewcast_status draw_sections(fewcast_document *document, closeup *c, fewc
     fewcast_document_figures_begin(document);
     for (size_t bank = 0; bank < c->view.bank_count; bank++)
         fewcast_document_figure(document, &bands[bank], "bands-%s",
-                                fewcast_view_bank(&c->view, bank));
+                                fewcast_view_subject(&c->view, bank).text);
     fewcast_document_figures_end(document);
     return FEWCAST_OK;
 }

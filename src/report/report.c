@@ -9,15 +9,17 @@
 #include "report/draw/html.h"
 #include "report/scores.h"
 #include "report/studies.h"
+#include "result/unconverged.h"
 
 static const char introduction[] =
     "An episode is a task of n classes (ways) with k labelled examples each (shots). An estimator "
-    "sees only those, and predicts the accuracy of the nearest class mean on the classes' other "
-    "examples. “The paper” is Bendou, Lioi, Pasdeloup and Gripon, GRETSI 2023.";
+    "sees only those, and predicts a classifier's accuracy on the classes' other examples. The "
+    "classifier is the nearest class mean unless another is named. “The paper” is Bendou, Lioi, "
+    "Pasdeloup and Gripon, GRETSI 2023.";
 
 typedef struct source {
     fewcast_result *result;
-    fewcast_view view;
+    fewcast_views views;
 } source;
 
 static bool has_scores(const fewcast_result *result) {
@@ -68,41 +70,87 @@ static fewcast_status note_shard(fewcast_document *document, const fewcast_resul
     return status;
 }
 
-static fewcast_status draw_scores(fewcast_document *document, const fewcast_summary *summary,
+static fewcast_status note_unconverged(fewcast_document *document, const fewcast_result *result,
+                                       fewcast_error *err) {
+    fewcast_warnings notes = {0};
+    fewcast_status status = fewcast_result_warn_unconverged(result, &notes, err);
+    for (size_t i = 0; i < notes.count; i++)
+        fewcast_document_say(document, "%s.", notes.messages[i]);
+    fewcast_warnings_clear(&notes);
+    return status;
+}
+
+static fewcast_status draw_errors(fewcast_document *document, const fewcast_summary *summary,
                                   fewcast_error *err) {
-    if (summary->view->estimator_count > 0) {
-        fewcast_write_overview(document, summary);
-        fewcast_write_glossary(document, summary->view);
-        fewcast_draw_mape(document, summary);
-        fewcast_status status = fewcast_draw_episodes(document, summary, err);
-        if (status != FEWCAST_OK) return status;
-        fewcast_draw_heat_maps(document, summary);
-        fewcast_draw_bias(document, summary);
-        fewcast_draw_comparisons(document, summary);
-        fewcast_draw_coverage(document, summary);
-    }
-    fewcast_draw_true_accuracy(document, summary);
+    fewcast_write_overview(document, summary);
+    fewcast_write_glossary(document, summary->view);
+    fewcast_draw_mape(document, summary);
+    fewcast_status status = fewcast_draw_episodes(document, summary, err);
+    if (status != FEWCAST_OK) return status;
+    fewcast_draw_heat_maps(document, summary);
+    fewcast_draw_bias(document, summary);
+    fewcast_draw_comparisons(document, summary);
+    fewcast_draw_coverage(document, summary);
     return FEWCAST_OK;
 }
 
+static fewcast_status write_one_classifier(fewcast_document *document,
+                                           const fewcast_summary *summary, bool drawn,
+                                           fewcast_error *err) {
+    if (drawn && summary->view->estimator_count > 0) {
+        fewcast_status status = draw_errors(document, summary, err);
+        if (status != FEWCAST_OK) return status;
+    }
+    if (drawn && summary->view->result->classifier_count == 0)
+        fewcast_draw_true_accuracy(document, summary);
+    fewcast_document_section(document, "Tables");
+    fewcast_write_mape_tables(document, summary);
+    return FEWCAST_OK;
+}
+
+/* The classifiers side by side, then each one's estimators as a part of its own. */
+static fewcast_status write_classifiers(fewcast_document *document,
+                                        const fewcast_summary *summaries, size_t count, bool drawn,
+                                        fewcast_error *err) {
+    fewcast_document_section(document, "True accuracy by classifier");
+    if (drawn) fewcast_draw_classifiers(document, summaries, count);
+    fewcast_write_accuracy_tables(document, summaries, count);
+    fewcast_status status = FEWCAST_OK;
+    for (size_t k = 0; k < count && status == FEWCAST_OK; k++) {
+        const fewcast_view *view = summaries[k].view;
+        if (view->estimator_count == 0) continue;
+        fewcast_label title =
+            fewcast_label_of("%s: %s", view->result->path, fewcast_view_classifier(view));
+        fewcast_document_part(document, title.text);
+        status = write_one_classifier(document, &summaries[k], drawn, err);
+    }
+    return status;
+}
+
 static fewcast_status write_scores(const fewcast_report_request *request, fewcast_report *report,
-                                   const fewcast_view *view, fewcast_error *err) {
+                                   const fewcast_views *views, fewcast_error *err) {
+    const fewcast_result *result = views->items->result;
     bool drawn = request->page || request->figures;
     fewcast_scan_depth depth =
         drawn || request->csv ? FEWCAST_SCAN_INTERVALS : FEWCAST_SCAN_PREDICTIONS;
-    fewcast_summary summary;
-    fewcast_status status = fewcast_summary_read(&summary, view, depth, err);
-    if (status == FEWCAST_OK && summary.ways.count == 0)
-        status =
-            fewcast_fail(err, FEWCAST_BAD_INPUT,
-                         "%s has no episode of the ways and shots asked for", view->result->path);
-    if (status == FEWCAST_OK && drawn) status = draw_scores(&report->document, &summary, err);
-    if (status == FEWCAST_OK) {
-        fewcast_document_section(&report->document, "Tables");
-        fewcast_write_mape_tables(&report->document, &summary);
-        if (request->csv) fewcast_csv_scores(&report->csv, &summary);
+    fewcast_summary *summaries = fewcast_alloc(views->count, sizeof *summaries);
+    if (!summaries) return fewcast_out_of_memory(err);
+    fewcast_status status = FEWCAST_OK;
+    for (size_t k = 0; k < views->count && status == FEWCAST_OK; k++)
+        status = fewcast_summary_read(&summaries[k], &views->items[k], depth, err);
+    if (status == FEWCAST_OK && summaries->ways.count == 0)
+        status = fewcast_fail(err, FEWCAST_BAD_INPUT,
+                              "%s has no episode of the ways and shots asked for", result->path);
+    if (status == FEWCAST_OK)
+        status = result->classifier_count > 0
+                     ? write_classifiers(&report->document, summaries, views->count, drawn, err)
+                     : write_one_classifier(&report->document, summaries, drawn, err);
+    if (status == FEWCAST_OK) fewcast_write_table_notes(&report->document, summaries, views->count);
+    for (size_t k = 0; k < views->count; k++) {
+        if (status == FEWCAST_OK && request->csv) fewcast_csv_scores(&report->csv, &summaries[k]);
+        fewcast_summary_clear(&summaries[k]);
     }
-    fewcast_summary_clear(&summary);
+    free(summaries);
     return status;
 }
 
@@ -119,8 +167,8 @@ static fewcast_status write_study(const fewcast_report_request *request, fewcast
 }
 
 static fewcast_status write_result(const fewcast_report_request *request, fewcast_report *report,
-                                   const fewcast_view *view, fewcast_error *err) {
-    const fewcast_result *result = view->result;
+                                   const fewcast_views *views, fewcast_error *err) {
+    const fewcast_result *result = views->items->result;
     fewcast_document *document = &report->document;
     fewcast_label stem = fewcast_label_of("%s", file_name(result->path));
     char *dot = strrchr(stem.text, '.');
@@ -134,9 +182,10 @@ static fewcast_status write_result(const fewcast_report_request *request, fewcas
     }
     fewcast_status status = note_shard(document, result, err);
     if (status == FEWCAST_OK && result->episodes > 0) {
-        status = write_study(request, report, view, err);
+        status = write_study(request, report, views->items, err);
         if (status == FEWCAST_OK && has_scores(result))
-            status = write_scores(request, report, view, err);
+            status = write_scores(request, report, views, err);
+        if (status == FEWCAST_OK) status = note_unconverged(document, result, err);
     }
     if (status == FEWCAST_OK && request->page) status = write_provenance(document, result, err);
     document->prefix = NULL;
@@ -166,6 +215,13 @@ static void warn_of_absent(const fewcast_report_request *request, const source *
             fewcast_warn(warnings, "no result has the %s '%s'", is_bank ? "bank" : "estimator",
                          name);
     }
+    for (size_t k = 0; k < selection->classifiers.count; k++) {
+        const fewcast_classifier *wanted = &selection->classifiers.items[k];
+        bool found = false;
+        for (size_t s = 0; s < request->path_count; s++)
+            found |= fewcast_find_classifier(sources[s].result, wanted) != SIZE_MAX;
+        if (!found) fewcast_warn(warnings, "no result has the classifier '%s'", wanted->name);
+    }
 }
 
 static fewcast_status write_all(const fewcast_report_request *request, fewcast_report *report,
@@ -175,14 +231,15 @@ static fewcast_status write_all(const fewcast_report_request *request, fewcast_r
         status = fewcast_result_open(request->paths[s], &sources[s].result, err);
         if (status != FEWCAST_OK) return status;
         const fewcast_result *result = sources[s].result;
-        status = fewcast_view_init(&sources[s].view, result, &request->selection, err);
+        status = fewcast_views_init(&sources[s].views, result, &request->selection, err);
         if (status != FEWCAST_OK) return status;
+        report->csv.has_classifiers |= result->classifier_count > 0;
         fewcast_csv_add_columns(&report->csv, has_scores(result),
                                 fewcast_paper_study_find(result->study));
     }
     if (request->csv) fewcast_csv_heading(&report->csv);
     for (size_t s = 0; status == FEWCAST_OK && s < request->path_count; s++)
-        status = write_result(request, report, &sources[s].view, err);
+        status = write_result(request, report, &sources[s].views, err);
     if (status != FEWCAST_OK) return status;
     if (request->page)
         fewcast_document_page(&report->document, "fewcast report", introduction, &report->page);
@@ -199,7 +256,7 @@ fewcast_status fewcast_report_make(const fewcast_report_request *request, fewcas
     fewcast_status status = write_all(request, report, sources, err);
     if (status == FEWCAST_OK) warn_of_absent(request, sources, warnings);
     for (size_t s = 0; s < request->path_count; s++) {
-        fewcast_view_clear(&sources[s].view);
+        fewcast_views_clear(&sources[s].views);
         fewcast_result_close(sources[s].result);
     }
     free(sources);

@@ -115,6 +115,7 @@ fewcast_status fewcast_scan(const fewcast_view *view, size_t bank, fewcast_scan_
     size_t block = view->estimator_count * RUN;
     double *memory = fewcast_alloc(4 * RUN + 3 * block, sizeof *memory);
     scan s = {.view = view, .depth = depth, .cell.at[FEWCAST_DIM_BANK] = view->banks[bank]};
+    s.cell.at[FEWCAST_DIM_CLASSIFIER] = view->classifier;
     s.kept = fewcast_alloc(RUN, sizeof *s.kept);
     fewcast_status status = memory && s.kept ? FEWCAST_OK : fewcast_out_of_memory(err);
     if (status == FEWCAST_OK) {

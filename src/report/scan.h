@@ -3,6 +3,7 @@
 #define FEWCAST_REPORT_SCAN_H
 
 #include "estimate/estimator.h"
+#include "report/document.h"
 #include "result/reader.h"
 
 /* What the user asked to see. Everything is borrowed, and an empty list takes all. */
@@ -11,22 +12,36 @@ typedef struct fewcast_selection {
     size_t bank_count;
     fewcast_list ways, shots;
     fewcast_estimators estimators; /* in the order to show them */
+    fewcast_classifiers classifiers;
 } fewcast_selection;
 
 bool fewcast_list_selects(const fewcast_list *list, double value);
 
-/* A selection applied to one result. */
+/* A selection applied to one classifier of one result. */
 typedef struct fewcast_view {
     const fewcast_result *result;
     fewcast_list ways, shots;   /* borrowed from the selection */
     size_t *banks, *estimators; /* indices into the result's */
     size_t bank_count, estimator_count;
+    size_t classifier; /* 0 in a result that names none */
 } fewcast_view;
 
-/* Refuses a selection that leaves nothing of the result. Clear the view on failure too. */
-fewcast_status fewcast_view_init(fewcast_view *view, const fewcast_result *result,
-                                 const fewcast_selection *selection, fewcast_error *err);
-void fewcast_view_clear(fewcast_view *view);
+/* One for each selected classifier, without the estimators that do not serve it. */
+typedef struct fewcast_views {
+    fewcast_view *items;
+    size_t count;
+} fewcast_views;
+
+/* Refuses a selection that leaves nothing of the result. Clear the views on failure too. */
+fewcast_status fewcast_views_init(fewcast_views *views, const fewcast_result *result,
+                                  const fewcast_selection *selection, fewcast_error *err);
+void fewcast_views_clear(fewcast_views *views);
+/* The index of the result's classifier that is this one, however it is spelt; else SIZE_MAX. */
+size_t fewcast_find_classifier(const fewcast_result *result, const fewcast_classifier *wanted);
+
+const char *fewcast_view_classifier(const fewcast_view *view);
+/* For titles: the bank, and the classifier in a result that names them. */
+fewcast_label fewcast_view_subject(const fewcast_view *view, size_t bank);
 
 static inline const char *fewcast_view_bank(const fewcast_view *view, size_t bank) {
     return view->result->banks[view->banks[bank]];

@@ -10,10 +10,12 @@
 
 enum { MOST_PANELS = 3, PAPER_WAYS = 5 };
 
+typedef enum { BY_ESTIMATOR, BY_BANK, BY_CLASSIFIER } line_kind;
+
 typedef struct metric {
     const char *file, *title, *label;
     fewcast_metric_fn *of;
-    bool by_bank; /* a line is a bank, not an estimator */
+    line_kind lines;
     bool with_zero;
     const fewcast_rule *rule;
 } metric;
@@ -23,6 +25,7 @@ typedef struct panel {
     const fewcast_summary *summary;
     const metric *metric;
     size_t bank, ways;
+    size_t classifiers; /* where they are the lines, `summary` is the first of as many */
 } panel;
 
 static bool runs_over_ways(const fewcast_summary *summary) {
@@ -34,22 +37,31 @@ static const fewcast_levels *x_levels(const fewcast_summary *summary) {
 }
 
 static size_t line_count(const panel *p) {
-    return p->metric->by_bank ? p->summary->view->bank_count : p->summary->view->estimator_count;
+    if (p->metric->lines == BY_CLASSIFIER) return p->classifiers;
+    return p->metric->lines == BY_BANK ? p->summary->view->bank_count
+                                       : p->summary->view->estimator_count;
+}
+
+static const fewcast_summary *summary_of(const panel *p, size_t line) {
+    return p->summary + (p->metric->lines == BY_CLASSIFIER ? line : 0);
 }
 
 static const char *line_name(const panel *p, size_t line) {
-    return p->metric->by_bank ? fewcast_view_bank(p->summary->view, line)
-                              : fewcast_view_estimator(p->summary->view, line);
+    if (p->metric->lines == BY_CLASSIFIER)
+        return fewcast_view_classifier(summary_of(p, line)->view);
+    return p->metric->lines == BY_BANK ? fewcast_view_bank(p->summary->view, line)
+                                       : fewcast_view_estimator(p->summary->view, line);
 }
 
 static const fewcast_group *group_at(const panel *p, size_t line, size_t x) {
-    size_t bank = p->metric->by_bank ? line : p->bank;
-    return runs_over_ways(p->summary) ? fewcast_summary_group(p->summary, bank, x, 0)
-                                      : fewcast_summary_group(p->summary, bank, p->ways, x);
+    size_t bank = p->metric->lines == BY_BANK ? line : p->bank;
+    const fewcast_summary *summary = summary_of(p, line);
+    return runs_over_ways(summary) ? fewcast_summary_group(summary, bank, x, 0)
+                                   : fewcast_summary_group(summary, bank, p->ways, x);
 }
 
 static fewcast_mean value_at(const panel *p, size_t line, size_t x) {
-    return p->metric->of(p->summary, group_at(p, line, x), line);
+    return p->metric->of(summary_of(p, line), group_at(p, line, x), line);
 }
 
 static bool has_line(const panel *p, size_t line) {
@@ -109,7 +121,11 @@ static fewcast_text draw_bars(const panel *p, const char *title) {
 
 static void draw_panel(fewcast_document *document, const panel *p) {
     const fewcast_summary *summary = p->summary;
-    const char *bank = p->metric->by_bank ? "" : fewcast_view_bank(summary->view, p->bank);
+    fewcast_label subject = fewcast_view_subject(summary->view, p->bank);
+    const char *bank = p->metric->lines == BY_BANK ? ""
+                       : p->metric->lines == BY_CLASSIFIER
+                           ? fewcast_view_bank(summary->view, p->bank)
+                           : subject.text;
     const char *ways = summary->ways.items[p->ways].name;
     const char *shots = summary->shots.items[0].name;
     bool bars = x_levels(summary)->count == 1;
@@ -132,14 +148,18 @@ static bool shows_ways(const fewcast_summary *summary, size_t ways) {
     return ways == 0 || ways == middle || ways == last;
 }
 
+static void draw_panels(fewcast_document *document, panel p) {
+    size_t banks = p.metric->lines == BY_BANK ? 1 : p.summary->view->bank_count;
+    fewcast_document_figures_begin(document);
+    for (p.bank = 0; p.bank < banks; p.bank++)
+        for (p.ways = 0; p.ways < p.summary->ways.count; p.ways++)
+            if (shows_ways(p.summary, p.ways)) draw_panel(document, &p);
+    fewcast_document_figures_end(document);
+}
+
 static void draw_metric(fewcast_document *document, const fewcast_summary *summary,
                         const metric *which) {
-    fewcast_document_figures_begin(document);
-    for (size_t bank = 0; bank < (which->by_bank ? 1 : summary->view->bank_count); bank++)
-        for (size_t ways = 0; ways < summary->ways.count; ways++)
-            if (shows_ways(summary, ways))
-                draw_panel(document, &(panel){summary, which, bank, ways});
-    fewcast_document_figures_end(document);
+    draw_panels(document, (panel){.summary = summary, .metric = which});
 }
 
 void fewcast_draw_mape(fewcast_document *document, const fewcast_summary *summary) {
@@ -253,10 +273,19 @@ void fewcast_draw_coverage(fewcast_document *document, const fewcast_summary *su
 
 void fewcast_draw_true_accuracy(fewcast_document *document, const fewcast_summary *summary) {
     static const metric truth = {"accuracy", "True accuracy", "Mean true accuracy (%)",
-                                 fewcast_metric_truth, .by_bank = true};
+                                 fewcast_metric_truth, .lines = BY_BANK};
     fewcast_document_section(document, "True accuracy");
     fewcast_html_paragraph(&document->body,
                            "What the estimators try to predict: the accuracy of the nearest class "
                            "mean on each episode's queries.");
     draw_metric(document, summary, &truth);
+}
+
+void fewcast_draw_classifiers(fewcast_document *document, const fewcast_summary *summaries,
+                              size_t count) {
+    static const metric truth = {"accuracy", "True accuracy", "Mean true accuracy (%)",
+                                 fewcast_metric_truth, .lines = BY_CLASSIFIER};
+    fewcast_html_paragraph(&document->body,
+                           "Each classifier's accuracy on the queries of the same episodes.");
+    draw_panels(document, (panel){.summary = summaries, .metric = &truth, .classifiers = count});
 }

@@ -14,7 +14,8 @@ typedef struct maps {
 
 static void draw_bank(fewcast_document *document, maps *m, size_t bank) {
     const fewcast_summary *summary = m->summary;
-    const char *bank_name = fewcast_view_bank(summary->view, bank);
+    const fewcast_label name = fewcast_view_subject(summary->view, bank);
+    const char *bank_name = name.text;
     size_t cells = summary->ways.count * summary->shots.count;
     fewcast_extent extent = {0, 0};
     for (size_t i = 0; i < summary->view->estimator_count * cells; i++) {

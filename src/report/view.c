@@ -2,6 +2,8 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "classify/names.h"
+#include "classify/table.h"
 #include "report/scan.h"
 
 bool fewcast_list_selects(const fewcast_list *list, double value) {
@@ -53,9 +55,54 @@ static void pick(const char *name, char *const *names, size_t name_count, size_t
         if (strcmp(names[i], name) == 0) indices[(*count)++] = i;
 }
 
-fewcast_status fewcast_view_init(fewcast_view *view, const fewcast_result *result,
-                                 const fewcast_selection *selection, fewcast_error *err) {
-    *view = (fewcast_view){.result = result, .ways = selection->ways, .shots = selection->shots};
+const char *fewcast_view_classifier(const fewcast_view *view) {
+    const fewcast_result *result = view->result;
+    return result->classifier_count > 0 ? result->classifiers[view->classifier]
+                                        : fewcast_default_classifier()->name;
+}
+
+fewcast_label fewcast_view_subject(const fewcast_view *view, size_t bank) {
+    if (view->result->classifier_count == 0)
+        return fewcast_label_of("%s", fewcast_view_bank(view, bank));
+    return fewcast_label_of("%s, %s", fewcast_view_bank(view, bank), fewcast_view_classifier(view));
+}
+
+size_t fewcast_find_classifier(const fewcast_result *result, const fewcast_classifier *wanted) {
+    char name[FEWCAST_CLASSIFIER_NAME_SIZE];
+    char other[FEWCAST_CLASSIFIER_NAME_SIZE];
+    fewcast_classifier_canonical(wanted, name);
+    for (size_t k = 0; k == 0 || k < result->classifier_count; k++) {
+        const fewcast_view view = {.result = result, .classifier = k};
+        fewcast_classifier stored;
+        if (fewcast_classifier_parse(fewcast_view_classifier(&view), &stored, NULL) != FEWCAST_OK)
+            continue;
+        fewcast_classifier_canonical(&stored, other);
+        if (strcmp(name, other) == 0) return k;
+    }
+    return SIZE_MAX;
+}
+
+/* Names that this version does not know are kept. */
+static void drop_missing_estimators(fewcast_view *view) {
+    fewcast_classifier classifier;
+    if (fewcast_classifier_parse(fewcast_view_classifier(view), &classifier, NULL) != FEWCAST_OK)
+        return;
+    size_t kept = 0;
+    for (size_t e = 0; e < view->estimator_count; e++) {
+        fewcast_estimator row;
+        if (fewcast_estimator_named(fewcast_view_estimator(view, e), &row, NULL) != FEWCAST_OK ||
+            fewcast_estimator_serves(&row, &classifier))
+            view->estimators[kept++] = view->estimators[e];
+    }
+    view->estimator_count = kept;
+}
+
+static fewcast_status init_view(fewcast_view *view, const fewcast_result *result, size_t classifier,
+                                const fewcast_selection *selection, fewcast_error *err) {
+    *view = (fewcast_view){.result = result,
+                           .ways = selection->ways,
+                           .shots = selection->shots,
+                           .classifier = classifier};
     view->banks = fewcast_alloc(result->bank_count, sizeof *view->banks);
     view->estimators = fewcast_alloc(result->estimator_count, sizeof *view->estimators);
     if (!view->banks || !view->estimators) return fewcast_out_of_memory(err);
@@ -75,13 +122,37 @@ fewcast_status fewcast_view_init(fewcast_view *view, const fewcast_result *resul
         return refuse_names(result, "banks", result->banks, result->bank_count, err);
     if (view->estimator_count == 0 && result->estimator_count > 0)
         return refuse_names(result, "estimators", result->estimators, result->estimator_count, err);
+    if (result->classifier_count > 0) drop_missing_estimators(view);
     fewcast_status status = check_numbers(result, "ways", &result->ways, &view->ways, err);
     if (status != FEWCAST_OK) return status;
     return check_numbers(result, "shots", &result->shots, &view->shots, err);
 }
 
-void fewcast_view_clear(fewcast_view *view) {
-    free(view->banks);
-    free(view->estimators);
-    *view = (fewcast_view){0};
+fewcast_status fewcast_views_init(fewcast_views *views, const fewcast_result *result,
+                                  const fewcast_selection *selection, fewcast_error *err) {
+    const fewcast_classifiers *wanted = &selection->classifiers;
+    size_t most = wanted->count > 0 ? wanted->count : fewcast_max(result->classifier_count, 1);
+    *views = (fewcast_views){fewcast_alloc(most, sizeof *views->items), 0};
+    fewcast_status status = views->items ? FEWCAST_OK : fewcast_out_of_memory(err);
+    for (size_t i = 0; i < most && status == FEWCAST_OK; i++) {
+        size_t k = wanted->count > 0 ? fewcast_find_classifier(result, &wanted->items[i]) : i;
+        if (k != SIZE_MAX)
+            status = init_view(&views->items[views->count++], result, k, selection, err);
+    }
+    if (status != FEWCAST_OK || views->count > 0) return status;
+    if (result->classifier_count > 0)
+        return refuse_names(result, "classifiers", result->classifiers, result->classifier_count,
+                            err);
+    fewcast_text present = {0};
+    fewcast_text_printf(&present, "'%s'", fewcast_default_classifier()->name);
+    return refuse(result, "classifiers", &present, err);
+}
+
+void fewcast_views_clear(fewcast_views *views) {
+    for (size_t i = 0; i < views->count; i++) {
+        free(views->items[i].banks);
+        free(views->items[i].estimators);
+    }
+    free(views->items);
+    *views = (fewcast_views){0};
 }

@@ -14,11 +14,12 @@ static size_t task_count(const fewcast_result *result) {
 
 /* Writes cells x episodes values. */
 static fewcast_status read_variable(const fewcast_result *result, const char *variable,
-                                    size_t estimator, float *out, fewcast_error *err) {
+                                    fewcast_result_index column, float *out, fewcast_error *err) {
     double values[EPISODES_A_READ];
     for (size_t index = 0; index < result->ways.count * result->shots.count; index++) {
         fewcast_result_index cell = fewcast_result_cell(result, index);
-        cell.at[FEWCAST_DIM_ESTIMATOR] = estimator;
+        cell.at[FEWCAST_DIM_CLASSIFIER] = column.at[FEWCAST_DIM_CLASSIFIER];
+        cell.at[FEWCAST_DIM_ESTIMATOR] = column.at[FEWCAST_DIM_ESTIMATOR];
         for (uint64_t first = 0; first < result->episodes; first += EPISODES_A_READ) {
             size_t count = fewcast_min(result->episodes - first, EPISODES_A_READ);
             fewcast_status status =
@@ -32,7 +33,7 @@ static fewcast_status read_variable(const fewcast_result *result, const char *va
 }
 
 static fewcast_status fit_estimator(const fewcast_result *result, const float *truth,
-                                    const fewcast_estimator *estimator, size_t column,
+                                    const fewcast_estimator *estimator, fewcast_result_index column,
                                     fewcast_calibration *calibration, fewcast_error *err) {
     static const char *const PREDICTION[] = {"predicted_accuracy"};
     const fewcast_calibrator *calibrator = estimator->calibrator;
@@ -63,13 +64,16 @@ fewcast_status fewcast_calibration_fit(const char *result_path, const fewcast_es
              result->shots.count != calibration->shots.count)
         status =
             fewcast_fail(err, FEWCAST_FAILED, "%s is not this calibration's sweep", result_path);
-    else
-        status = read_variable(result, "true_accuracy", 0, truth, err);
 
-    size_t column = 0;
-    for (size_t i = 0; status == FEWCAST_OK && i < served->count; i++) {
-        status = fit_estimator(result, truth, &served->items[i], column, calibration, err);
-        column += !served->items[i].calibrator;
+    fewcast_result_index column = {0};
+    for (; status == FEWCAST_OK && calibration; calibration = calibration->next) {
+        status = read_variable(result, "true_accuracy", column, truth, err);
+        column.at[FEWCAST_DIM_ESTIMATOR] = 0;
+        for (size_t i = 0; status == FEWCAST_OK && i < served->count; i++) {
+            status = fit_estimator(result, truth, &served->items[i], column, calibration, err);
+            column.at[FEWCAST_DIM_ESTIMATOR] += !served->items[i].calibrator;
+        }
+        column.at[FEWCAST_DIM_CLASSIFIER]++;
     }
     free(truth);
     fewcast_result_close(result);

@@ -197,6 +197,8 @@ static fewcast_status read_description(fewcast_result *result, fewcast_error *er
     const fewcast_result_axis *axes = result->layout.axes;
     result->banks = axes[FEWCAST_DIM_BANK].names;
     result->bank_count = axes[FEWCAST_DIM_BANK].length;
+    result->classifiers = axes[FEWCAST_DIM_CLASSIFIER].names;
+    result->classifier_count = axes[FEWCAST_DIM_CLASSIFIER].length;
     result->estimators = axes[FEWCAST_DIM_ESTIMATOR].names;
     result->estimator_count = axes[FEWCAST_DIM_ESTIMATOR].length;
     result->ways = (fewcast_list){axes[FEWCAST_DIM_WAYS].numbers, axes[FEWCAST_DIM_WAYS].length};

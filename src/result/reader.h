@@ -14,8 +14,9 @@ typedef struct fewcast_result {
     fewcast_result_layout layout; /* with axes, and without variables */
 
     /* Short names for parts of the layout. */
-    char **banks, **estimators;
-    size_t bank_count, estimator_count; /* a study may have no estimator */
+    char **banks, **classifiers, **estimators;
+    size_t classifier_count;            /* 0 for a job that named none, and so ran the default */
+    size_t bank_count, estimator_count; /* there may be no estimator */
     fewcast_list ways, shots;           /* {0} where episodes differ in shape */
     uint64_t first_episode, episodes;   /* a shard's range, which may be empty */
 

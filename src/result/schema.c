@@ -11,6 +11,10 @@ const fewcast_dimension_row fewcast_dimension_table[FEWCAST_DIMENSIONS] = {
                            .coordinate = {"shots", NC_INT, "shots",
                                           .long_name =
                                               "support rows a class; 0 where episodes differ"}},
+    [FEWCAST_DIM_CLASSIFIER] = {"classifier",
+                                .coordinate = {"classifier", NC_STRING, "classifier",
+                                               .long_name = "classifier"},
+                                .optional = true},
     [FEWCAST_DIM_ESTIMATOR] = {"estimator", .coordinate = {"estimator", NC_STRING, "estimator",
                                                            .long_name = "estimator"}},
     [FEWCAST_DIM_EPISODE] = {"episode", .coordinate = {"episode", NC_INT64, "episode",
@@ -22,11 +26,12 @@ const fewcast_dimension_row fewcast_dimension_table[FEWCAST_DIMENSIONS] = {
 };
 
 #define BY_TASK "bank ways shots episode"
-#define BY_ESTIMATE "bank ways shots estimator episode"
-#define BY_SCORE "bank ways shots estimator"
+#define BY_CLASSIFIER "bank ways shots classifier episode"
+#define BY_ESTIMATE "bank ways shots classifier estimator episode"
+#define BY_SCORE "bank ways shots classifier estimator"
 
 static const fewcast_variable VARIABLES[] = {
-    {"true_accuracy", NC_FLOAT, BY_TASK, "accuracy on the queries", "1",
+    {"true_accuracy", NC_FLOAT, BY_CLASSIFIER, "accuracy on the queries", "1",
      .record = fewcast_record_true_accuracy, .required = true},
     {"predicted_accuracy", NC_FLOAT, BY_ESTIMATE, "accuracy predicted from the support", "1",
      .record = fewcast_record_prediction, .required = true},
@@ -34,6 +39,8 @@ static const fewcast_variable VARIABLES[] = {
      .record = fewcast_record_interval_low, .exists = fewcast_has_interval},
     {"interval_high", NC_FLOAT, BY_ESTIMATE, "high end of the 90 % interval", "1",
      .record = fewcast_record_interval_high, .exists = fewcast_has_interval},
+    {"unconverged_fits", NC_INT, BY_CLASSIFIER, "fits that stopped short of their optimum",
+     .record = fewcast_record_unconverged, .exists = fewcast_has_classifiers},
     {"davies_bouldin", NC_FLOAT, BY_TASK, "Davies-Bouldin index of the support", "1",
      .record = fewcast_record_davies_bouldin, .exists = fewcast_has_davies_bouldin},
     {"episode_support_size", NC_INT, BY_TASK, "support rows of all classes",
@@ -83,7 +90,7 @@ fewcast_variable fewcast_variable_of_measure(const fewcast_study *study, size_t 
     const fewcast_measure *row = &study->measures[measure];
     return (fewcast_variable){row->name,
                               NC_FLOAT,
-                              BY_TASK,
+                              BY_CLASSIFIER,
                               row->long_name,
                               .record = fewcast_record_measure,
                               .output = measure,

@@ -11,6 +11,7 @@ typedef enum fewcast_dimension {
     FEWCAST_DIM_BANK,
     FEWCAST_DIM_WAYS,
     FEWCAST_DIM_SHOTS,
+    FEWCAST_DIM_CLASSIFIER,
     FEWCAST_DIM_ESTIMATOR,
     FEWCAST_DIM_EPISODE,
     FEWCAST_DIM_CLASS_SLOT,
@@ -31,20 +32,32 @@ typedef struct fewcast_record_column {
     fewcast_result_index cell;
 } fewcast_record_column;
 
+/* One classifier on one task. */
+typedef struct fewcast_trial {
+    fewcast_task task;
+    const double *correct;       /* how many queries of each class were labelled right */
+    uint32_t unconverged;        /* of the fits that labelled them */
+    fewcast_estimate *estimates; /* one an estimator of the job */
+    float *measures;             /* of the job's study */
+} fewcast_trial;
+
 /* What a sweep has computed when it records a value. A variable without `shots` does not get
- * the second group. */
+ * the trials. */
 typedef struct fewcast_computed {
     const fewcast_study_episode *whole; /* the pool and the episode */
     size_t class_slot;                  /* for a variable with one value a class of the episode */
 
-    fewcast_task *task;
-    const double *correct;             /* how many queries of each class were labelled right */
-    const fewcast_estimate *estimates; /* one an estimator of the job */
-    const float *measures;             /* of the job's study */
+    fewcast_trial *trials; /* one a classifier of the job */
 
     fewcast_status status;
     fewcast_error *err;
 } fewcast_computed;
+
+/* The first, for a variable that is the same for every classifier. */
+static inline fewcast_trial *fewcast_trial_of(const fewcast_computed *computed,
+                                              const fewcast_record_column *column) {
+    return &computed->trials[column->cell.at[FEWCAST_DIM_CLASSIFIER]];
+}
 
 /* The value, or NaN for a missing one. A function that fails sets `status` and `err`. */
 typedef double fewcast_record_fn(fewcast_computed *computed, const fewcast_record_column *column);
@@ -85,8 +98,8 @@ struct fewcast_variable {
 fewcast_record_fn fewcast_record_true_accuracy, fewcast_record_prediction,
     fewcast_record_interval_low, fewcast_record_interval_high, fewcast_record_davies_bouldin,
     fewcast_record_support_size, fewcast_record_measure, fewcast_record_ways,
-    fewcast_record_queries, fewcast_record_class;
-fewcast_exists_fn fewcast_has_interval, fewcast_has_davies_bouldin;
+    fewcast_record_queries, fewcast_record_class, fewcast_record_unconverged;
+fewcast_exists_fn fewcast_has_interval, fewcast_has_davies_bouldin, fewcast_has_classifiers;
 extern const fewcast_aggregate fewcast_aggregate_scores;
 
 #endif

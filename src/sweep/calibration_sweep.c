@@ -4,16 +4,19 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "classify/names.h"
 #include "estimate/bias.h"
 
-/* Whether `asked` names the row, with or without the suffix. */
-static bool is_asked(const fewcast_estimators *asked, const fewcast_estimator *row) {
+/* Whether the job names the row, with or without the suffix; or names none, and the row applies. */
+static bool is_asked(const fewcast_job *job, const fewcast_estimator *row) {
+    const fewcast_estimators *asked = &job->estimators;
     size_t length = strcspn(row->name, "+");
     for (size_t i = 0; i < asked->count; i++) {
         const char *name = asked->items[i].name;
         if (strcspn(name, "+") == length && strncmp(name, row->name, length) == 0) return true;
     }
-    return asked->count == 0;
+    return !asked->items && (job->unlabelled > 0 || !row->needs_unlabelled) &&
+           fewcast_job_uses(job, row);
 }
 
 /* Whether X+cal is this row less its bias, and not a row of its own. */
@@ -35,15 +38,17 @@ static fewcast_status choose_estimators(fewcast_calibration_sweep *sweep, fewcas
     if (!plain.items) return fewcast_out_of_memory(err);
     fewcast_text names = {0};
     for (size_t i = 0; (row = fewcast_estimator_at(i)); i++)
-        if (row->calibrator && (row->calibrator->always || is_asked(&job->estimators, row)))
+        if (row->calibrator && (row->calibrator->always || is_asked(job, row)))
             fewcast_text_printf(&names, "%s ", row->name);
     for (size_t i = 0; (row = fewcast_estimator_at(i)); i++) {
-        if (!takes_bias(row) || !is_asked(&job->estimators, row)) continue;
+        if (!takes_bias(row) || !is_asked(job, row)) continue;
         fewcast_text_printf(&names, "%s" FEWCAST_CALIBRATED_SUFFIX " ", row->name);
         plain.items[plain.count++] = *row;
     }
     free(job->estimators.items);
-    job->estimators = plain;
+    /* Stored work has an empty value here, not "none". */
+    if (plain.count == 0) free(plain.items);
+    job->estimators = plain.count > 0 ? plain : (fewcast_estimators){0};
     fewcast_status status = names.failed
                                 ? fewcast_out_of_memory(err)
                                 : fewcast_estimators_parse(names.data, &sweep->served, err);
@@ -118,23 +123,40 @@ void fewcast_calibration_sweep_clear(fewcast_calibration_sweep *sweep) {
     *sweep = (fewcast_calibration_sweep){0};
 }
 
+static fewcast_status name_classifiers(const fewcast_classifiers *classifiers,
+                                       fewcast_calibration *last, fewcast_error *err) {
+    if (classifiers->count > 0) fewcast_classifier_canonical(classifiers->items, last->classifier);
+    fewcast_status status = FEWCAST_OK;
+    for (size_t k = 1; status == FEWCAST_OK && k < classifiers->count; k++, last = last->next) {
+        char name[FEWCAST_CLASSIFIER_NAME_SIZE];
+        fewcast_classifier_canonical(&classifiers->items[k], name);
+        status = fewcast_calibration_append(last, name, err);
+    }
+    return status;
+}
+
 fewcast_status fewcast_calibration_begin(const fewcast_calibration_sweep *sweep,
                                          const fewcast_job *job, const fewcast_pool *pool,
                                          const fewcast_preprocess *preprocess,
                                          fewcast_calibration **out, fewcast_error *err) {
+    const fewcast_estimators *served = &sweep->served;
     fewcast_calibration *calibration = NULL;
     *out = NULL;
     fewcast_status status = fewcast_calibration_create(pool->dimensions, preprocess, &job->ways,
                                                        &job->shots, &calibration, err);
     if (status != FEWCAST_OK) return status;
     calibration->mds = job->mds;
-    for (size_t i = 0; status == FEWCAST_OK && i < sweep->served.count; i++) {
-        const fewcast_estimator *estimator = &sweep->served.items[i];
-        fewcast_text_printf(&calibration->estimators, "%s%s", i > 0 ? "," : "", estimator->name);
-        if (estimator->calibrator && estimator->calibrator->learn)
-            status = estimator->calibrator->learn(pool, calibration, err);
-    }
-    if (status == FEWCAST_OK && calibration->estimators.failed) status = fewcast_out_of_memory(err);
+    calibration->unlabelled = fewcast_job_unlabelled(job, pool, &job->ways);
+    for (size_t i = 0; i < served->count; i++)
+        fewcast_text_printf(&calibration->estimators, "%s%s", i > 0 ? "," : "",
+                            served->items[i].name);
+    status = calibration->estimators.failed ? fewcast_out_of_memory(err)
+                                            : name_classifiers(&job->classifiers, calibration, err);
+    for (fewcast_calibration *each = calibration; each; each = each->next)
+        for (size_t i = 0; status == FEWCAST_OK && i < served->count; i++) {
+            const fewcast_calibrator *calibrator = served->items[i].calibrator;
+            if (calibrator && calibrator->learn) status = calibrator->learn(pool, each, err);
+        }
     if (status == FEWCAST_OK)
         *out = calibration;
     else

@@ -14,7 +14,7 @@ typedef struct fewcast_calibration_sweep {
 } fewcast_calibration_sweep;
 
 /* Turns `job` into the sweep, and has it borrow sweep->study. Its estimators come as those to
- * calibrate, with or without "+cal", or none for all; they end as each X of an X+cal. */
+ * calibrate, with or without "+cal", or not given for all; they end as each X of an X+cal. */
 fewcast_status fewcast_calibration_sweep_init(fewcast_calibration_sweep *sweep, fewcast_job *job,
                                               fewcast_error *err);
 void fewcast_calibration_sweep_clear(fewcast_calibration_sweep *sweep);

@@ -56,6 +56,10 @@ static void add_bank(fewcast_text *out, const fewcast_plan *plan, size_t b,
     fewcast_text_printf(out, "name of bank %zu = ", b + 1);
     append_on_one_line(out, name);
     fewcast_text_printf(out, "\n");
+    if (source->pool->query_counts) {
+        add_bank_key(out, "rows in the query bank", name);
+        fewcast_text_printf(out, "%zu\n", fewcast_pool_query_rows(source->pool));
+    }
     add_bank_key(out, "preprocess", name);
     fewcast_text_printf(out, "%s\n", preprocess);
     add_bank_key(out, "hash of the labels and classes", name);

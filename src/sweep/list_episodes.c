@@ -49,6 +49,8 @@ static fewcast_status write_episodes(FILE *file, const fewcast_plan *plan, fewca
                        episode.shots[c], "support");
         write_rows(file, sampler->pool, number, episode.queries, episode.query_start[episode.ways],
                    "query");
+        write_rows(file, sampler->pool, number, episode.unlabelled, episode.unlabelled_count,
+                   "unlabelled");
         fewcast_arena_rewind(&arena, (fewcast_arena_mark){0});
     }
     fewcast_arena_free(&arena);

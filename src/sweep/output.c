@@ -67,7 +67,7 @@ static void describe_banks(fewcast_netcdf *file, const fewcast_plan *plan,
         strings[b] = plan->job->banks[b].path;
         strings[n + b] = hash;
         strings[2 * n + b] = hash + HASH_TEXT;
-        sizes[b] = pool->rows;
+        sizes[b] = pool->rows - fewcast_pool_query_rows(pool);
         sizes[n + b] = pool->dimensions;
         sizes[2 * n + b] = pool->classes;
     }

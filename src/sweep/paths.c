@@ -34,7 +34,9 @@ static fewcast_shape shape_of(const fewcast_plan *plan, const fewcast_plan_bank 
         shape.ways = sampler->most_ways;
         shape.most_shots = shape.mean_shots = sampler->most_support / shape.ways;
     }
-    shape.queries = fmax(1, shape.class_size - plan->reserve);
+    shape.queries =
+        fmax(1, pool->query_counts ? (double)fewcast_pool_query_rows(pool) / (double)pool->classes
+                                   : shape.class_size - plan->reserve);
     if (plan->queries > 0) shape.queries = fmin(shape.queries, plan->queries);
     if (sampler->sampling.kind == FEWCAST_SAMPLER_META_DATASET) shape.queries = 10;
     return shape;
@@ -45,7 +47,8 @@ static double seconds_saved(const fewcast_plan *plan, const fewcast_plan_bank *b
     double saved = 0;
     for (size_t w = 0; w < plan->ways.count; w++) {
         fewcast_shape shape = shape_of(plan, bank, w);
-        saved += fewcast_truth_seconds(&shape, false) - fewcast_truth_seconds(&shape, true);
+        saved += fewcast_truth_seconds(&shape, plan->job, false) -
+                 fewcast_truth_seconds(&shape, plan->job, true);
     }
     return saved;
 }
@@ -79,25 +82,37 @@ bool fewcast_solves_jointly(fewcast_solver solver, const fewcast_estimators *est
     return bytes > most_bytes || work >= (tasks <= few_tasks ? seconds_of_work : minutes_of_work);
 }
 
+static bool runs_gaussians(const fewcast_job *job) {
+    for (size_t e = 0; e < job->estimators.count; e++)
+        if (job->estimators.items[e].is_gaussian &&
+            fewcast_job_uses(job, &job->estimators.items[e]))
+            return true;
+    return false;
+}
+
 static fewcast_plan_group size_group(const fewcast_plan *plan, const fewcast_plan_bank *bank,
                                      size_t ways_index) {
     const fewcast_job *job = plan->job;
     fewcast_shape shape = shape_of(plan, bank, ways_index);
-    double estimating = fewcast_estimator_seconds(&shape, job);
+    double unlabelled = fmin((double)fewcast_plan_unlabelled(plan, bank),
+                             job->catalogue ? INFINITY : shape.ways * shape.queries);
+    double estimating = fewcast_estimator_seconds(&shape, job, unlabelled);
+    const fewcast_estimators *solved =
+        runs_gaussians(job) ? &job->estimators : &(fewcast_estimators){0};
     fewcast_task_size size = {shape.ways, shape.ways * shape.most_shots, shape.dimensions};
     double tasks = (double)plan->total_episodes * shape.steps;
     fewcast_plan_group group = {
         .most_ways = (uint32_t)shape.ways,
-        .joint = fewcast_solves_jointly(job->solver, &job->estimators, size, tasks),
-        .always_joint = fewcast_solves_jointly(job->solver, &job->estimators, size, INFINITY),
-        .episode_seconds = estimating + fewcast_truth_seconds(&shape, bank->gram_bytes > 0),
+        .joint = fewcast_solves_jointly(job->solver, solved, size, tasks),
+        .always_joint = fewcast_solves_jointly(job->solver, solved, size, INFINITY),
+        .episode_seconds = estimating + fewcast_truth_seconds(&shape, job, bank->gram_bytes > 0),
     };
     /* How steps are cut changes the rounding, so it must not follow the episodes or the budget. */
     bool usually_cached = shape.steps >= MANY_STEPS && seconds_saved(plan, bank) > 0 &&
                           fewcast_gram_bytes(bank->source.pool) <= FEWCAST_DEFAULT_GRAM_MEMORY;
     if (group.joint) estimating += JOINT_TASK_SECONDS * shape.steps;
-    double seconds = estimating + fewcast_truth_seconds(&shape, usually_cached);
-    double uncached = estimating + fewcast_truth_seconds(&shape, false);
+    double seconds = estimating + fewcast_truth_seconds(&shape, job, usually_cached);
+    double uncached = estimating + fewcast_truth_seconds(&shape, job, false);
     double bytes = sizeof(float) *
                    (shape.ways + shape.steps * (double)plan->layout.column_counts[FEWCAST_OF_TASK]);
     double episodes = fmin(fmin(BLOCK_SECONDS / seconds, LONGEST_BLOCK / uncached),

@@ -40,6 +40,13 @@ typedef struct fewcast_plan {
     fewcast_result_layout layout;     /* of its records and its result */
 } fewcast_plan;
 
+/* The most unlabelled rows of an episode, roughly where its queries are not counted out. */
+static inline size_t fewcast_plan_unlabelled(const fewcast_plan *plan,
+                                             const fewcast_plan_bank *bank) {
+    size_t listed = bank->sampler.most_listed_unlabelled;
+    return listed > 0 ? listed : fewcast_job_unlabelled(plan->job, bank->source.pool, &plan->ways);
+}
+
 static inline const fewcast_plan_group *fewcast_block_group(const fewcast_plan *plan,
                                                             const fewcast_block *block) {
     return &plan->groups[fewcast_layout_group(&plan->layout, block)];

@@ -49,6 +49,8 @@ static fewcast_status check_job(const fewcast_job *job, fewcast_sampler_kind kin
     if (job->shard >= job->shard_count)
         return fewcast_fail(err, FEWCAST_BAD_INPUT, "there is no shard %u of %u: they count from 0",
                             job->shard, job->shard_count);
+    if (job->unlabelled_skew > 0 && job->unlabelled == 0)
+        return fewcast_fail(err, FEWCAST_BAD_INPUT, "--unlabelled-skew needs --unlabelled N");
     if (kind == FEWCAST_SAMPLER_CATALOGUE && job->sampler != FEWCAST_SAMPLER_UNIFORM &&
         job->sampler != kind)
         return fewcast_fail(err, FEWCAST_BAD_INPUT,
@@ -58,6 +60,9 @@ static fewcast_status check_job(const fewcast_job *job, fewcast_sampler_kind kin
         (job->ways.count > 0 || job->shots.count > 0 || job->queries > 0 || job->reserve > 0))
         fewcast_warn(warnings, "ways, shots, queries and reserve are ignored: the %s sets them",
                      kind == FEWCAST_SAMPLER_CATALOGUE ? "catalogue" : "meta-dataset sampler");
+    if (!job->study)
+        fewcast_estimators_warn_missing(&job->estimators, job->classifiers.items,
+                                        job->classifiers.count, warnings);
     return FEWCAST_OK;
 }
 
@@ -115,6 +120,15 @@ static void warn_outside_calibration(const fewcast_plan *plan, const fewcast_pla
                                          plan->shots.values[plan->shots.count - 1], warnings);
 }
 
+static bool needs_calibration(const fewcast_estimators *list,
+                              const fewcast_classifier *classifier) {
+    for (size_t e = 0; e < list->count; e++)
+        if (list->items[e].needs_calibration &&
+            fewcast_estimator_serves(&list->items[e], classifier))
+            return true;
+    return false;
+}
+
 static fewcast_status check_calibration(const fewcast_plan *plan, const fewcast_plan_bank *bank,
                                         fewcast_warnings *warnings, fewcast_error *err) {
     const fewcast_estimators *estimators = &plan->job->estimators;
@@ -129,9 +143,30 @@ static fewcast_status check_calibration(const fewcast_plan *plan, const fewcast_
                             "'%s' needs a calibration: make one with 'fewcast calibrate' and name "
                             "it with --calibration",
                             name);
+    size_t count = 0;
+    const fewcast_classifier *classifiers = fewcast_job_classifiers(plan->job, &count);
+    for (const fewcast_classifier *each = classifiers; each < classifiers + count; each++) {
+        if (!needs_calibration(estimators, each)) continue;
+        fewcast_status status = fewcast_calibration_check_classifier(calibration, each, err);
+        if (status != FEWCAST_OK) return status;
+        fewcast_calibration_warn_unlabelled(calibration, estimators, each,
+                                            fewcast_plan_unlabelled(plan, bank), warnings);
+    }
     warn_outside_calibration(plan, bank, warnings);
     fewcast_calibration_warn_mds(calibration, estimators, plan->job->mds, warnings);
     return fewcast_calibration_check(calibration, estimators, bank->source.pool->dimensions, err);
+}
+
+static fewcast_status check_unlabelled(const fewcast_plan *plan, fewcast_error *err) {
+    const fewcast_estimators *estimators = &plan->job->estimators;
+    for (size_t e = 0; e < estimators->count; e++)
+        if (estimators->items[e].needs_unlabelled &&
+            fewcast_plan_unlabelled(plan, plan->banks) == 0)
+            return fewcast_fail(
+                err, FEWCAST_BAD_INPUT,
+                "'%s' needs unlabelled rows: give --unlabelled N, as in --unlabelled 100",
+                estimators->items[e].name);
+    return FEWCAST_OK;
 }
 
 /* Lowers `*capacity` to the episodes that this bank can give. */
@@ -206,7 +241,9 @@ static bool set_axes(fewcast_plan *plan) {
     fewcast_result_layout *layout = &plan->layout;
     fewcast_result_axis *axes = layout->axes;
     size_t banks = job->bank_count;
-    char **names = fewcast_arena_take(&layout->arena, banks + job->estimators.count, sizeof *names);
+    size_t before_classifiers = banks + job->estimators.count;
+    char **names = fewcast_arena_take(&layout->arena, before_classifiers + job->classifiers.count,
+                                      sizeof *names);
     layout->class_slots =
         fewcast_arena_take(&layout->arena, banks, plan->ways.count * sizeof(uint32_t));
     if (!names || !layout->class_slots) return false;
@@ -217,9 +254,13 @@ static bool set_axes(fewcast_plan *plan) {
         (fewcast_result_axis){plan->shots.count, .numbers = plan->shots.values};
     axes[FEWCAST_DIM_ESTIMATOR] =
         (fewcast_result_axis){job->estimators.count, .names = names + banks};
+    axes[FEWCAST_DIM_CLASSIFIER] =
+        (fewcast_result_axis){job->classifiers.count, .names = names + before_classifiers};
     axes[FEWCAST_DIM_EPISODE].length = plan->episodes;
     for (size_t e = 0; e < job->estimators.count; e++)
         names[banks + e] = job->estimators.items[e].name;
+    for (size_t k = 0; k < job->classifiers.count; k++)
+        names[before_classifiers + k] = job->classifiers.items[k].name;
     size_t *most_slots = &axes[FEWCAST_DIM_CLASS_SLOT].length;
     size_t *most_classes = &axes[FEWCAST_DIM_BANK_CLASS].length;
     for (size_t b = 0; b < banks; b++) {
@@ -267,10 +308,12 @@ fewcast_status fewcast_plan_create(const fewcast_job *job, const fewcast_source 
         status = fewcast_out_of_memory(err);
         goto done;
     }
-    fewcast_sampling sampling = {kind,          job->seed,        plan->shots, plan->reserve,
-                                 plan->queries, job->min_queries, catalogue};
+    fewcast_sampling sampling = {kind,          job->seed,       plan->shots,
+                                 plan->reserve, plan->queries,   job->min_queries,
+                                 catalogue,     job->unlabelled, job->unlabelled_skew};
     uint64_t capacity = UINT64_MAX;
     status = check_banks(plan, sources, &sampling, &capacity, warnings, err);
+    if (status == FEWCAST_OK) status = check_unlabelled(plan, err);
     if (status == FEWCAST_OK) status = count_episodes(plan, &sampling, capacity, warnings, err);
     if (status == FEWCAST_OK) status = lay_out(plan, err);
     if (status != FEWCAST_OK) goto done;

@@ -37,18 +37,8 @@ fewcast_status fewcast_record_episode(const fewcast_plan *plan, const fewcast_bl
 fewcast_status fewcast_record_task(const fewcast_plan *plan, const fewcast_block *block,
                                    size_t index, fewcast_computed computed, fewcast_word *record,
                                    fewcast_error *err) {
-    const fewcast_study *study = plan->job->study;
     computed.err = err;
-    if (study) {
-        float *measures =
-            fewcast_arena_take(computed.task->arena, study->measure_count, sizeof *measures);
-        if (!measures) return fewcast_out_of_memory(err);
-        for (size_t m = 0; m < study->measure_count; m++)
-            measures[m] = NAN;
-        computed.status = study->measure(computed.task, computed.whole, measures, err);
-        computed.measures = measures;
-    }
-    size_t steps_left = block->first_step + block->steps - computed.task->step;
+    size_t steps_left = block->first_step + block->steps - computed.trials->task.step;
     fill(&plan->layout, FEWCAST_OF_TASK, &computed,
          record + (index + 1) * episode_words(plan, block) -
              steps_left * plan->layout.column_counts[FEWCAST_OF_TASK]);

@@ -4,11 +4,11 @@
 
 #include "sweep/plan.h"
 
-/* Writes the columns of the episode and of its classes. `computed` has its first group. */
+/* Writes the columns of the episode and of its classes. `computed` needs no trials. */
 fewcast_status fewcast_record_episode(const fewcast_plan *plan, const fewcast_block *block,
                                       size_t index, fewcast_computed computed, fewcast_word *record,
                                       fewcast_error *err);
-/* Runs the job's study, and writes the columns of a task. `computed` has all but the measures. */
+/* Writes the columns of a task. */
 fewcast_status fewcast_record_task(const fewcast_plan *plan, const fewcast_block *block,
                                    size_t index, fewcast_computed computed, fewcast_word *record,
                                    fewcast_error *err);

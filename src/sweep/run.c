@@ -11,6 +11,7 @@
 #include "io/read.h"
 #include "job/amounts.h"
 #include "job/job_file.h"
+#include "result/unconverged.h"
 #include "sweep/blocks.h"
 #include "sweep/calibrate.h"
 #include "sweep/identity.h"
@@ -192,6 +193,14 @@ static fewcast_status write_result(const fewcast_run *run, fewcast_error *err) {
     return status;
 }
 
+static fewcast_status warn_unconverged(fewcast_run *run, fewcast_error *err) {
+    fewcast_result *result = NULL;
+    fewcast_status status = fewcast_result_open(run->result_path.data, &result, err);
+    if (status == FEWCAST_OK) status = fewcast_result_warn_unconverged(result, &run->warnings, err);
+    fewcast_result_close(result);
+    return status;
+}
+
 fewcast_status fewcast_run_finish(fewcast_run *run, fewcast_status status, fewcast_error *err) {
     if (run->ranks->rank != 0) return FEWCAST_OK;
     fewcast_amount saved = fewcast_amount_count(run->checkpoint.tasks_done);
@@ -210,6 +219,8 @@ fewcast_status fewcast_run_finish(fewcast_run *run, fewcast_status status, fewca
         fewcast_error_set(err, "%s; the journal keeps %s of %s tasks for the next run",
                           err->message, saved.text, tasks.text);
     fewcast_checkpoint_close(&run->checkpoint, status);
+    if (status == FEWCAST_OK && run->plan->job->classifiers.count > 0)
+        status = warn_unconverged(run, err);
     if (status != FEWCAST_OK || !calibrates(run)) return status;
     return fewcast_calibrate_save(run->result_path.data, run->plan, &run->calibrating.served,
                                   run->banks->calibration, run->config->output, &run->warnings,

@@ -1,11 +1,13 @@
 #include "sweep/worker.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"
 #include "classify/evaluate.h"
 #include "classify/table.h"
+#include "estimate/calibration.h"
 #include "estimate/gaussian/gaussian.h"
 #include "estimate/gaussian/lanes.h"
 #include "sweep/record.h"
@@ -14,13 +16,17 @@ typedef struct {
     fewcast_gram gram; /* open when the plan keeps one */
     void *own_memory;
     float *lengths;
+    const fewcast_calibration **calibrations; /* a classifier */
 } bank_state;
 
 struct fewcast_worker {
     const fewcast_plan *plan;
     void **shared_memory; /* a bank */
     bank_state *banks;
-    fewcast_estimate *estimates;
+    const fewcast_classifier *classifiers;
+    size_t classifier_count;
+    fewcast_trial *trials;       /* a classifier */
+    fewcast_estimate *estimates; /* classifiers x estimators */
     fewcast_arena arena;
     fewcast_integrator integrator;
 };
@@ -43,9 +49,11 @@ typedef struct {
     fewcast_study_episode whole;
     fewcast_support_set query_set;
     fewcast_task of_queries; /* for the estimators that need them */
-    double *correct;         /* steps x ways */
-    fewcast_word *record;    /* the block's */
-    size_t index;            /* in the block */
+    fewcast_row_list unlabelled;
+    double *correct;       /* classifiers x steps x ways */
+    uint32_t *unconverged; /* classifiers x steps */
+    fewcast_word *record;  /* the block's */
+    size_t index;          /* in the block */
 } episode_run;
 
 fewcast_status fewcast_worker_create(const fewcast_plan *plan, void *const *gram_memory,
@@ -56,8 +64,11 @@ fewcast_status fewcast_worker_create(const fewcast_plan *plan, void *const *gram
     worker->plan = plan;
     worker->shared_memory = fewcast_alloc(banks, sizeof(void *));
     worker->banks = fewcast_alloc(banks, sizeof(bank_state));
-    worker->estimates = fewcast_alloc(plan->job->estimators.count, sizeof(fewcast_estimate));
-    if (!worker->shared_memory || !worker->banks || !worker->estimates) {
+    worker->classifiers = fewcast_job_classifiers(plan->job, &worker->classifier_count);
+    worker->trials = fewcast_alloc(worker->classifier_count, sizeof(fewcast_trial));
+    worker->estimates = fewcast_alloc(worker->classifier_count * plan->job->estimators.count,
+                                      sizeof(fewcast_estimate));
+    if (!worker->shared_memory || !worker->banks || !worker->trials || !worker->estimates) {
         fewcast_worker_free(worker);
         *out = NULL;
         return fewcast_out_of_memory(err);
@@ -70,6 +81,7 @@ static void close_bank(bank_state *state) {
     fewcast_gram_close(&state->gram);
     free(state->own_memory);
     free(state->lengths);
+    free(state->calibrations);
     *state = (bank_state){0};
 }
 
@@ -81,6 +93,7 @@ void fewcast_worker_free(fewcast_worker *worker) {
     fewcast_integrator_free(&worker->integrator);
     free(worker->shared_memory);
     free(worker->banks);
+    free(worker->trials);
     free(worker->estimates);
     free(worker);
 }
@@ -101,12 +114,16 @@ static fewcast_status open_bank(fewcast_worker *worker, size_t index, fewcast_er
         fewcast_gram_memory_init(pool, memory);
     }
     state->lengths = fewcast_alloc(pool->rows, sizeof(float));
-    if (!state->lengths ||
+    state->calibrations = fewcast_alloc(worker->classifier_count, sizeof(fewcast_calibration *));
+    if (!state->lengths || !state->calibrations ||
         (bank->gram_bytes > 0 && !fewcast_gram_open(&state->gram, pool, memory))) {
         close_bank(state);
         return fewcast_out_of_memory(err);
     }
     fewcast_row_lengths(pool, state->lengths);
+    for (size_t k = 0; k < worker->classifier_count; k++)
+        state->calibrations[k] =
+            fewcast_calibration_for(bank->source.calibration, &worker->classifiers[k]);
     return FEWCAST_OK;
 }
 
@@ -134,15 +151,36 @@ static fewcast_status measure_truth(episode_run *run, fewcast_error *err) {
         .lengths = run->state->lengths,
         .poll = run->poll,
         .poll_context = run->poll_context,
+        .unlabelled = run->unlabelled,
     };
-    fewcast_arena *arena = &run->worker->arena;
+    fewcast_worker *worker = run->worker;
+    size_t count = worker->classifier_count;
     if (request.gram) fewcast_gram_fill(request.gram, &run->episode);
-    fewcast_status status =
-        fewcast_count_correct(fewcast_default_classifier(), &request, run->correct, arena, err);
+    fewcast_status status = fewcast_count_correct_each(
+        worker->classifiers, count, &request, run->correct, run->unconverged, &worker->arena, err);
     status = agree(run, status, err);
+    /* Every part makes the same fits, so those that did not converge are not summed. */
     if (status == FEWCAST_OK && run->team)
-        run->team->sum(run->team->context, run->correct, request.steps * ways);
+        run->team->sum(run->team->context, run->correct, count * request.steps * ways);
     return status;
+}
+
+/* The rows are copied, because their places in the pool would tell their classes. */
+static bool copy_unlabelled(episode_run *run) {
+    size_t count = run->episode.unlabelled_count;
+    fewcast_vectors vectors = run->set.vectors;
+    size_t bytes = vectors.dimensions * sizeof(float);
+    float *values = fewcast_arena_take(&run->worker->arena, count, bytes);
+    uint32_t *rows = fewcast_arena_take(&run->worker->arena, count, sizeof *rows);
+    if (!values || !rows) return false;
+    for (uint32_t i = 0; i < count; i++) {
+        memcpy(values + i * vectors.dimensions,
+               fewcast_vector(&vectors, run->episode.unlabelled[i]), bytes);
+        rows[i] = i;
+    }
+    vectors.values = values;
+    run->unlabelled = (fewcast_row_list){vectors, rows, count};
+    return true;
 }
 
 static fewcast_status begin_episode(episode_run *run, fewcast_error *err) {
@@ -152,9 +190,13 @@ static fewcast_status begin_episode(episode_run *run, fewcast_error *err) {
     size_t ways = episode->ways;
     run->set = fewcast_support_set_of(pool, episode);
     run->whole = (fewcast_study_episode){pool, episode, NULL};
-    run->correct = fewcast_arena_take_zeroed(arena, run->block->steps * ways, sizeof(double));
+    size_t trials = run->worker->classifier_count * run->block->steps;
+    run->correct = fewcast_arena_take_zeroed(arena, trials * ways, sizeof(double));
+    run->unconverged = fewcast_arena_take_zeroed(arena, trials, sizeof(uint32_t));
     run->query_counts = fewcast_arena_take(arena, ways, sizeof(uint32_t));
-    if (!run->correct || !run->query_counts) return fewcast_out_of_memory(err);
+    if (!run->correct || !run->unconverged || !run->query_counts ||
+        (episode->unlabelled_count > 0 && !copy_unlabelled(run)))
+        return fewcast_out_of_memory(err);
     for (size_t c = 0; c < ways; c++)
         run->query_counts[c] = episode->query_start[c + 1] - episode->query_start[c];
 
@@ -163,12 +205,6 @@ static fewcast_status begin_episode(episode_run *run, fewcast_error *err) {
         return FEWCAST_OK;
     run->support_gram = fewcast_arena_take(arena, rows * rows, sizeof(float));
     return run->support_gram ? FEWCAST_OK : fewcast_out_of_memory(err);
-}
-
-static fewcast_status nest_supports(episode_run *run, fewcast_error *err) {
-    if (!run->state->gram.memory) fewcast_multiply_shots(&run->set, run->support_gram);
-    return fewcast_nested_support_init(&run->nested, &run->set, run->support_gram,
-                                       &run->worker->arena, err);
 }
 
 /* Gives `of_queries` the queries as its shots, unless a class has none. */
@@ -192,56 +228,89 @@ static fewcast_status prepare_estimates(episode_run *run, fewcast_error *err) {
                              job->draws);
     if (!keeps_record(run)) return FEWCAST_OK;
     prepare_query_task(run);
-    fewcast_status status = run->support_gram ? nest_supports(run, err) : FEWCAST_OK;
+    fewcast_status status =
+        run->support_gram ? fewcast_nested_support_init(&run->nested, &run->set, run->support_gram,
+                                                        &worker->arena, err)
+                          : FEWCAST_OK;
     if (status != FEWCAST_OK || !job->study || !job->study->prepare) return status;
     return job->study->prepare(run->bank->source.pool, &run->episode, &worker->arena,
                                &run->whole.shared, err);
 }
 
-static fewcast_status estimate(episode_run *run, fewcast_task *task, fewcast_error *err) {
+static fewcast_status estimate(episode_run *run, fewcast_trial *trial, fewcast_error *err) {
     const fewcast_estimators *list = &run->worker->plan->job->estimators;
-    fewcast_estimate *estimates = run->worker->estimates;
-    fewcast_status status = fewcast_estimators_run(list, task, estimates, err);
+    fewcast_task *task = &trial->task;
+    fewcast_status status = fewcast_estimators_run(list, task, trial->estimates, err);
     if (status != FEWCAST_OK || !run->of_queries.set) return status;
     /* The queries' statistics are large, so only the solved models outlive the call. */
     fewcast_arena_mark mark = fewcast_arena_here(task->arena);
     fewcast_task of_queries = run->of_queries;
-    status = fewcast_estimators_run_on_queries(list, task, &of_queries, estimates, err);
+    status = fewcast_estimators_run_on_queries(list, task, &of_queries, trial->estimates, err);
     run->of_queries.gaussians = of_queries.gaussians;
     fewcast_arena_rewind(task->arena, mark);
     return status;
 }
 
+static fewcast_status measure(const fewcast_study *study, const episode_run *run,
+                              fewcast_trial *trial, fewcast_error *err) {
+    trial->measures = fewcast_arena_take(trial->task.arena, study->measure_count, sizeof(float));
+    if (!trial->measures) return fewcast_out_of_memory(err);
+    for (size_t m = 0; m < study->measure_count; m++)
+        trial->measures[m] = NAN;
+    return study->measure(&trial->task, &run->whole, trial->measures, err);
+}
+
+/* Each classifier in turn takes from `shared` what does not depend on a classifier, and adds to it.
+ */
+static fewcast_status run_trials(episode_run *run, size_t step, fewcast_task *shared,
+                                 fewcast_error *err) {
+    fewcast_worker *worker = run->worker;
+    const fewcast_job *job = worker->plan->job;
+    for (size_t k = 0; k < worker->classifier_count; k++) {
+        fewcast_trial *trial = &worker->trials[k];
+        size_t place = k * run->block->steps + step;
+        trial->task = fewcast_task_for(shared, &worker->classifiers[k]);
+        trial->task.calibration = run->state->calibrations[k];
+        trial->correct = run->correct + place * run->set.ways;
+        trial->unconverged = run->unconverged[place];
+        trial->estimates = worker->estimates + k * job->estimators.count;
+        fewcast_status status = estimate(run, trial, err);
+        if (status == FEWCAST_OK && job->study) status = measure(job->study, run, trial, err);
+        if (status != FEWCAST_OK) return status;
+        fewcast_task_share(&trial->task, shared);
+    }
+    fewcast_computed computed = {.whole = &run->whole, .trials = worker->trials};
+    return fewcast_record_task(worker->plan, run->block, run->index, computed, run->record, err);
+}
+
 static fewcast_status run_task(episode_run *run, size_t step, fewcast_error *err) {
     fewcast_worker *worker = run->worker;
+    const fewcast_job *job = worker->plan->job;
+    /* The same whichever classifiers the job has, so that one's values do not depend on the rest.
+     */
     fewcast_task task = {
         .set = &run->set,
         .step = run->block->first_step + step,
         .classifier = fewcast_default_classifier(),
         .query_counts = run->query_counts,
         .nested = run->support_gram ? &run->nested : NULL,
-        .calibration = run->bank->source.calibration,
-        .mds = worker->plan->job->mds,
+        .mds = job->mds,
         .integrator = &worker->integrator,
         .arena = &worker->arena,
+        .unlabelled = run->unlabelled,
+        .unlabelled_are_queries = run->episode.unlabelled_are_queries,
+        .poll = run->poll,
+        .poll_context = run->poll_context,
     };
     fewcast_arena_mark mark = fewcast_arena_here(&worker->arena);
     fewcast_status status = FEWCAST_OK;
-    fewcast_lanes_serve(&run->lanes, &worker->plan->job->estimators,
-                        run->block->first_step + run->block->steps, &task);
+    fewcast_lanes_serve(&run->lanes, &job->estimators, run->block->first_step + run->block->steps,
+                        &task);
     if (run->team) {
-        fewcast_gaussians_want(&worker->plan->job->estimators, &task);
+        fewcast_gaussians_want(&job->estimators, &task);
         status = run->team->solve(run->team->context, &task, err);
     }
-    if (status == FEWCAST_OK && keeps_record(run)) status = estimate(run, &task, err);
-    if (status == FEWCAST_OK && keeps_record(run)) {
-        fewcast_computed computed = {.whole = &run->whole,
-                                     .task = &task,
-                                     .correct = run->correct + step * run->set.ways,
-                                     .estimates = worker->estimates};
-        status =
-            fewcast_record_task(worker->plan, run->block, run->index, computed, run->record, err);
-    }
+    if (status == FEWCAST_OK && keeps_record(run)) status = run_trials(run, step, &task, err);
     fewcast_arena_rewind(&worker->arena, mark);
     return status;
 }

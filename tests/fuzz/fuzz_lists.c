@@ -13,7 +13,7 @@ static void read_catalogue(const char *path) {
     for (size_t e = 0; e < catalogue.episodes; e++) {
         bool has_support = false;
         for (uint64_t i = catalogue.start[e]; i < catalogue.start[e + 1]; i++)
-            has_support = has_support || !(catalogue.entries[i] & FEWCAST_QUERY_BIT);
+            has_support = has_support || !(catalogue.entries[i] & FEWCAST_ROLE_BITS);
         fuzz_require(has_support, "every episode has a support row");
     }
     free(catalogue.start);

@@ -4,8 +4,8 @@
 #define ROW(NAME, TEXT, DISTANCE, COVARIANCE, HEADLINE)                                            \
     {                                                                                              \
         NAME, TEXT, fewcast_estimate_gaussian, fewcast_gaussian_seconds,                           \
-            .headline = (HEADLINE), .is_gaussian = true, .distance = FEWCAST_DISTANCE_##DISTANCE,  \
-            .covariance = FEWCAST_COVARIANCE_##COVARIANCE                                          \
+            .headline = (HEADLINE), .only_nearest_mean = true, .is_gaussian = true,                \
+            .distance = FEWCAST_DISTANCE_##DISTANCE, .covariance = FEWCAST_COVARIANCE_##COVARIANCE \
     }
 
 #define PAPER_TEXT "the paper's Gaussian model, its distances corrected by Lemma 1"

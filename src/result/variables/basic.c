@@ -5,20 +5,35 @@
 
 double fewcast_record_true_accuracy(fewcast_computed *computed,
                                     const fewcast_record_column *column) {
-    (void)column;
-    const fewcast_task *task = computed->task;
+    const fewcast_trial *trial = fewcast_trial_of(computed, column);
+    const fewcast_task *task = &trial->task;
     double shares = 0;
     double tested = 0;
     for (size_t c = 0; c < task->set->ways; c++) {
         uint32_t queries = task->query_counts[c];
-        if (queries > 0) shares += computed->correct[c] / queries;
+        if (queries > 0) shares += trial->correct[c] / queries;
         tested += queries > 0;
     }
     return tested > 0 ? shares / tested : NAN;
 }
 
+bool fewcast_has_classifiers(const fewcast_job *job, const fewcast_result_index *cell) {
+    (void)cell;
+    return job->classifiers.count > 0;
+}
+
+double fewcast_record_unconverged(fewcast_computed *computed, const fewcast_record_column *column) {
+    const fewcast_trial *trial = fewcast_trial_of(computed, column);
+    return trial->unconverged + trial->task.unconverged;
+}
+
+static const fewcast_estimate *estimate_of(const fewcast_computed *computed,
+                                           const fewcast_record_column *column) {
+    return &fewcast_trial_of(computed, column)->estimates[column->cell.at[FEWCAST_DIM_ESTIMATOR]];
+}
+
 double fewcast_record_prediction(fewcast_computed *computed, const fewcast_record_column *column) {
-    return computed->estimates[column->cell.at[FEWCAST_DIM_ESTIMATOR]].accuracy;
+    return estimate_of(computed, column)->accuracy;
 }
 
 bool fewcast_has_interval(const fewcast_job *job, const fewcast_result_index *cell) {
@@ -27,24 +42,24 @@ bool fewcast_has_interval(const fewcast_job *job, const fewcast_result_index *ce
 
 double fewcast_record_interval_low(fewcast_computed *computed,
                                    const fewcast_record_column *column) {
-    return computed->estimates[column->cell.at[FEWCAST_DIM_ESTIMATOR]].low;
+    return estimate_of(computed, column)->low;
 }
 
 double fewcast_record_interval_high(fewcast_computed *computed,
                                     const fewcast_record_column *column) {
-    return computed->estimates[column->cell.at[FEWCAST_DIM_ESTIMATOR]].high;
+    return estimate_of(computed, column)->high;
 }
 
 double fewcast_record_measure(fewcast_computed *computed, const fewcast_record_column *column) {
-    return computed->measures[column->variable->output];
+    return fewcast_trial_of(computed, column)->measures[column->variable->output];
 }
 
 double fewcast_record_support_size(fewcast_computed *computed,
                                    const fewcast_record_column *column) {
-    (void)column;
+    const fewcast_task *task = &fewcast_trial_of(computed, column)->task;
     size_t rows = 0;
-    for (size_t c = 0; c < computed->task->set->ways; c++)
-        rows += fewcast_task_shots(computed->task)[c];
+    for (size_t c = 0; c < task->set->ways; c++)
+        rows += fewcast_task_shots(task)[c];
     return (double)rows;
 }
 

@@ -13,8 +13,8 @@ bool fewcast_has_davies_bouldin(const fewcast_job *job, const fewcast_result_ind
 
 double fewcast_record_davies_bouldin(fewcast_computed *computed,
                                      const fewcast_record_column *column) {
-    (void)column;
     double index = NAN;
-    computed->status = fewcast_davies_bouldin(computed->task, &index, computed->err);
+    computed->status =
+        fewcast_davies_bouldin(&fewcast_trial_of(computed, column)->task, &index, computed->err);
     return index;
 }
