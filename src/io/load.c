@@ -20,11 +20,9 @@ static const char *title(const fewcast_bank_spec *spec) {
     return spec->path ? spec->path : "the features";
 }
 
-static fewcast_status read_joined(const fewcast_bank_spec *spec, fewcast_text *notes,
+static fewcast_status read_joined(const fewcast_bank_spec *spec, fewcast_read_options options,
                                   fewcast_warnings *warnings, fewcast_bank **out,
                                   fewcast_error *err) {
-    fewcast_read_options options = read_options(spec);
-    options.notes = notes;
     fewcast_status status = fewcast_read_bank(spec->path, &options, out, warnings, err);
     for (size_t j = 0; j < spec->join.count && status == FEWCAST_OK; j++)
         status = fewcast_read_join(*out, spec->join.items[j], &options, warnings, err);
@@ -54,7 +52,9 @@ fewcast_status fewcast_load_bank(const fewcast_bank_spec *spec, fewcast_warnings
 fewcast_status fewcast_load_noted(const fewcast_bank_spec *spec, fewcast_text *notes,
                                   fewcast_warnings *warnings, fewcast_bank **out,
                                   fewcast_error *err) {
-    fewcast_status status = read_joined(spec, notes, warnings, out, err);
+    fewcast_read_options options = read_options(spec);
+    options.notes = notes;
+    fewcast_status status = read_joined(spec, options, warnings, out, err);
     if (status == FEWCAST_OK) status = fewcast_load_select(spec, *out, warnings, err);
     if (status != FEWCAST_OK) {
         fewcast_bank_free(*out);
@@ -86,9 +86,10 @@ static fewcast_status read_base(const fewcast_bank_spec *spec, fewcast_bank **ou
                                 fewcast_error *err) {
     if (!spec->base && !spec->path)
         return fewcast_fail(err, FEWCAST_BAD_INPUT, "base classes need a base file");
-    if (!spec->base || (spec->path && strcmp(spec->base, spec->path) == 0))
-        return read_joined(spec, NULL, NULL, out, err);
     fewcast_read_options options = read_options(spec);
+    options.labels_may_be_missing = true;
+    if (!spec->base || (spec->path && strcmp(spec->base, spec->path) == 0))
+        return read_joined(spec, options, NULL, out, err);
     options.labels = NULL;
     options.labels_optional = !spec->base_classes;
     return read_alike(spec->base, options, NULL, out, err);

@@ -93,6 +93,15 @@ bool fewcast_names_identifier(const char *name) {
                                  "image text texts sentence split fold");
 }
 
+int fewcast_names_row_id(const char *name) {
+    if (!fewcast_names_identifier(name) || fewcast_name_in(name, "text texts sentence split fold"))
+        return 0;
+    if (fewcast_name_in(name, "id ids uuid")) return 3;
+    bool is_index = fewcast_name_in(name, "# no level_0") ||
+                    fewcast_name_has(name, "idx index indices row rows unnamed:");
+    return is_index && !fewcast_name_has(name, "id ids") ? 1 : 2;
+}
+
 bool fewcast_names_class_names(const char *name) {
     return fewcast_name_in(name, "class_names classnames classes label_names target_names");
 }

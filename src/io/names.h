@@ -18,6 +18,8 @@ bool fewcast_names_features(const char *name);
 int fewcast_names_labels(const char *name);
 /* An index, identifier or source of the row: neither a feature nor a label. */
 bool fewcast_names_identifier(const char *name);
+/* Above 0 for a name of what tells rows apart; the more surely, the higher. */
+int fewcast_names_row_id(const char *name);
 bool fewcast_names_class_names(const char *name);
 
 #endif

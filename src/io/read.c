@@ -6,7 +6,9 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "io/content/missing.h"
 #include "io/find/find.h"
+#include "io/find/ids.h"
 #include "io/find/records.h"
 #include "io/formats/formats.h"
 
@@ -36,6 +38,7 @@ static void free_results(fewcast_reader *reader) {
     fewcast_matrix_free(&reader->matrix);
     fewcast_labels_free(&reader->labels);
     fewcast_labels_free(&reader->class_names);
+    fewcast_labels_free(&reader->ids);
 }
 
 static fewcast_status label_as_one_class(fewcast_labels *labels, size_t rows, fewcast_error *err) {
@@ -46,7 +49,10 @@ static fewcast_status label_as_one_class(fewcast_labels *labels, size_t rows, fe
 
 static fewcast_status make_bank(fewcast_reader *reader, fewcast_bank **out) {
     fewcast_matrix *matrix = &reader->matrix;
+    if (reader->options.ignores_labels) fewcast_labels_free(&reader->labels);
+    bool has_missing = reader->options.labels_may_be_missing && reader->labels.rows > 0;
     fewcast_status status = fewcast_matrix_finish(matrix, reader->err);
+    if (status == FEWCAST_OK) status = fewcast_finish_ids(reader, matrix->rows);
     if (status == FEWCAST_OK) status = fewcast_reader_check_labels(reader, matrix->rows);
     if (status == FEWCAST_OK && reader->labels.rows == 0)
         status = label_as_one_class(&reader->labels, matrix->rows, reader->err);
@@ -59,8 +65,10 @@ static fewcast_status make_bank(fewcast_reader *reader, fewcast_bank **out) {
                            .values = matrix->values,
                            .offset = matrix->offset};
     *matrix = (fewcast_matrix){0};
-    status = fewcast_labels_finish(&reader->labels, &reader->class_names, bank, reader->warnings,
-                                   reader->err);
+    status = has_missing ? fewcast_labels_finish_with_missing(&reader->labels, &reader->class_names,
+                                                              bank, reader->warnings, reader->err)
+                         : fewcast_labels_finish(&reader->labels, &reader->class_names, bank,
+                                                 reader->warnings, reader->err);
     if (status == FEWCAST_OK)
         *out = bank;
     else
@@ -87,6 +95,10 @@ static fewcast_status read_label_file(fewcast_reader *reader) {
 }
 
 static fewcast_status read_file(fewcast_reader *reader, const char *path, fewcast_bank **out) {
+    reader->labels.may_be_missing = reader->options.labels_may_be_missing;
+    reader->ids.may_be_missing = true;
+    reader->options.labels_optional |= reader->options.ignores_labels;
+    reader->ignores_missing_keys |= reader->options.ignores_labels;
     fewcast_status status = reader->options.labels ? read_label_file(reader) : FEWCAST_OK;
     if (status == FEWCAST_OK) {
         status = gather_file(reader, path);
@@ -135,6 +147,8 @@ fewcast_status fewcast_read_arrays(const fewcast_arrays *arrays, fewcast_bank **
                                    fewcast_error *err) {
     *out = NULL;
     fewcast_reader reader = {.options.labels_optional = true, .err = err};
+    reader.labels.may_be_missing = reader.options.labels_may_be_missing =
+        arrays->labels_may_be_missing;
     fewcast_status status = add_arrays(&reader, arrays);
     if (status == FEWCAST_OK) status = make_bank(&reader, out);
     free_results(&reader);
@@ -151,6 +165,10 @@ static size_t first_renamed_row(const fewcast_bank *bank, const fewcast_bank *ot
     return row;
 }
 
+static bool lacks_label(const fewcast_bank *bank, size_t row) {
+    return !*bank->class_names[bank->labels[row]];
+}
+
 /* The names may differ (numbers in one file, words in the other), but not which rows go together.
  */
 static fewcast_status check_same_rows(const fewcast_bank *bank, const fewcast_bank *other,
@@ -162,14 +180,17 @@ static fewcast_status check_same_rows(const fewcast_bank *bank, const fewcast_ba
     uint32_t *first_rows = fewcast_alloc(bank->classes + other->classes, sizeof *first_rows);
     if (!first_rows) return fewcast_out_of_memory(err);
     size_t row = 0;
+    bool some_lack = false;
     for (; row < bank->rows; row++) {
+        some_lack |= lacks_label(bank, row) || lacks_label(other, row);
+        if (lacks_label(bank, row) || lacks_label(other, row)) continue;
         uint32_t *ours = &first_rows[bank->labels[row]];
         uint32_t *theirs = &first_rows[bank->classes + other->labels[row]];
         if (*ours != *theirs) break;
         if (*ours == 0) *ours = *theirs = (uint32_t)row + 1;
     }
     free(first_rows);
-    if (row == bank->rows) row = first_renamed_row(bank, other);
+    if (row == bank->rows && !some_lack) row = first_renamed_row(bank, other);
     if (row == bank->rows) return FEWCAST_OK;
     return fewcast_refuse(err,
                           "cannot join rows that are in another order: row %zu (counting from 0) "

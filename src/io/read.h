@@ -28,6 +28,7 @@ typedef struct fewcast_arrays {
     const double *doubles;
     const int64_t *integer_labels;
     const char *const *string_labels; /* UTF-8 */
+    bool labels_may_be_missing;       /* as in fewcast_read_options */
 } fewcast_arrays;
 
 /* Copies the arrays, with the checks and the class order of a file. */

@@ -78,7 +78,7 @@ fewcast_status fewcast_labels_add_text(fewcast_labels *labels, const char *text,
                                        fewcast_error *err) {
     while (length > 0 && text[length - 1] == '\0') /* the padding of fixed-width strings */
         length--;
-    if (length == 0)
+    if (length == 0 && !labels->may_be_missing)
         return fewcast_refuse(err, "row %zu (counting from 0) has no label", labels->rows);
     uint32_t id = 0;
     fewcast_status status = fewcast_labels_intern(labels, text, length, &id, err);
@@ -93,6 +93,7 @@ fewcast_status fewcast_labels_add_integer(fewcast_labels *labels, int64_t value,
 }
 
 fewcast_status fewcast_labels_add_real(fewcast_labels *labels, double value, fewcast_error *err) {
+    if (isnan(value) && labels->may_be_missing) return fewcast_labels_add_text(labels, "", 0, err);
     /* From 2^53 on, different labels may have been rounded to one. */
     if (fabs(value) < 0x1p53 && value == floor(value))
         return fewcast_labels_add_integer(labels, (int64_t)value, err);
@@ -112,7 +113,8 @@ void fewcast_labels_free(fewcast_labels *labels) {
 fewcast_status fewcast_labels_keep(fewcast_labels *labels, size_t first, size_t rows,
                                    fewcast_error *err) {
     assert(first + rows <= labels->rows);
-    fewcast_labels kept = {.keep_order = labels->keep_order};
+    fewcast_labels kept = {.keep_order = labels->keep_order,
+                           .may_be_missing = labels->may_be_missing};
     fewcast_status status = FEWCAST_OK;
     for (size_t row = first; status == FEWCAST_OK && row < first + rows; row++) {
         const char *name = labels->names[labels->ids[row]];

@@ -13,7 +13,8 @@ typedef struct fewcast_labels {
     size_t count;
     uint32_t *slots; /* a hash table of 1 + id */
     size_t slot_count;
-    bool keep_order; /* the file lists its classes, so they are not sorted */
+    bool keep_order;     /* the file lists its classes, so they are not sorted */
+    bool may_be_missing; /* an empty text or NaN is then the name "", and no error */
 } fewcast_labels;
 
 /* The id of a name, which is added if new. No row is added. */

@@ -32,7 +32,7 @@ typedef struct fewcast_reader {
 
     /* What is found. With `options.labels`, `labels` comes filled. */
     fewcast_matrix matrix;
-    fewcast_labels labels, class_names;
+    fewcast_labels labels, class_names, ids;
     bool one_hot;          /* the labels were rows of zeros with a single one */
     bool may_have_heading; /* the first label may be the heading of a text file */
 } fewcast_reader;

@@ -69,7 +69,7 @@ static fewcast_status find_unnamed_label(fewcast_columns *columns) {
     bool plain = choice.rank > 1 || (numeric > 1 && is_at_an_end(columns, choice.index));
     if (choice.count == 1 && plain) {
         columns->label = choice.index;
-        if (choice.rank < 3)
+        if (choice.rank < 3 && !options->ignores_labels)
             warn(columns, "no column is named 'label', so the labels are taken from", &choice);
     }
     if (options->labels_optional) return FEWCAST_OK;
@@ -220,12 +220,27 @@ static void note_roles(const fewcast_columns *columns) {
         fewcast_reader_note(columns->reader, "ignored columns: %s", roles[2].listing);
 }
 
+/* Whether the rows have just the numbers that they should, which leaves none to be a label. */
+static bool lacks_spare_numbers(const fewcast_columns *columns) {
+    size_t numbers = 0;
+    for (size_t j = 0; j < columns->table->width; j++)
+        numbers += columns->at[j].content == FEWCAST_NUMBERS && could_be_feature(columns, j);
+    return numbers > 0 && numbers == columns->reader->options.dimensions;
+}
+
+static fewcast_status find_label(fewcast_columns *columns) {
+    columns->label = SIZE_MAX;
+    if (lacks_spare_numbers(columns)) return FEWCAST_OK;
+    fewcast_status status = fewcast_columns_find_named_label(columns);
+    if (status == FEWCAST_OK && columns->label == SIZE_MAX && !columns->reader->options.labels)
+        status = find_unnamed_label(columns);
+    return status;
+}
+
 fewcast_status fewcast_columns_assign(fewcast_columns *columns) {
     fewcast_reader *reader = columns->reader;
     const char *key = reader->options.features_key;
-    fewcast_status status = fewcast_columns_find_named_label(columns);
-    if (status == FEWCAST_OK && columns->label == SIZE_MAX && !reader->options.labels)
-        status = find_unnamed_label(columns);
+    fewcast_status status = find_label(columns);
     if (status != FEWCAST_OK) return status;
     bool found = key && choose_wanted(columns, key) > 0;
     if (key && !found && !reader->ignores_missing_keys)

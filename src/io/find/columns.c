@@ -253,6 +253,7 @@ fewcast_status fewcast_columns_find_named_label(fewcast_columns *columns) {
         fewcast_columns_offer(columns, &choice, rank, j);
     }
     if (choice.count > 0) columns->label = choice.index;
+    if (options->ignores_labels) return FEWCAST_OK;
     return fewcast_choice_check(&choice, "labels", "--label-column", columns->reader->err);
 }
 

@@ -20,7 +20,7 @@ typedef struct fewcast_columns {
     fewcast_column *at;        /* table->width */
     const fewcast_row *header; /* NULL without one */
     size_t first;              /* the sample's first row of data */
-    size_t label;              /* SIZE_MAX without one */
+    size_t label, id;          /* SIZE_MAX without one */
     char point;                /* the decimal mark */
 } fewcast_columns;
 

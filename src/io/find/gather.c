@@ -224,6 +224,8 @@ static fewcast_status gather_nested_labels(fewcast_reader *reader, const fewcast
     if (node->kind == FEWCAST_NODE_REAL) return fewcast_labels_add_real(labels, node->real, err);
     if (node->kind == FEWCAST_NODE_TEXT && node->text)
         return fewcast_labels_add_text(labels, node->text, node->count, err);
+    if (node->kind == FEWCAST_NODE_NONE && labels->may_be_missing)
+        return fewcast_labels_add_text(labels, "", 0, err);
     if (node->kind == FEWCAST_NODE_ARRAY) return gather_array_labels(reader, node->array, labels);
     if (node->kind != FEWCAST_NODE_LIST || depth == 2)
         return fewcast_refuse(err, "row %zu (counting from 0) has %s for a label", labels->rows,

@@ -4,6 +4,7 @@
 
 #include "io/find/find.h"
 #include "io/find/gather.h"
+#include "io/find/ids.h"
 #include "io/find/records.h"
 #include "io/find/search.h"
 #include "io/names.h"
@@ -94,7 +95,7 @@ static fewcast_status label_stack(fewcast_reader *reader, const fewcast_node *st
                               "one vector a row",
                               classes);
     fewcast_labels given = *labels;
-    *labels = (fewcast_labels){.keep_order = true};
+    *labels = (fewcast_labels){.keep_order = true, .may_be_missing = given.may_be_missing};
     fewcast_status status = FEWCAST_OK;
     for (size_t c = 0; status == FEWCAST_OK && c < classes; c++) {
         uint64_t rows = total / classes;
@@ -193,6 +194,8 @@ fewcast_status fewcast_find_in_tree(fewcast_reader *reader, const fewcast_node *
         return read_classes(reader, place.node);
     }
     note_place(reader, "features", &place, "");
-    if (!reader->options.labels) status = gather_own_labels(reader, root, &place);
+    if (!reader->options.labels && !reader->options.ignores_labels)
+        status = gather_own_labels(reader, root, &place);
+    if (status == FEWCAST_OK) status = fewcast_gather_ids(reader, place.parent);
     return status == FEWCAST_OK ? read_table(reader, &place) : status;
 }

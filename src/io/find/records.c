@@ -4,6 +4,7 @@
 
 #include "io/find/choice.h"
 #include "io/find/gather.h"
+#include "io/find/ids.h"
 #include "io/names.h"
 
 /* The fields that hold the features and the label, which the first record decides. */
@@ -58,6 +59,27 @@ static fewcast_status choose_field(fewcast_reader *reader, const fewcast_node *r
                                 label ? "--labels-key" : "--features-key", reader->err);
 }
 
+static const char *wanted_label(const fewcast_read_options *options) {
+    return options->labels_key ? options->labels_key : options->label_column;
+}
+
+static fewcast_status choose_label(fewcast_reader *reader, const fewcast_node *record,
+                                   record_fields *fields) {
+    const fewcast_read_options *options = &reader->options;
+    fewcast_choice choice = {0};
+    fewcast_status status = choose_field(reader, record, wanted_label(options), true, &choice);
+    if (status != FEWCAST_OK || (choice.count == 0 && options->labels_optional)) return status;
+    if (choice.count == 0)
+        return fewcast_refuse(reader->err,
+                              "the first record has no label, only %s; name the field with "
+                              "--labels-key, or a file with --labels",
+                              fewcast_choice_of_entries(record).listing);
+    fields->has_label = true;
+    fields->label = fewcast_node_key(record, choice.index);
+    fewcast_reader_note(reader, "labels: the field '%s'", fields->label.text);
+    return FEWCAST_OK;
+}
+
 static fewcast_status choose_fields(fewcast_reader *reader, const fewcast_node *record,
                                     record_fields *fields) {
     const fewcast_read_options *options = &reader->options;
@@ -72,20 +94,9 @@ static fewcast_status choose_fields(fewcast_reader *reader, const fewcast_node *
         fields->features = fewcast_node_key(record, choice.index);
         fewcast_reader_note(reader, "features: the field '%s'", fields->features.text);
     }
-    if (options->labels) return FEWCAST_OK;
-    fewcast_choice choice = {0};
-    const char *wanted = options->labels_key ? options->labels_key : options->label_column;
-    fewcast_status status = choose_field(reader, record, wanted, true, &choice);
-    if (status != FEWCAST_OK || (choice.count == 0 && options->labels_optional)) return status;
-    if (choice.count == 0)
-        return fewcast_refuse(reader->err,
-                              "the first record has no label, only %s; name the field with "
-                              "--labels-key, or a file with --labels",
-                              fewcast_choice_of_entries(record).listing);
-    fields->has_label = true;
-    fields->label = fewcast_node_key(record, choice.index);
-    fewcast_reader_note(reader, "labels: the field '%s'", fields->label.text);
-    return FEWCAST_OK;
+    if (options->labels || options->ignores_labels) return FEWCAST_OK;
+    if (options->labels_may_be_missing) return FEWCAST_OK; /* see label_if_labelled */
+    return choose_label(reader, record, fields);
 }
 
 static fewcast_status find_field(fewcast_reader *reader, const fewcast_node *record,
@@ -112,6 +123,27 @@ static fewcast_status label_rows(fewcast_reader *reader, const fewcast_node *lab
     return FEWCAST_OK;
 }
 
+static bool offers_label(const fewcast_reader *reader, const fewcast_node *record) {
+    const char *wanted = wanted_label(&reader->options);
+    if (wanted && fewcast_node_find(record, wanted) != SIZE_MAX) return true;
+    for (size_t i = 0; !wanted && i < fewcast_node_entries(record); i++)
+        if (rank_as_label(reader, fewcast_node_key(record, i).text, fewcast_node_value(record, i)))
+            return true;
+    return false;
+}
+
+/* Unlabelled records may lack the field, so the first that has one decides which it is. */
+static fewcast_status label_if_labelled(fewcast_reader *reader, const fewcast_node *record,
+                                        record_fields *fields, size_t rows) {
+    fewcast_status status = FEWCAST_OK;
+    if (!fields->has_label && offers_label(reader, record))
+        status = choose_label(reader, record, fields);
+    if (status != FEWCAST_OK) return status;
+    size_t entry = fields->has_label ? fewcast_node_find(record, fields->label.text) : SIZE_MAX;
+    if (entry != SIZE_MAX) return label_rows(reader, fewcast_node_value(record, entry), rows);
+    return fewcast_gather_label(reader, &(fewcast_node){.kind = FEWCAST_NODE_NONE}, rows);
+}
+
 static fewcast_status gather_record(fewcast_reader *reader, const fewcast_node *record,
                                     record_fields *fields) {
     fewcast_status status = fields->chosen ? FEWCAST_OK : choose_fields(reader, record, fields);
@@ -122,8 +154,13 @@ static fewcast_status gather_record(fewcast_reader *reader, const fewcast_node *
         status = find_field(reader, record, fields->features.text, &value);
         if (status == FEWCAST_OK) status = fewcast_gather_rows(reader, value);
         rows = reader->matrix.rows - before;
+        if (status == FEWCAST_OK) status = fewcast_gather_ids(reader, record);
     }
-    if (status != FEWCAST_OK || !fields->has_label || rows == 0) return status;
+    const fewcast_read_options *options = &reader->options;
+    if (status != FEWCAST_OK || rows == 0 || options->labels || options->ignores_labels)
+        return status;
+    if (options->labels_may_be_missing) return label_if_labelled(reader, record, fields, rows);
+    if (!fields->has_label) return FEWCAST_OK;
     status = find_field(reader, record, fields->label.text, &value);
     return status == FEWCAST_OK ? label_rows(reader, value, rows) : status;
 }

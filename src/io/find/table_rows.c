@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "io/find/columns.h"
 #include "io/find/find.h"
+#include "io/find/ids.h"
 #include "io/names.h"
 #include "io/text/decimal.h"
 
@@ -106,7 +107,10 @@ static fewcast_status add_row(const fewcast_columns *columns, const fewcast_row 
         return fewcast_refuse(reader->err, "the row has %zu features, and the first row has %zu",
                               row->count, matrix->dimensions);
     status = fewcast_matrix_add_doubles(matrix, row->values, 1, reader->err);
-    if (status != FEWCAST_OK || columns->label == SIZE_MAX) return status;
+    if (status == FEWCAST_OK && columns->id != SIZE_MAX)
+        status = fewcast_gather_id_cell(reader, fewcast_row_cell(line, columns->id));
+    if (status != FEWCAST_OK || columns->label == SIZE_MAX || reader->options.ignores_labels)
+        return status;
     fewcast_cell label = fewcast_row_cell(line, columns->label);
     return fewcast_labels_add_text(&reader->labels, label.text, label.length, reader->err);
 }
@@ -128,6 +132,7 @@ fewcast_status fewcast_find_table_rows(fewcast_reader *reader) {
     fewcast_columns *columns = &(fewcast_columns){.reader = reader, .table = reader->table};
     fewcast_status status = fewcast_columns_describe(columns);
     if (status == FEWCAST_OK) status = fewcast_columns_assign(columns);
+    if (status == FEWCAST_OK) columns->id = fewcast_find_id_column(columns);
     columns->table->next_sample = columns->first;
     vector row = {0};
     uint64_t last = 0;
