@@ -24,10 +24,10 @@ typedef struct fewcast_config fewcast_config;
 FEWCAST_API fewcast_status fewcast_config_create(fewcast_config **out, fewcast_error *err);
 FEWCAST_API void fewcast_config_free(fewcast_config *config);
 
-/* Sets an option by the name and value of its flag in `fewcast predict`, `sweep` or `calibrate`,
- * copying the value. Each call that takes a config passes over the options that are not its own.
- * In a sweep each "bank" adds a file, and an option about features applies to the bank set before
- * it, or to every bank when it comes first. */
+/* Sets an option by the name and value of its flag in `fewcast predict`, `classify`, `sweep` or
+ * `calibrate`, copying the value. Each call that takes a config passes over the options that are
+ * not its own. In a sweep each "bank" adds a file, and an option about features applies to the bank
+ * set before it, or to every bank when it comes first. */
 FEWCAST_API fewcast_status fewcast_config_set(fewcast_config *config, const char *name,
                                               const char *value, fewcast_error *err);
 
@@ -40,12 +40,12 @@ typedef struct fewcast_option_info {
     int repeats; /* whether each fewcast_config_set adds a value, instead of replacing it */
 } fewcast_option_info;
 
-/* Lists the options of "predict", "sweep" or "calibrate". Returns 0 past the last. */
+/* Lists the options of "predict", "classify", "sweep" or "calibrate". Returns 0 past the last. */
 FEWCAST_API int fewcast_describe_option(const char *command, size_t index,
                                         fewcast_option_info *out);
 
-/* fewcast_predict calls `stop` between its steps, and a sweep after each task, on the caller's
- * thread. A result other than 0 ends the call with FEWCAST_STOPPED. */
+/* A prediction or classification calls `stop` between its steps, and a sweep after each task, on
+ * the caller's thread. A result other than 0 ends the call with FEWCAST_STOPPED. */
 typedef int fewcast_stop_fn(void *context);
 FEWCAST_API void fewcast_config_set_stop(fewcast_config *config, fewcast_stop_fn *stop,
                                          void *context);
@@ -53,6 +53,8 @@ FEWCAST_API void fewcast_config_set_stop(fewcast_config *config, fewcast_stop_fn
 /* ---- Labelled vectors. Classes are numbered from 0: by value when all labels are integers, else
  * by their bytes. A file that stores class after class keeps its own order. ---- */
 
+/* A row whose label is missing (an empty text, NaN or null; in an array, NULL or "") is unlabelled.
+ * It serves a prediction as such, and the functions that read a handle pass over it. */
 typedef struct fewcast_features fewcast_features;
 
 /* Reads a file in any supported format; "-" is standard input. Files are read one at a time,
@@ -69,9 +71,22 @@ FEWCAST_API fewcast_status fewcast_features_from_floats(const float *values, siz
 FEWCAST_API fewcast_status fewcast_features_from_doubles(
     const double *values, size_t rows, size_t dimensions, const char *const *labels,
     const fewcast_config *config, fewcast_features **out, fewcast_error *err);
+/* Copies rows that have no labels. The functions that read a handle see one class, named "". */
+FEWCAST_API fewcast_status fewcast_unlabelled_from_floats(const float *values, size_t rows,
+                                                          size_t dimensions, fewcast_features **out,
+                                                          fewcast_error *err);
+FEWCAST_API fewcast_status fewcast_unlabelled_from_doubles(const double *values, size_t rows,
+                                                           size_t dimensions,
+                                                           fewcast_features **out,
+                                                           fewcast_error *err);
+/* Gives such rows in place of the file that the option "unlabelled" names; NULL takes them away.
+ * They are borrowed, and must last while `config` is used. */
+FEWCAST_API void fewcast_config_set_unlabelled(fewcast_config *config,
+                                               const fewcast_features *rows);
 FEWCAST_API void fewcast_features_free(fewcast_features *features);
 
 FEWCAST_API size_t fewcast_features_rows(const fewcast_features *features);
+FEWCAST_API size_t fewcast_features_unlabelled_rows(const fewcast_features *features);
 FEWCAST_API size_t fewcast_features_dimensions(const fewcast_features *features);
 FEWCAST_API size_t fewcast_features_classes(const fewcast_features *features);
 
@@ -89,20 +104,36 @@ FEWCAST_API const double *fewcast_features_offset(const fewcast_features *featur
 /* What looked wrong in the input; NULL past the last. */
 FEWCAST_API const char *fewcast_features_warning(const fewcast_features *features, size_t index);
 
-/* ---- The accuracy to expect from the nearest-class-mean classifier of a support set. ---- */
+/* ---- The accuracy to expect from classifiers that are fitted to a support set. ---- */
 
 typedef struct fewcast_prediction fewcast_prediction;
 
-/* Borrows its arguments for the call only. With one shot in every class and no calibration it
- * succeeds, with missing estimates and a warning that says what is needed. */
+/* Borrows its arguments for the call only. With one shot in every class, no unlabelled rows and
+ * no calibration it succeeds, with missing estimates and a warning that says what is needed. */
 FEWCAST_API fewcast_status fewcast_predict(const fewcast_features *support,
                                            const fewcast_config *config, fewcast_prediction **out,
                                            fewcast_error *err);
-/* Measures the classifier on further rows, whose classes are matched by name. */
+/* Measures each classifier on further rows, whose classes are matched by name. */
 FEWCAST_API fewcast_status fewcast_prediction_test(fewcast_prediction *prediction,
                                                    const fewcast_features *test,
                                                    fewcast_error *err);
 FEWCAST_API void fewcast_prediction_free(fewcast_prediction *prediction);
+
+/* Those of the option "classifiers", as they were named, or else "ncm"; NULL past the last. */
+FEWCAST_API const char *fewcast_prediction_classifier(const fewcast_prediction *prediction,
+                                                      size_t index);
+/* The one with the highest forecast. `*distinct`, unless that is NULL, is whether the shots tell it
+ * from every other. */
+FEWCAST_API const char *fewcast_prediction_recommended(const fewcast_prediction *prediction,
+                                                       int *distinct);
+/* Makes the functions below answer for this classifier. They start with the first. */
+FEWCAST_API fewcast_status fewcast_prediction_select(fewcast_prediction *prediction,
+                                                     const char *classifier, fewcast_error *err);
+/* The recommended one's forecast less this one's, with the 90 % interval of a paired comparison. */
+FEWCAST_API double fewcast_prediction_behind(const fewcast_prediction *prediction, double *low,
+                                             double *high);
+/* Whether the shots cannot be told from labels dealt at random. There is then no advice. */
+FEWCAST_API int fewcast_prediction_near_chance(const fewcast_prediction *prediction);
 
 /* Accuracies lie between 0 and 1. NaN is missing: an estimator that was not run or does not apply,
  * or a class that does not exist. Classes are numbered as in the support's features. */
@@ -118,24 +149,53 @@ FEWCAST_API double fewcast_prediction_davies_bouldin(const fewcast_prediction *p
 /* What fewcast_prediction_test found. */
 FEWCAST_API double fewcast_prediction_measured(const fewcast_prediction *prediction);
 
-/* The next four come from `fewcast` or `fewcast+cal`, whichever was asked for first. */
+/* Figures for classes, the curve and a target come from `fewcast` or `fewcast+cal`, whichever was
+ * asked for first. Intervals are at 90 %. */
 
 FEWCAST_API double fewcast_prediction_class_accuracy(const fewcast_prediction *prediction,
                                                      size_t class_index);
+FEWCAST_API void fewcast_prediction_class_interval(const fewcast_prediction *prediction,
+                                                   size_t class_index, double *low, double *high);
 /* The share of the items of class `from` that go to class `to`; missing above 1,000 classes. */
 FEWCAST_API double fewcast_prediction_confusion(const fewcast_prediction *prediction, size_t from,
                                                 size_t to);
 /* The accuracy once every class has at least `shots`. INFINITY gives the ceiling. */
 FEWCAST_API double fewcast_prediction_accuracy_at(const fewcast_prediction *prediction,
                                                   double shots);
-/* The shots a class that give `target`; INFINITY when no number does. */
+FEWCAST_API void fewcast_prediction_interval_at(const fewcast_prediction *prediction, double shots,
+                                                double *low, double *high);
+/* That the accuracy is then `target` or more. For the present shots, `shots` is 0. */
+FEWCAST_API double fewcast_prediction_target_probability(const fewcast_prediction *prediction,
+                                                         double target, double shots);
+/* The shots a class that give `target` at even odds; INFINITY when no number does. */
 FEWCAST_API double fewcast_prediction_shots_for(const fewcast_prediction *prediction,
                                                 double target);
+/* The same with this probability, above 0 and below 1. The program advises at 0.8. */
+FEWCAST_API double fewcast_prediction_shots_with_odds(const fewcast_prediction *prediction,
+                                                      double target, double probability);
+/* The labels that give every class `shots`: when each row's class can be picked, and on average
+ * when rows come at random. */
+FEWCAST_API void fewcast_prediction_labels_needed(const fewcast_prediction *prediction,
+                                                  double shots, double *by_class,
+                                                  double *at_random);
+
+/* Of the unlabelled rows that belong to some class, the estimated share of this one. */
+FEWCAST_API double fewcast_prediction_class_share(const fewcast_prediction *prediction,
+                                                  size_t class_index);
+/* The estimated share of the unlabelled rows that resemble no class. */
+FEWCAST_API double fewcast_prediction_unknown_share(const fewcast_prediction *prediction);
+/* The rows that the option "label-next" asks for, best first. They count from 0 in the unlabelled
+ * input, or without one in the support's. Returns 0 past the last. */
+FEWCAST_API int fewcast_prediction_label_next(const fewcast_prediction *prediction, size_t index,
+                                              size_t *row);
 
 /* Shots that look mislabelled, the most suspect first. Gives the shot's row in the input, from 0,
  * and the class that it seems to belong to. Returns 0 past the last. */
 FEWCAST_API int fewcast_prediction_suspect(const fewcast_prediction *prediction, size_t index,
                                            size_t *row, size_t *likely_class);
+/* That this suspect's label is wrong. */
+FEWCAST_API double fewcast_prediction_suspect_probability(const fewcast_prediction *prediction,
+                                                          size_t index);
 /* Includes the warnings of its features; NULL past the last. */
 FEWCAST_API const char *fewcast_prediction_warning(const fewcast_prediction *prediction,
                                                    size_t index);
@@ -147,11 +207,45 @@ typedef enum fewcast_output {
 } fewcast_output;
 
 /* What `fewcast predict` shows, as UTF-8 that the caller frees with fewcast_string_free. Several
- * predictions, for the same items under different encoders, are ranked. */
+ * predictions, for the same items under different encoders or preprocessings, are ranked. */
 FEWCAST_API fewcast_status fewcast_prediction_render(fewcast_prediction *const *predictions,
                                                      size_t count, fewcast_output format,
                                                      char **out, fewcast_error *err);
 FEWCAST_API void fewcast_string_free(char *string);
+
+/* ---- Labels for the unlabelled rows. ---- */
+
+typedef struct fewcast_classification fewcast_classification;
+
+/* What `fewcast classify` does: fits the option "classifier" to the support, and labels the rows of
+ * the unlabelled input, or without one the support's own unlabelled rows. Borrows its arguments for
+ * the call only. */
+FEWCAST_API fewcast_status fewcast_classify_unlabelled(const fewcast_features *support,
+                                                       const fewcast_config *config,
+                                                       fewcast_classification **out,
+                                                       fewcast_error *err);
+FEWCAST_API void fewcast_classification_free(fewcast_classification *classification);
+
+/* The rows that were labelled. Each array has so many entries, and lasts as long as the handle. */
+FEWCAST_API size_t fewcast_classification_count(const fewcast_classification *classification);
+/* Their rows in the input, from 0 and ascending. */
+FEWCAST_API const uint32_t *
+fewcast_classification_rows(const fewcast_classification *classification);
+/* Their classes, numbered as in the support's features. */
+FEWCAST_API const uint32_t *
+fewcast_classification_labels(const fewcast_classification *classification);
+/* That each label is right. */
+FEWCAST_API const double *
+fewcast_classification_probabilities(const fewcast_classification *classification);
+/* The id that the file gives an entry's row; NULL without ids, and past the last. */
+FEWCAST_API const char *fewcast_classification_id(const fewcast_classification *classification,
+                                                  size_t index);
+/* Includes the warnings of its features; NULL past the last. */
+FEWCAST_API const char *fewcast_classification_warning(const fewcast_classification *classification,
+                                                       size_t index);
+/* The file that the command writes. The caller frees it with fewcast_string_free. */
+FEWCAST_API fewcast_status fewcast_classification_csv(const fewcast_classification *classification,
+                                                      char **out, fewcast_error *err);
 
 /* ---- Sweeps: predicted against true accuracy over many episodes. ---- */
 
@@ -165,7 +259,9 @@ typedef struct fewcast_progress {
 } fewcast_progress;
 
 /* Called before the first task, about ten times a second, and after the last; not at all when the
- * output is already complete. A result other than 0 stops the sweep, unless all tasks are done. */
+ * output is already complete. A result other than 0 stops the sweep, unless all tasks are done.
+ * A classification calls it too, with rows for tasks, and so does a prediction that has unlabelled
+ * rows or the option "classifiers", with its steps. */
 typedef int fewcast_progress_fn(const fewcast_progress *progress, void *context);
 FEWCAST_API void fewcast_config_set_progress(fewcast_config *config, fewcast_progress_fn *progress,
                                              void *context);

@@ -7,7 +7,10 @@
 #include "io/read.h"
 #include "job/job_file.h"
 
-enum { LIBRARY_COMMANDS = FEWCAST_FOR_PREDICT | FEWCAST_FOR_SWEEP | FEWCAST_FOR_CALIBRATE };
+enum {
+    LIBRARY_COMMANDS =
+        FEWCAST_FOR_PREDICT | FEWCAST_FOR_CLASSIFY | FEWCAST_FOR_SWEEP | FEWCAST_FOR_CALIBRATE
+};
 
 const char *fewcast_version(void) {
     return FEWCAST_VERSION;
@@ -60,6 +63,10 @@ int fewcast_describe_option(const char *command, size_t index, fewcast_option_in
         return 1;
     }
     return 0;
+}
+
+void fewcast_config_set_unlabelled(fewcast_config *config, const fewcast_features *rows) {
+    config->unlabelled_features = rows;
 }
 
 void fewcast_config_set_stop(fewcast_config *config, fewcast_stop_fn *stop, void *context) {

@@ -1,13 +1,11 @@
 #include <stdlib.h>
-#include <string.h>
 
 #include "api/handles.h"
 #include "base/memory.h"
-#include "io/read.h"
 
 void fewcast_features_free(fewcast_features *features) {
     if (!features) return;
-    fewcast_bank_free(features->bank);
+    fewcast_user_rows_clear(&features->rows);
     free(features->path);
     fewcast_warnings_clear(&features->warnings);
     free(features);
@@ -32,7 +30,7 @@ fewcast_status fewcast_features_read(const char *path, const fewcast_config *con
 
     locale_t before = fewcast_locale_enter();
     fewcast_files_lock();
-    fewcast_status status = fewcast_load_bank(&spec, &features->warnings, &features->bank, err);
+    fewcast_status status = fewcast_read_support(&spec, &features->warnings, &features->rows, err);
     fewcast_files_unlock();
     fewcast_locale_leave(before);
     return hand_over(features, status, out);
@@ -42,20 +40,24 @@ static fewcast_status from_arrays(const fewcast_arrays *arrays, const fewcast_co
                                   fewcast_features **out, fewcast_error *err) {
     *out = NULL;
     fewcast_bank_spec spec = fewcast_config_view(config).bank;
-    if (!(arrays->floats || arrays->doubles) || !arrays->string_labels)
-        return fewcast_fail(err, FEWCAST_BAD_INPUT, "the values or the labels are NULL");
+    spec.path = NULL;
+    if (!arrays->floats && !arrays->doubles)
+        return fewcast_fail(err, FEWCAST_BAD_INPUT, "the values are NULL");
     if (spec.labels || spec.join.count > 0)
         return fewcast_fail(err, FEWCAST_BAD_INPUT,
                             "the options labels and join are for files, not for arrays");
-    for (size_t row = 0; row < arrays->rows; row++)
-        if (!arrays->string_labels[row])
-            return fewcast_fail(err, FEWCAST_BAD_INPUT, "the label of row %zu is NULL", row);
     fewcast_features *features = fewcast_alloc(1, sizeof *features);
     if (!features) return fewcast_out_of_memory(err);
-    fewcast_status status = fewcast_read_arrays(arrays, &features->bank, err);
-    if (status == FEWCAST_OK)
-        status = fewcast_load_select(&spec, features->bank, &features->warnings, err);
+    fewcast_status status =
+        fewcast_user_rows_of_arrays(arrays, &spec, &features->warnings, &features->rows, err);
     return hand_over(features, status, out);
+}
+
+static fewcast_status from_labelled(const fewcast_arrays *arrays, const fewcast_config *config,
+                                    fewcast_features **out, fewcast_error *err) {
+    *out = NULL;
+    if (!arrays->string_labels) return fewcast_fail(err, FEWCAST_BAD_INPUT, "the labels are NULL");
+    return from_arrays(arrays, config, out, err);
 }
 
 fewcast_status fewcast_features_from_floats(const float *values, size_t rows, size_t dimensions,
@@ -63,7 +65,7 @@ fewcast_status fewcast_features_from_floats(const float *values, size_t rows, si
                                             fewcast_features **out, fewcast_error *err) {
     fewcast_arrays arrays = {
         .rows = rows, .dimensions = dimensions, .floats = values, .string_labels = labels};
-    return from_arrays(&arrays, config, out, err);
+    return from_labelled(&arrays, config, out, err);
 }
 
 fewcast_status fewcast_features_from_doubles(const double *values, size_t rows, size_t dimensions,
@@ -72,67 +74,53 @@ fewcast_status fewcast_features_from_doubles(const double *values, size_t rows, 
                                              fewcast_error *err) {
     fewcast_arrays arrays = {
         .rows = rows, .dimensions = dimensions, .doubles = values, .string_labels = labels};
-    return from_arrays(&arrays, config, out, err);
+    return from_labelled(&arrays, config, out, err);
 }
 
-/* NULL for NULL. */
-static void *duplicate(const void *source, size_t count, size_t size, bool *failed) {
-    if (!source) return NULL;
-    void *copy = fewcast_alloc_aligned(count, size);
-    if (copy) return memcpy(copy, source, count * size);
-    *failed = true;
-    return NULL;
+fewcast_status fewcast_unlabelled_from_floats(const float *values, size_t rows, size_t dimensions,
+                                              fewcast_features **out, fewcast_error *err) {
+    fewcast_arrays arrays = {.rows = rows, .dimensions = dimensions, .floats = values};
+    return from_arrays(&arrays, NULL, out, err);
 }
 
-fewcast_status fewcast_features_copy_bank(const fewcast_features *features, fewcast_bank **out,
-                                          fewcast_error *err) {
-    const fewcast_bank *bank = features->bank;
-    fewcast_bank *copy = *out = fewcast_alloc(1, sizeof *copy);
-    if (!copy) return fewcast_out_of_memory(err);
-    bool failed = false;
-    *copy = *bank;
-    copy->values = duplicate(bank->values, bank->rows * bank->dimensions, sizeof(float), &failed);
-    copy->offset = duplicate(bank->offset, bank->dimensions, sizeof(double), &failed);
-    copy->labels = duplicate(bank->labels, bank->rows, sizeof(uint32_t), &failed);
-    copy->source_rows = duplicate(bank->source_rows, bank->rows, sizeof(uint32_t), &failed);
-    copy->class_names = fewcast_alloc(bank->classes, sizeof(char *));
-    failed |= !copy->class_names;
-    for (size_t c = 0; c < bank->classes && !failed; c++) {
-        copy->class_names[c] = fewcast_strdup(bank->class_names[c]);
-        failed = !copy->class_names[c];
-    }
-    if (!failed) return FEWCAST_OK;
-    fewcast_bank_free(copy);
-    *out = NULL;
-    return fewcast_out_of_memory(err);
+fewcast_status fewcast_unlabelled_from_doubles(const double *values, size_t rows, size_t dimensions,
+                                               fewcast_features **out, fewcast_error *err) {
+    fewcast_arrays arrays = {.rows = rows, .dimensions = dimensions, .doubles = values};
+    return from_arrays(&arrays, NULL, out, err);
+}
+
+size_t fewcast_features_unlabelled_rows(const fewcast_features *features) {
+    return features->rows.unlabelled ? features->rows.unlabelled->rows : 0;
 }
 
 size_t fewcast_features_rows(const fewcast_features *features) {
-    return features->bank->rows;
+    return fewcast_features_bank(features)->rows;
 }
 
 size_t fewcast_features_dimensions(const fewcast_features *features) {
-    return features->bank->dimensions;
+    return fewcast_features_bank(features)->dimensions;
 }
 
 size_t fewcast_features_classes(const fewcast_features *features) {
-    return features->bank->classes;
+    return fewcast_features_bank(features)->classes;
 }
 
 const char *fewcast_features_class_name(const fewcast_features *features, size_t class_index) {
-    return class_index < features->bank->classes ? features->bank->class_names[class_index] : NULL;
+    return class_index < fewcast_features_bank(features)->classes
+               ? fewcast_features_bank(features)->class_names[class_index]
+               : NULL;
 }
 
 const uint32_t *fewcast_features_labels(const fewcast_features *features) {
-    return features->bank->labels;
+    return fewcast_features_bank(features)->labels;
 }
 
 const float *fewcast_features_values(const fewcast_features *features) {
-    return features->bank->values;
+    return fewcast_features_bank(features)->values;
 }
 
 const double *fewcast_features_offset(const fewcast_features *features) {
-    return features->bank->offset;
+    return fewcast_features_bank(features)->offset;
 }
 
 const char *fewcast_features_warning(const fewcast_features *features, size_t index) {

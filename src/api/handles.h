@@ -9,7 +9,7 @@
 #include "sweep/run.h"
 
 struct fewcast_features {
-    fewcast_bank *bank;
+    fewcast_user_rows rows;
     char *path; /* NULL for a caller's arrays */
     fewcast_warnings warnings;
 };
@@ -27,12 +27,17 @@ fewcast_status fewcast_run_command(const fewcast_ranks *ranks, unsigned command,
                                    const char *job_file, const fewcast_config *given,
                                    fewcast_error *err);
 
-/* The caller frees `*out` with fewcast_bank_free. */
-fewcast_status fewcast_features_copy_bank(const fewcast_features *features, fewcast_bank **out,
-                                          fewcast_error *err);
-
-/* NULL, or why these predictions may not be comparable. */
-const char *fewcast_ranking_caveat(fewcast_prediction *const *predictions, size_t count);
+/* The labelled rows, or all when none has a label. */
+static inline const fewcast_bank *fewcast_features_bank(const fewcast_features *features) {
+    return features->rows.labelled ? features->rows.labelled : features->rows.unlabelled;
+}
+void fewcast_take_warnings(fewcast_warnings *warnings, const fewcast_features *features);
+/* Copies the support, and takes the unlabelled rows that `config` gives. The caller clears `out`,
+ * on failure too. */
+fewcast_status fewcast_user_data_make(const fewcast_features *support, const fewcast_config *config,
+                                      fewcast_user_data *out, fewcast_error *err);
+/* Gives the text to a caller, who frees it with fewcast_string_free, unless it has failed. */
+fewcast_status fewcast_hand_over_text(fewcast_text *text, char **out, fewcast_error *err);
 
 /* Numbers are read and written with a decimal point, whatever the caller's locale. Returns what to
  * give to fewcast_locale_leave. Other threads are not affected. */

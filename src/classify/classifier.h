@@ -90,10 +90,6 @@ typedef struct fewcast_classifier {
                                     fewcast_arena *arena, fewcast_error *err);
     fewcast_status (*hold_out)(const fewcast_support *support, fewcast_folds folds, double *shares,
                                fewcast_arena *arena, fewcast_error *err);
-    /* As fewcast_classify, which serves every row. Only the default classifier has this. */
-    fewcast_status (*label)(const fewcast_support_set *set, size_t step,
-                            const fewcast_vectors *queries, const uint32_t *rows, size_t count,
-                            uint32_t *labels, fewcast_arena *arena, fewcast_error *err);
 } fewcast_classifier;
 
 /* Starts as {0}. The owner frees `items`. */

@@ -39,8 +39,8 @@ fewcast_status fewcast_read_command_line(const fewcast_command *command, int cou
                                          char *const *words, fewcast_config *options,
                                          fewcast_error *err);
 
-fewcast_command_fn fewcast_command_predict, fewcast_command_sweep, fewcast_command_report,
-    fewcast_command_study, fewcast_command_catalogue, fewcast_command_merge,
+fewcast_command_fn fewcast_command_predict, fewcast_command_classify, fewcast_command_sweep,
+    fewcast_command_report, fewcast_command_study, fewcast_command_catalogue, fewcast_command_merge,
     fewcast_command_inspect, fewcast_command_convert, fewcast_command_synth;
 
 /* Every page that we write has the same first bytes, by which it is told from a user's file. */

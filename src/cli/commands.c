@@ -5,7 +5,12 @@ const fewcast_command fewcast_commands[] = {
      "SUPPORT... [options]",
      "Predict how accurate a classifier built on these labelled vectors will be",
      "fewcast predict shots.csv --target 0.9\n"
+     "fewcast predict shots.csv --unlabelled pool.csv --classifiers all --label-next 20\n"
      "fewcast predict resnet.npz dino.npz --json"},
+    {"classify", FEWCAST_FOR_CLASSIFY, fewcast_command_classify, FEWCAST_OPERANDS_BANK, false,
+     "SUPPORT --unlabelled FILE --output OUT.csv [options]",
+     "Give each unlabelled row a label, and the probability that it is right",
+     "fewcast classify shots.csv --unlabelled pool.csv --classifier lda --output labels.csv"},
     {"sweep", FEWCAST_FOR_SWEEP, fewcast_command_sweep, FEWCAST_OPERANDS_JOB, true,
      "[JOB.ini] --bank FILE --output RESULT.nc [options]",
      "Compare predicted with true accuracy over episodes, ways, shots and banks",

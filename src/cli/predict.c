@@ -7,9 +7,12 @@
 #include "base/memory.h"
 #include "cli/command.h"
 #include "cli/console.h"
+#include "cli/output.h"
+#include "cli/progress.h"
 #include "fewcast/fewcast_mpi.h"
 #include "io/atomic_file.h"
 #include "mpi/session.h"
+#include "predict/ranking.h"
 #include "report/draw/html.h"
 #include "sweep/paths.h"
 
@@ -20,28 +23,17 @@ static fewcast_status check_list(const char *flag, const fewcast_strings *files,
                         partner, files->count, wanted);
 }
 
-static bool page_goes_to_stdout(const fewcast_config *options) {
-    return options->html && (!strcmp(options->html, "-") || !strcmp(options->html, "/dev/stdout"));
-}
-
 /* Only a page of ours is replaced without --force. */
 static fewcast_status check_page(const fewcast_config *options, fewcast_error *err) {
-    if (page_goes_to_stdout(options) && options->json)
+    if (fewcast_is_standard_output(options->html) && options->json)
         return fewcast_fail(err, FEWCAST_BAD_INPUT,
                             "--html and --json cannot both go to standard output");
-    if (page_goes_to_stdout(options)) return FEWCAST_OK;
-    fewcast_atomic_file probe = {0};
-    fewcast_status status = fewcast_atomic_begin(options->html, false, &probe, err);
-    fewcast_atomic_clear(&probe);
-    if (status != FEWCAST_OK || options->force) return status;
     fewcast_text page = {0};
     fewcast_html_begin(&page, "");
-    if (page.failed)
-        status = fewcast_out_of_memory(err);
-    else if (!fewcast_is_earlier_output(options->html, page.data, FEWCAST_PAGE_MARK))
-        status = fewcast_fail(
-            err, FEWCAST_BAD_INPUT,
-            "%s exists and is not a page of fewcast's; give --force to replace it", options->html);
+    fewcast_status status =
+        page.failed ? fewcast_out_of_memory(err)
+                    : fewcast_check_output(options->html, options->force, page.data,
+                                           FEWCAST_PAGE_MARK, "a page of fewcast's", err);
     fewcast_text_free(&page);
     return status;
 }
@@ -50,6 +42,10 @@ static fewcast_status check_page(const fewcast_config *options, fewcast_error *e
 static fewcast_status check_options(const fewcast_config *options, fewcast_error *err) {
     fewcast_status status =
         check_list("--test", &options->tests, options->job.bank_count, "support file", err);
+    /* One file may serve them all, as when preprocessings are compared. */
+    if (status == FEWCAST_OK && options->unlabelled.count > 1)
+        status = check_list("--unlabelled", &options->unlabelled, options->job.bank_count,
+                            "support file", err);
     bool shares_labels = options->test_labels.count == 1 && options->tests.count > 0;
     if (status == FEWCAST_OK && !shares_labels)
         status =
@@ -79,7 +75,7 @@ static fewcast_status run_test(const fewcast_config *options, size_t bank,
 /* Alone, MPI is started only for ScaLAPACK, so that the solver never depends on the launcher. */
 static bool needs_mpi(const fewcast_config *config, const fewcast_features *support) {
     if (fewcast_under_launcher() || !support) return true;
-    const fewcast_bank *bank = support->bank;
+    const fewcast_bank *bank = fewcast_features_bank(support);
     fewcast_task_size size = {(double)bank->classes, (double)bank->rows, (double)bank->dimensions};
     return fewcast_solves_jointly(config->job.solver, &config->job.estimators, size, 1);
 }
@@ -89,6 +85,10 @@ static fewcast_status predict_bank(const fewcast_config *options, size_t bank,
                                    fewcast_prediction **out, fewcast_error *err) {
     fewcast_config config = *options;
     config.bank = options->job.banks[bank];
+    if (options->unlabelled.count > 1)
+        config.unlabelled = (fewcast_strings){options->unlabelled.items + bank, 1};
+    fewcast_step_meter meter = {.unit = "steps"};
+    if (!options->quiet) fewcast_config_set_progress(&config, fewcast_step_meter_update, &meter);
     fewcast_features *support = NULL;
     fewcast_status status = FEWCAST_OK;
     if (fewcast_mpi_rank() == 0)
@@ -100,16 +100,34 @@ static fewcast_status predict_bank(const fewcast_config *options, size_t bank,
     } else if (status == FEWCAST_OK) {
         status = fewcast_predict(support, &config, out, err);
     }
+    fewcast_meter_end(&meter.meter);
     fewcast_features_free(support);
     if (*out && options->tests.count > 0) status = run_test(options, bank, *out, err);
     return fewcast_mpi_agree(status, err);
+}
+
+static bool has_warning(const fewcast_prediction *prediction, const char *message) {
+    for (size_t i = 0; fewcast_prediction_warning(prediction, i); i++)
+        if (strcmp(fewcast_prediction_warning(prediction, i), message) == 0) return true;
+    return false;
+}
+
+/* One that is not true of all the files names its own. */
+static void add_warning(fewcast_prediction *const *predictions, size_t count, size_t owner,
+                        const char *message, fewcast_warnings *warnings) {
+    bool shared = true;
+    for (size_t b = 0; b < count; b++)
+        shared &= has_warning(predictions[b], message);
+    fewcast_warn(warnings, "%s%s%s", shared ? "" : predictions[owner]->inputs.name,
+                 shared ? "" : ": ", message);
 }
 
 static void print_warnings(fewcast_prediction *const *predictions, size_t count) {
     fewcast_warnings warnings = {0};
     for (size_t b = 0; b < count; b++)
         for (size_t i = 0; fewcast_prediction_warning(predictions[b], i); i++)
-            fewcast_warn(&warnings, "%s", fewcast_prediction_warning(predictions[b], i));
+            add_warning(predictions, count, b, fewcast_prediction_warning(predictions[b], i),
+                        &warnings);
     const char *caveat = fewcast_ranking_caveat(predictions, count);
     if (caveat) fewcast_warn(&warnings, "%s", caveat);
     fewcast_print_warnings(&warnings);
@@ -120,7 +138,7 @@ static fewcast_status show(const fewcast_config *options, fewcast_prediction *co
     size_t count = options->job.bank_count;
     print_warnings(predictions, count);
     fewcast_output format = options->json ? FEWCAST_OUTPUT_JSON : FEWCAST_OUTPUT_TEXT;
-    if (page_goes_to_stdout(options)) format = FEWCAST_OUTPUT_HTML;
+    if (fewcast_is_standard_output(options->html)) format = FEWCAST_OUTPUT_HTML;
     char *text = NULL;
     char *page = NULL;
     fewcast_status status = fewcast_prediction_render(predictions, count, format, &text, err);

@@ -16,6 +16,7 @@
 
 enum { WIDEST_BAR = 40, NARROWEST_BAR = 8, LINE = 160 };
 
+static const double FIRST_STEP_SECONDS = 1;
 static const double FIRST_LINE_SECONDS = 5;
 static const double RAREST_LINE_SECONDS = 600;
 
@@ -87,17 +88,34 @@ static void draw_bar(int columns, double percent_done, const char *line, int len
         (void)fprintf(stderr, "\r[%.*s] %s\033[K", width, bar, line);
 }
 
-int fewcast_meter_update(const fewcast_progress *progress, void *context) {
-    fewcast_meter *meter = context;
-    if (!meter->started) start(meter, progress);
-    char line[LINE];
-    int length = describe(progress, line);
+static void show(fewcast_meter *meter, const fewcast_progress *progress, const char *line,
+                 int length) {
     if (meter->columns) {
         draw_bar(meter->columns, percent(progress->tasks_done, progress->tasks), line, length);
     } else if (progress->seconds >= meter->due) {
         fewcast_print_note("%s", line);
         meter->due = progress->seconds + fmin(progress->seconds, RAREST_LINE_SECONDS);
     }
+}
+
+int fewcast_meter_update(const fewcast_progress *progress, void *context) {
+    fewcast_meter *meter = context;
+    if (!meter->started) start(meter, progress);
+    char line[LINE];
+    show(meter, progress, line, describe(progress, line));
+    return 0;
+}
+
+int fewcast_step_meter_update(const fewcast_progress *progress, void *context) {
+    fewcast_step_meter *steps = context;
+    if (progress->seconds < FIRST_STEP_SECONDS) return 0;
+    if (!steps->meter.started) steps->meter = (fewcast_meter){true, terminal_columns(), 0};
+    char line[LINE];
+    int length = snprintf(line, LINE, "%.0f %% of %s %s, after %s",
+                          percent(progress->tasks_done, progress->tasks),
+                          fewcast_amount_count(progress->tasks).text, steps->unit,
+                          fewcast_amount_time(progress->seconds).text);
+    show(&steps->meter, progress, line, length);
     return 0;
 }
 

@@ -1,4 +1,4 @@
-/* How far a sweep is: a bar on a terminal, sparse lines in a log, and a summary for `report`. */
+/* How far a run is: a bar on a terminal, sparse lines in a log, and a summary for `report`. */
 #ifndef FEWCAST_CLI_PROGRESS_H
 #define FEWCAST_CLI_PROGRESS_H
 
@@ -16,6 +16,15 @@ typedef struct fewcast_meter {
 fewcast_progress_fn fewcast_meter_update;
 /* Takes the bar off the terminal. */
 void fewcast_meter_end(const fewcast_meter *meter);
+
+/* For predict and classify, which mostly end at once and then show nothing. */
+typedef struct fewcast_step_meter {
+    const char *unit; /* what is counted, as in "rows" */
+    fewcast_meter meter;
+} fewcast_step_meter;
+
+/* Its context is a step meter. */
+fewcast_progress_fn fewcast_step_meter_update;
 
 /* Prints what a job will need on standard output: tasks, memory, disk and core-hours. */
 void fewcast_print_sizing(const fewcast_plan *plan);

@@ -28,8 +28,9 @@ struct fewcast_config {
     double target;     /* 0 is none */
     char *priors;
     fewcast_strings tests, test_labels;
-    fewcast_strings unlabelled; /* files; a sweep's count is in the job */
-    uint32_t label_next;        /* 0 is none */
+    fewcast_strings unlabelled;                  /* files; a sweep's count is in the job */
+    const fewcast_features *unlabelled_features; /* borrowed; NULL, or in place of such a file */
+    uint32_t label_next;                         /* 0 is none */
     fewcast_list chosen;
     fewcast_strings only; /* the banks that a report shows */
     fewcast_synth synth;

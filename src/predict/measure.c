@@ -1,11 +1,12 @@
-/* The accuracy of a support set's classifier on rows that were labelled later. */
+#include "predict/measure.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <xxhash.h>
 
-#include "classify/table.h"
-#include "predict/prediction.h"
+#include "classify/evaluate.h"
+#include "predict/warnings.h"
 
 typedef struct {
     uint32_t *rows, *classes; /* of the test pool; of the support */
@@ -33,7 +34,7 @@ static size_t class_named(const fewcast_pool *pool, const char *name) {
 /* The rows of `test` whose class the support has. */
 static fewcast_status list_queries(fewcast_prediction *prediction, const fewcast_pool *test,
                                    query_list *queries, fewcast_error *err) {
-    const fewcast_pool *support = prediction->loaded.pool;
+    const fewcast_pool *support = prediction->inputs.loaded.pool;
     const char *unknown = NULL;
     for (size_t t = 0; t < test->classes; t++) {
         size_t c = class_named(support, test->class_names[t]);
@@ -51,7 +52,7 @@ static fewcast_status list_queries(fewcast_prediction *prediction, const fewcast
                             "no test label, such as '%s', is a label of the support, such as '%s'",
                             test->class_names[0], support->class_names[0]);
     if (unknown && !prediction->chose_classes)
-        fewcast_warn(&prediction->warnings,
+        fewcast_warn(&prediction->inputs.warnings,
                      "%zu test rows are left out because the support lacks their class, such as "
                      "'%s'",
                      test->rows - queries->count, unknown);
@@ -62,7 +63,7 @@ static fewcast_status list_queries(fewcast_prediction *prediction, const fewcast
 static fewcast_status check_for_shots(fewcast_prediction *prediction, const fewcast_pool *test,
                                       query_list *queries, fewcast_arena *arena,
                                       fewcast_error *err) {
-    const fewcast_pool *support = prediction->loaded.pool;
+    const fewcast_pool *support = prediction->inputs.loaded.pool;
     uint64_t *hashes = fewcast_arena_take(arena, support->rows, sizeof *hashes);
     if (!hashes) return fewcast_out_of_memory(err);
     for (size_t row = 0; row < support->rows; row++)
@@ -82,7 +83,7 @@ static fewcast_status check_for_shots(fewcast_prediction *prediction, const fewc
     if (kept == 0)
         return fewcast_fail(err, FEWCAST_BAD_INPUT, "every test row is also in the support");
     if (seen > 0 && !prediction->drops_duplicates)
-        fewcast_warn(&prediction->warnings,
+        fewcast_warn(&prediction->inputs.warnings,
                      "%zu test rows are also in the support, which inflates the measured accuracy; "
                      "--drop-duplicates leaves them out",
                      seen);
@@ -99,21 +100,16 @@ static void set_interval(fewcast_measured *measured, double effective_rows) {
     measured->high = fmin(1, (share + pull / 2 + half) / (1 + pull));
 }
 
-/* `totals` and measured.per_class come zeroed. */
-static void score(fewcast_prediction *prediction, const query_list *queries, const uint32_t *labels,
-                  double *totals) {
-    fewcast_measured *measured = &prediction->measured;
-    for (size_t i = 0; i < queries->count; i++) {
-        totals[queries->classes[i]]++;
+/* `totals` are each class's test rows. measured->per_class comes zeroed. */
+static void score(const fewcast_prediction *prediction, const query_list *queries,
+                  const uint32_t *labels, const double *totals, fewcast_measured *measured) {
+    for (size_t i = 0; i < queries->count; i++)
         measured->per_class[queries->classes[i]] += labels[i] == queries->classes[i];
-    }
     double weights = 0;
     double right = 0;
     double variance = 0;
-    size_t untested = 0;
-    for (size_t c = 0; c < prediction->episode.ways; c++) {
+    for (size_t c = 0; c < prediction->inputs.set.ways; c++) {
         measured->per_class[c] = totals[c] > 0 ? measured->per_class[c] / totals[c] : NAN;
-        untested += totals[c] == 0;
         if (totals[c] == 0) continue;
         double weight = prediction->priors ? prediction->priors[c] : 1;
         weights += weight;
@@ -123,38 +119,55 @@ static void score(fewcast_prediction *prediction, const query_list *queries, con
     measured->rows = queries->count;
     measured->accuracy = measured->low = measured->high = weights > 0 ? right / weights : NAN;
     if (weights > 0) set_interval(measured, weights * weights / variance);
+}
+
+/* `totals` comes zeroed. */
+static void count_by_class(fewcast_user_data *inputs, const query_list *queries, double *totals) {
+    size_t untested = inputs->set.ways;
+    for (size_t i = 0; i < queries->count; i++)
+        untested -= totals[queries->classes[i]]++ == 0;
     if (untested > 0)
-        fewcast_warn(&prediction->warnings,
+        fewcast_warn(&inputs->warnings,
                      "%zu of %zu classes have no test rows, so the measured accuracy leaves them "
                      "out",
-                     untested, prediction->episode.ways);
+                     untested, inputs->set.ways);
 }
 
 static fewcast_status classify(fewcast_prediction *prediction, const fewcast_pool *test,
                                fewcast_arena *arena, fewcast_error *err) {
-    size_t ways = prediction->episode.ways;
+    fewcast_user_data *inputs = &prediction->inputs;
+    size_t ways = inputs->set.ways;
     query_list queries = {fewcast_arena_take(arena, test->rows, sizeof(uint32_t)),
                           fewcast_arena_take(arena, test->rows, sizeof(uint32_t)), 0};
     uint32_t *labels = fewcast_arena_take(arena, test->rows, sizeof *labels);
     double *totals = fewcast_arena_take_zeroed(arena, ways, sizeof *totals);
-    double *per_class = fewcast_arena_take_zeroed(&prediction->arena, ways, sizeof *per_class);
+    double *per_class = fewcast_arena_take_zeroed(
+        &inputs->arena, prediction->assessment_count * ways, sizeof *per_class);
     if (!queries.rows || !queries.classes || !labels || !totals || !per_class)
         return fewcast_out_of_memory(err);
-    fewcast_vectors vectors = fewcast_pool_vectors(test);
     fewcast_status status = list_queries(prediction, test, &queries, err);
     if (status == FEWCAST_OK) status = check_for_shots(prediction, test, &queries, arena, err);
-    if (status == FEWCAST_OK)
-        status = fewcast_default_classifier()->label(&prediction->set, 0, &vectors, queries.rows,
-                                                     queries.count, labels, arena, err);
     if (status != FEWCAST_OK) return status;
-    prediction->measured.per_class = per_class;
-    score(prediction, &queries, labels, totals);
+    count_by_class(inputs, &queries, totals);
+    fewcast_fit_request request = {.set = &inputs->set, .unlabelled = inputs->unlabelled.all};
+    fewcast_row_list rows = {fewcast_pool_vectors(test), queries.rows, queries.count};
+    for (size_t i = 0; i < prediction->assessment_count; i++) {
+        fewcast_assessment *assessment = &prediction->assessments[i];
+        fewcast_labelling found = {.labels = labels};
+        status = fewcast_classify(&assessment->classifier, &request, &rows, &found, arena, err);
+        if (status != FEWCAST_OK) return status;
+        if (assessment->unconverged == 0)
+            fewcast_warn_of_unconverged(inputs, &assessment->classifier, found.unconverged);
+        assessment->unconverged += found.unconverged;
+        assessment->measured.per_class = per_class + i * ways;
+        score(prediction, &queries, labels, totals, &assessment->measured);
+    }
     return FEWCAST_OK;
 }
 
 fewcast_status fewcast_prediction_measure(fewcast_prediction *prediction, fewcast_bank *test,
                                           fewcast_error *err) {
-    const fewcast_loaded *loaded = &prediction->loaded;
+    const fewcast_loaded *loaded = &prediction->inputs.loaded;
     size_t dimensions = test->dimensions;
     if (dimensions != loaded->pool->dimensions) {
         fewcast_bank_free(test);

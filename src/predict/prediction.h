@@ -2,76 +2,45 @@
 #ifndef FEWCAST_PREDICT_PREDICTION_H
 #define FEWCAST_PREDICT_PREDICTION_H
 
-#include "estimate/fewcast/forecast.h"
-#include "fewcast/fewcast.h"
-#include "io/load.h"
-#include "job/config.h"
+#include "predict/assessment.h"
+#include "predict/user_data.h"
 
-typedef struct fewcast_confused_pair {
-    size_t from, to; /* `from` loses the larger share to the other */
-    double share, reverse_share;
-} fewcast_confused_pair;
-
-enum { FEWCAST_MOST_PAIRS = 10, FEWCAST_MOST_CURVE_POINTS = 48 };
-
-/* The findings of `fewcast` or `fewcast+cal`. */
-typedef struct fewcast_detail {
-    size_t estimator; /* its place in the prediction's list */
-    fewcast_forecast forecast;
-    double *confusion; /* ways x ways, or NULL */
-    fewcast_confused_pair pairs[FEWCAST_MOST_PAIRS];
-    size_t pair_count;
-} fewcast_detail;
-
-/* The classifier's score on further rows. */
-typedef struct fewcast_measured {
-    size_t rows; /* 0 until measured */
-    double accuracy, low, high;
-    double *per_class; /* NaN for a class without rows */
-} fewcast_measured;
-
-/* The arrays live in `arena`. */
+/* The arrays live in the inputs' arena. */
 struct fewcast_prediction {
-    char *name;
-    fewcast_loaded loaded;
-    fewcast_arena arena;
-    fewcast_episode episode; /* the whole pool */
-    fewcast_support_set set;
-    fewcast_warnings warnings;
+    fewcast_user_data inputs;
     bool chose_classes, drops_duplicates;
+    bool names_classifiers; /* the user did, so the answer compares them */
     double target;
-    double *priors; /* NULL, or a share for each class */
+    const double *priors; /* NULL, or a share for each class */
 
-    fewcast_estimators estimators; /* the main one first */
-    size_t shown_estimators;       /* the first so many are shown in words */
-    fewcast_estimate *estimates;
+    fewcast_estimators estimators;   /* the main one first */
+    size_t shown_estimators;         /* the first so many are shown in words */
+    fewcast_assessment *assessments; /* in the order asked for */
+    size_t assessment_count;
+    size_t recommended;
+    size_t selected; /* the one that the C interface reads */
+    bool recommendation_is_distinct;
+
+    bool near_chance; /* then there is no advice */
+    double chance_p_value;
     double davies_bouldin;
-    fewcast_detail details[2];
-    size_t detail_count;
     fewcast_suspect *suspects;
     size_t suspect_count;
-    fewcast_measured measured;
+
+    /* Of the unlabelled rows: NULL, or each class's share of those that have a class. */
+    const double *shares;
+    double unknown_share; /* of those that resemble no class */
+    uint32_t *label_next; /* rows of their file, best first; NULL unless asked for */
+    size_t label_next_count;
 };
 
-/* Fills a prediction that has its name and loaded bank. */
-fewcast_status fewcast_prediction_compute(fewcast_prediction *prediction,
-                                          const fewcast_config *config, fewcast_error *err);
-/* Consumes `test`, on failure too. */
-fewcast_status fewcast_prediction_measure(fewcast_prediction *prediction, fewcast_bank *test,
-                                          fewcast_error *err);
+static inline const fewcast_assessment *fewcast_recommended(const fewcast_prediction *prediction) {
+    return &prediction->assessments[prediction->recommended];
+}
 
-/* Gives it the estimators asked for, once checked, or else all that apply and are quick. */
-fewcast_status fewcast_choose_estimators(fewcast_prediction *prediction,
-                                         const fewcast_config *config, fewcast_error *err);
-/* Reads "cat=3,dog=1", a number for each class, or "shots", into shares that sum to 1. */
-fewcast_status fewcast_parse_priors(const char *text, const fewcast_pool *pool, double *shares,
-                                    fewcast_error *err);
-
-/* The main detail, or NULL when it was not asked for or is missing. */
-const fewcast_detail *fewcast_prediction_detail(const fewcast_prediction *prediction);
-/* The shots at which a curve is shown, from the smallest class's up. Returns their number. */
-size_t fewcast_curve_points(const fewcast_curve *curve, double shots[FEWCAST_MOST_CURVE_POINTS]);
-/* The labels still needed to give every class `shots`. */
-double fewcast_labels_needed(const fewcast_prediction *prediction, double shots);
+/* NULL for equal shares, or how the classes are expected among rows that are labelled at random. */
+static inline const double *fewcast_arrival_shares(const fewcast_prediction *prediction) {
+    return prediction->shares ? prediction->shares : prediction->priors;
+}
 
 #endif

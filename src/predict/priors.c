@@ -1,10 +1,9 @@
-/* How common each class is, as the user types it. */
+#include "predict/priors.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-
-#include "predict/prediction.h"
 
 /* Reads a weight, perhaps with a per cent sign, and the separator or the end that follows it. */
 static bool scan_weight(const char **cursor, double *weight) {

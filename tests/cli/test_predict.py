@@ -16,6 +16,11 @@ def save(path, features, labels):
     return path
 
 
+def prose(*arguments):
+    """What the command prints, without its line breaks."""
+    return " ".join(run(*arguments).stdout.split())
+
+
 @pytest.fixture(scope="module")
 def data(tmp_path_factory):
     """Six named classes: a support of 8 shots each, and 92 further rows each."""
@@ -66,7 +71,11 @@ def test_the_parts_of_a_forecast_agree(data):
         worst["share"]
     )
     curve = [point["accuracy"] for point in found["curve"]]
-    assert found["curve"][0] == {"shots": 8, "accuracy": pytest.approx(found["accuracy"])}
+    assert found["curve"][0] == {
+        "shots": 8,
+        "accuracy": pytest.approx(found["accuracy"]),
+        "interval": pytest.approx(found["interval"]),
+    }
     assert curve == sorted(curve)
     assert curve[-1] <= found["ceiling"]
 
@@ -79,21 +88,21 @@ def test_two_classes_match_the_closed_form(tmp_path):
     assert found["davies_bouldin"] == pytest.approx(2 / 3)
 
 
-def test_a_target_is_met_needs_shots_or_is_out_of_reach(data):
+def test_a_target_is_met_needs_shots_or_is_never_met(data):
     def ask(target):
         arguments = ["predict", data["support"], "--target", target, "--estimators", "fewcast"]
-        return run_json(*arguments)["estimates"]["fewcast"], run(*arguments).stdout
+        return run_json(*arguments)["estimates"]["fewcast"], prose(*arguments)
 
     found, words = ask("5%")
     assert (found["shots_for_target"], found["labels_for_target"]) == (8, 0)
-    assert "expected with the shots you have" in words
+    assert "reach 5 % with a probability of 99 %" in words
+    assert "more to label" not in words
     at_20 = next(point["accuracy"] for point in found["curve"] if point["shots"] == 20)
-    found, words = ask(f"{at_20 - 1e-7:.9f}")
+    found, _ = ask(f"{at_20 - 1e-7:.9f}")
     assert (found["shots_for_target"], found["labels_for_target"]) == (20, 72)
-    assert "about 20 shots a class: 72 more" in words
     found, words = ask(1)
     assert (found["shots_for_target"], found["target_reachable"]) == (None, False)
-    assert "out of reach" in words
+    assert "will probably never reach it" in words
 
 
 def test_priors_weigh_the_prediction_and_the_test(data):
@@ -181,7 +190,7 @@ def test_one_shot_says_what_it_needs(data, tmp_path):
     found = run_json("predict", path, "--target", 0.9)
     assert all(each["accuracy"] is None for each in found["estimates"].values())
     assert "--calibration" in found["warnings"][0]
-    words = run("predict", path, "--html", tmp_path / "one.html").stdout
+    words = prose("predict", path, "--html", tmp_path / "one.html")
     assert "at least two shots a class" in words
     assert "%" not in words
 

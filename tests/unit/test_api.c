@@ -62,6 +62,150 @@ static void the_getters_tell_one_story(void **state) {
     fewcast_prediction_free(prediction);
 }
 
+static fewcast_config *config_with(const char *name, const char *value) {
+    fewcast_config *config = NULL;
+    assert_int_equal(fewcast_config_create(&config, NULL), FEWCAST_OK);
+    assert_int_equal(fewcast_config_set(config, name, value, NULL), FEWCAST_OK);
+    return config;
+}
+
+static void the_getters_answer_for_the_selected_classifier(void **state) {
+    (void)state;
+    fewcast_features *support = make_features(1);
+    fewcast_config *config = config_with("classifiers", "knn,ncm");
+    fewcast_prediction *both = NULL;
+    fewcast_prediction *plain = NULL;
+    assert_int_equal(fewcast_predict(support, config, &both, NULL), FEWCAST_OK);
+    assert_int_equal(fewcast_predict(support, NULL, &plain, NULL), FEWCAST_OK);
+    assert_string_equal(fewcast_prediction_classifier(both, 0), "knn");
+    assert_null(fewcast_prediction_classifier(both, 2));
+    assert_string_equal(fewcast_prediction_recommended(both, NULL), "ncm");
+    assert_true(isnan(fewcast_prediction_accuracy(both, "paper")));
+    double low = 0;
+    double high = 0;
+    double behind = fewcast_prediction_behind(both, &low, &high);
+    double best = fewcast_prediction_accuracy(plain, NULL);
+    assert_true(low < behind && behind < high);
+    assert_true(fabs(fewcast_prediction_accuracy(both, NULL) + behind - best) < 1e-12);
+    assert_int_equal(fewcast_prediction_select(both, "lda", NULL), FEWCAST_BAD_INPUT);
+    assert_int_equal(fewcast_prediction_select(both, "ncm", NULL), FEWCAST_OK);
+    assert_true(fewcast_prediction_accuracy(both, NULL) == best);
+    fewcast_prediction_free(both);
+    fewcast_prediction_free(plain);
+    fewcast_config_free(config);
+    fewcast_features_free(support);
+}
+
+static void advice_comes_with_its_odds(void **state) {
+    (void)state;
+    fewcast_features *support = make_features(1);
+    fewcast_prediction *prediction = NULL;
+    assert_int_equal(fewcast_predict(support, NULL, &prediction, NULL), FEWCAST_OK);
+    assert_false(fewcast_prediction_near_chance(prediction));
+    double target = fewcast_prediction_accuracy(prediction, NULL);
+    assert_true(fabs(fewcast_prediction_target_probability(prediction, target, 0) - 0.5) < 1e-6);
+    double shots = fewcast_prediction_shots_with_odds(prediction, target, 0.6);
+    assert_true(fewcast_prediction_target_probability(prediction, target, shots) >= 0.6);
+    assert_true(fewcast_prediction_target_probability(prediction, target, shots - 1) < 0.6);
+    double by_class = 0;
+    double at_random = 0;
+    fewcast_prediction_labels_needed(prediction, shots, &by_class, &at_random);
+    assert_true(by_class == WAYS * (shots - SHOTS) && at_random > by_class);
+    double low = 0;
+    double high = 0;
+    fewcast_prediction_interval_at(prediction, 20, &low, &high);
+    double later = fewcast_prediction_accuracy_at(prediction, 20);
+    assert_true(low < later && later < high);
+    fewcast_prediction_class_interval(prediction, 1, &low, &high);
+    double own = fewcast_prediction_class_accuracy(prediction, 1);
+    assert_true(low < own && own < high);
+    assert_true(isnan(fewcast_prediction_class_share(prediction, 0)));
+    fewcast_prediction_free(prediction);
+    fewcast_features_free(support);
+}
+
+static int keep_last(const fewcast_progress *progress, void *last) {
+    *(fewcast_progress *)last = *progress;
+    return 0;
+}
+
+/* The caller frees them. */
+static fewcast_features *give_unlabelled(fewcast_config *config) {
+    fewcast_features *source = make_features(2);
+    fewcast_features *rows = NULL;
+    assert_int_equal(fewcast_unlabelled_from_floats(fewcast_features_values(source), ROWS,
+                                                    DIMENSIONS, &rows, NULL),
+                     FEWCAST_OK);
+    fewcast_config_set_unlabelled(config, rows);
+    fewcast_features_free(source);
+    return rows;
+}
+
+static void unlabelled_rows_are_counted_and_advised(void **state) {
+    (void)state;
+    fewcast_features *support = make_features(1);
+    fewcast_config *config = config_with("label-next", "3");
+    fewcast_prediction *prediction = NULL;
+    assert_int_equal(fewcast_predict(support, config, &prediction, NULL), FEWCAST_BAD_INPUT);
+    fewcast_features *rows = give_unlabelled(config);
+    assert_int_equal(fewcast_predict(rows, config, &prediction, NULL), FEWCAST_BAD_INPUT);
+    assert_int_equal(fewcast_predict(support, config, &prediction, NULL), FEWCAST_OK);
+    fewcast_features_free(rows);
+    double total = 0;
+    for (size_t c = 0; c < WAYS; c++)
+        total += fewcast_prediction_class_share(prediction, c);
+    assert_true(fabs(total - 1) < 1e-9 && fewcast_prediction_unknown_share(prediction) < 0.5);
+    size_t row = ROWS;
+    assert_true(fewcast_prediction_label_next(prediction, 2, &row) && row < ROWS);
+    assert_false(fewcast_prediction_label_next(prediction, 3, &row));
+    fewcast_prediction_free(prediction);
+    fewcast_config_free(config);
+    fewcast_features_free(support);
+}
+
+static void unlabelled_rows_are_classified_with_progress(void **state) {
+    (void)state;
+    fewcast_features *support = make_features(1);
+    fewcast_config *config = config_with("classifier", "lda");
+    fewcast_features *rows = give_unlabelled(config);
+    fewcast_progress last = {0};
+    fewcast_config_set_progress(config, keep_last, &last);
+    fewcast_classification *found = NULL;
+    assert_int_equal(fewcast_classify_unlabelled(support, config, &found, NULL), FEWCAST_OK);
+    assert_true(last.tasks == ROWS && last.tasks_done == ROWS);
+    assert_int_equal(fewcast_classification_count(found), ROWS);
+    size_t right = 0;
+    for (size_t i = 0; i < ROWS; i++) {
+        right += fewcast_classification_labels(found)[i] == i % WAYS;
+        assert_int_equal(fewcast_classification_rows(found)[i], i);
+        assert_true(fabs(fewcast_classification_probabilities(found)[i] - 0.5) <= 0.5);
+    }
+    assert_true(right > 2 * ROWS / 3);
+    assert_null(fewcast_classification_id(found, 0));
+    fewcast_classification_free(found);
+    fewcast_features_free(rows);
+    fewcast_config_free(config);
+    fewcast_features_free(support);
+}
+
+static void a_row_without_a_label_keeps_its_number(void **state) {
+    (void)state;
+    const float values[] = {0, 0.2F, 1, 9, 8.7F, 10};
+    const char *labels[] = {"a", NULL, "a", "b", "", "b"};
+    fewcast_features *support = NULL;
+    assert_int_equal(fewcast_features_from_floats(values, 6, 1, labels, NULL, &support, NULL), 0);
+    assert_true(fewcast_features_rows(support) == 4 && fewcast_features_classes(support) == 2);
+    assert_int_equal(fewcast_features_unlabelled_rows(support), 2);
+    fewcast_classification *found = NULL;
+    assert_int_equal(fewcast_classify_unlabelled(support, NULL, &found, NULL), FEWCAST_OK);
+    char *csv = NULL;
+    assert_int_equal(fewcast_classification_csv(found, &csv, NULL), FEWCAST_OK);
+    assert_true(strstr(csv, "row,label,probability\n1,a,") == csv && strstr(csv, "\n4,b,"));
+    fewcast_string_free(csv);
+    fewcast_classification_free(found);
+    fewcast_features_free(support);
+}
+
 static int always(void *calls) {
     return ++*(int *)calls;
 }
@@ -308,6 +452,11 @@ static void a_sweep_stops_resumes_and_runs_in_threads_to_the_same_bits(void **st
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_getters_tell_one_story),
+        cmocka_unit_test(the_getters_answer_for_the_selected_classifier),
+        cmocka_unit_test(advice_comes_with_its_odds),
+        cmocka_unit_test(unlabelled_rows_are_counted_and_advised),
+        cmocka_unit_test(unlabelled_rows_are_classified_with_progress),
+        cmocka_unit_test(a_row_without_a_label_keeps_its_number),
         cmocka_unit_test(failures_come_back_with_their_cause),
         cmocka_unit_test(threads_get_what_one_thread_gets),
         cmocka_unit_test(options_are_listed_and_their_defaults_can_be_set),

@@ -1,6 +1,5 @@
 /* Nearest class mean, under the Euclidean distance. */
 #include "classify/centroids.h"
-#include "classify/evaluate.h"
 #include "classify/ncm/count.h"
 #include "classify/ncm/held_out.h"
 #include "classify/table.h"
@@ -23,15 +22,6 @@ static fewcast_status score_without(const void *model, const uint32_t *held, siz
     fewcast_row_list rows;
     fewcast_status status = fewcast_centroids_without(model, held, count, &rest, &rows, err);
     return status == FEWCAST_OK ? fewcast_centroids_score(&rest, &rows, scores, err) : status;
-}
-
-static fewcast_status label(const fewcast_support_set *set, size_t step,
-                            const fewcast_vectors *queries, const uint32_t *rows, size_t count,
-                            uint32_t *labels, fewcast_arena *arena, fewcast_error *err) {
-    const fewcast_fit_request request = {.set = set, .step = step};
-    const fewcast_row_list list = {*queries, rows, count};
-    return fewcast_classify(fewcast_default_classifier(), &request, &list,
-                            &(fewcast_labelling){.labels = labels}, arena, err);
 }
 
 static double seconds(const fewcast_shape *shape, bool from_gram) {
@@ -58,5 +48,4 @@ const fewcast_classifier fewcast_ncm_classifier = {
     .score_without = score_without,
     .count_correct = fewcast_ncm_count_correct,
     .hold_out = fewcast_ncm_hold_out,
-    .label = label,
 };

@@ -1,164 +1,122 @@
-/* A prediction as JSON. cJSON writes a number that is not finite as null. */
-#include <cJSON.h>
+/* Predictions as JSON. docs/commands.md lists the fields. */
 #include <math.h>
 #include <string.h>
 
+#include "report/prediction/json_assessment.h"
 #include "report/prediction/render.h"
 
-/* Gives `item` to `parent`: an object under `key`, or for NULL an array. Returns it, or NULL after
- * a failure, which `out` remembers. */
-static cJSON *put(fewcast_text *out, cJSON *parent, const char *key, cJSON *item) {
-    if (parent && item &&
-        (key ? cJSON_AddItemToObject(parent, key, item) : cJSON_AddItemToArray(parent, item)))
-        return item;
-    cJSON_Delete(item);
-    out->failed = true;
-    return NULL;
-}
-
-static void put_number(fewcast_text *out, cJSON *parent, const char *key, double value) {
-    put(out, parent, key, isfinite(value) ? cJSON_CreateNumber(value) : cJSON_CreateNull());
-}
-
-static void put_string(fewcast_text *out, cJSON *parent, const char *key, const char *value) {
-    put(out, parent, key, cJSON_CreateString(value));
-}
-
-/* null for NULL. */
-static void put_numbers(fewcast_text *out, cJSON *parent, const char *key, const double *values,
-                        size_t count) {
-    cJSON *array = put(out, parent, key, values ? cJSON_CreateArray() : cJSON_CreateNull());
-    for (size_t i = 0; values && i < count; i++)
-        put_number(out, array, NULL, values[i]);
-}
-
-static void put_interval(fewcast_text *out, cJSON *parent, double low, double high) {
-    put_numbers(out, parent, "interval", isnan(low) ? NULL : (const double[]){low, high}, 2);
-}
-
-static void put_confusion(fewcast_text *out, cJSON *object, const fewcast_pool *pool,
-                          const fewcast_detail *detail) {
-    size_t ways = pool->classes;
-    cJSON *matrix =
-        put(out, object, "confusion", detail->confusion ? cJSON_CreateArray() : cJSON_CreateNull());
-    for (size_t c = 0; detail->confusion && c < ways; c++)
-        put_numbers(out, matrix, NULL, detail->confusion + c * ways, ways);
-    cJSON *pairs = put(out, object, "confused_pairs", cJSON_CreateArray());
-    for (size_t i = 0; i < detail->pair_count; i++) {
-        cJSON *pair = put(out, pairs, NULL, cJSON_CreateObject());
-        put_string(out, pair, "label", pool->class_names[detail->pairs[i].from]);
-        put_string(out, pair, "taken_for", pool->class_names[detail->pairs[i].to]);
-        put_number(out, pair, "share", detail->pairs[i].share);
-        put_number(out, pair, "reverse_share", detail->pairs[i].reverse_share);
+static void put_inputs(fewcast_text *out, cJSON *root, const fewcast_user_data *inputs) {
+    fewcast_put_string(out, root, "name", inputs->name);
+    cJSON *classes = fewcast_put_array(out, root, "classes", true);
+    cJSON *shots = fewcast_put_array(out, root, "shots", true);
+    for (size_t c = 0; c < inputs->set.ways; c++) {
+        fewcast_put_string(out, classes, NULL, fewcast_class_name(inputs, c));
+        fewcast_put_number(out, shots, NULL, inputs->set.shots[c]);
     }
+    fewcast_put_number(out, root, "dimensions", (double)inputs->set.vectors.dimensions);
+    fewcast_text steps = {0};
+    if (inputs->loaded.preprocess.count > 0)
+        fewcast_preprocess_format(&inputs->loaded.preprocess, &steps);
+    out->failed |= steps.failed;
+    fewcast_put_string(out, root, "preprocess", steps.data ? steps.data : "none");
+    fewcast_text_free(&steps);
 }
 
-static void put_curve(fewcast_text *out, cJSON *object, const fewcast_prediction *prediction,
-                      const fewcast_curve *curve) {
-    double shots[FEWCAST_MOST_CURVE_POINTS];
-    size_t count = fewcast_curve_points(curve, shots);
-    cJSON *points = put(out, object, "curve", count ? cJSON_CreateArray() : cJSON_CreateNull());
-    for (size_t i = 0; i < count; i++) {
-        cJSON *point = put(out, points, NULL, cJSON_CreateObject());
-        put_number(out, point, "shots", shots[i]);
-        put_number(out, point, "accuracy", fewcast_curve_accuracy(curve, shots[i]));
-    }
-    put_number(out, object, "ceiling", curve->ceiling);
-    double needed =
-        prediction->target > 0 ? fewcast_curve_shots_for(curve, prediction->target) : NAN;
-    put_number(out, object, "shots_for_target", needed);
-    put_number(out, object, "labels_for_target",
-               isnan(needed) ? NAN : fewcast_labels_needed(prediction, needed));
-    put(out, object, "target_reachable",
-        isnan(needed) ? cJSON_CreateNull() : cJSON_CreateBool(isfinite(needed)));
+static void put_behind(fewcast_text *out, cJSON *parent, const fewcast_difference *behind) {
+    cJSON *object = fewcast_put_object(out, parent, "behind_best", !isnan(behind->value));
+    if (isnan(behind->value)) return;
+    fewcast_put_number(out, object, "accuracy", behind->value);
+    fewcast_put_interval(out, object, "interval", behind->low, behind->high);
+    fewcast_put(out, object, "distinct", cJSON_CreateBool(behind->distinct));
+    fewcast_put(out, object, "paired", cJSON_CreateBool(behind->paired));
 }
 
-static void put_estimates(fewcast_text *out, cJSON *root, const fewcast_prediction *prediction) {
-    cJSON *estimates = put(out, root, "estimates", cJSON_CreateObject());
-    const fewcast_pool *pool = prediction->loaded.pool;
-    for (size_t i = 0; i < prediction->estimators.count; i++) {
-        const fewcast_estimator *estimator = &prediction->estimators.items[i];
-        const fewcast_estimate *estimate = &prediction->estimates[i];
-        cJSON *object = put(out, estimates, estimator->name, cJSON_CreateObject());
-        put_number(out, object, "accuracy", estimate->accuracy);
-        if (estimator->has_interval) put_interval(out, object, estimate->low, estimate->high);
-        for (size_t d = 0; d < prediction->detail_count; d++) {
-            const fewcast_detail *detail = &prediction->details[d];
-            if (detail->estimator != i) continue;
-            put_numbers(out, object, "per_class",
-                        isnan(estimate->accuracy) ? NULL : detail->forecast.per_class,
-                        pool->classes);
-            put_confusion(out, object, pool, detail);
-            put_curve(out, object, prediction, &detail->forecast.curve);
-        }
+static void put_classifiers(fewcast_text *out, cJSON *root, const fewcast_prediction *prediction) {
+    cJSON *classifiers = fewcast_put_object(out, root, "classifiers", true);
+    for (size_t i = 0; i < prediction->assessment_count; i++) {
+        const fewcast_assessment *assessment = &prediction->assessments[i];
+        cJSON *object = fewcast_put_object(out, classifiers, assessment->classifier.name, true);
+        fewcast_put_assessment(out, object, prediction, assessment);
+        put_behind(out, object, &assessment->behind);
     }
+    fewcast_put_string(out, root, "recommended", fewcast_recommended(prediction)->classifier.name);
+    fewcast_put(out, root, "recommended_distinct",
+                cJSON_CreateBool(prediction->recommendation_is_distinct));
 }
 
 static void put_suspects(fewcast_text *out, cJSON *root, const fewcast_prediction *prediction) {
-    const fewcast_pool *pool = prediction->loaded.pool;
-    cJSON *list = put(out, root, "suspects",
-                      prediction->detail_count ? cJSON_CreateArray() : cJSON_CreateNull());
+    const fewcast_user_data *inputs = &prediction->inputs;
+    cJSON *list =
+        fewcast_put_array(out, root, "suspects", prediction->assessments[0].detail_count > 0);
     for (size_t i = 0; i < prediction->suspect_count; i++) {
         const fewcast_suspect *suspect = &prediction->suspects[i];
-        cJSON *object = put(out, list, NULL, cJSON_CreateObject());
-        put_number(out, object, "row", pool->source_rows[suspect->pool_row]);
-        put_string(out, object, "label", pool->class_names[suspect->labelled]);
-        put_string(out, object, "looks_like", pool->class_names[suspect->likely]);
-        put_number(out, object, "score", suspect->score);
+        cJSON *object = fewcast_put_object(out, list, NULL, true);
+        fewcast_put_number(out, object, "row", inputs->loaded.pool->source_rows[suspect->pool_row]);
+        fewcast_put_string(out, object, "label", fewcast_class_name(inputs, suspect->labelled));
+        fewcast_put_string(out, object, "looks_like", fewcast_class_name(inputs, suspect->likely));
+        fewcast_put_number(out, object, "score", suspect->score);
+        fewcast_put_number(out, object, "probability", suspect->probability);
     }
 }
 
-static void put_test(fewcast_text *out, cJSON *root, const fewcast_prediction *prediction) {
-    const fewcast_measured *measured = &prediction->measured;
-    cJSON *test =
-        put(out, root, "test", measured->rows ? cJSON_CreateObject() : cJSON_CreateNull());
-    if (measured->rows == 0) return;
-    put_number(out, test, "rows", (double)measured->rows);
-    put_number(out, test, "accuracy", measured->accuracy);
-    put_interval(out, test, measured->low, measured->high);
-    put_numbers(out, test, "per_class", measured->per_class, prediction->episode.ways);
+static void put_unlabelled(fewcast_text *out, cJSON *root, const fewcast_prediction *prediction) {
+    const fewcast_unlabelled_rows *unlabelled = &prediction->inputs.unlabelled;
+    cJSON *object = fewcast_put_object(out, root, "unlabelled", true);
+    fewcast_put_number(out, object, "rows", (double)unlabelled->all.count);
+    fewcast_put_numbers(out, object, "class_shares", prediction->shares,
+                        prediction->inputs.set.ways);
+    fewcast_put_number(out, object, "unknown_share", prediction->unknown_share);
+    if (!prediction->label_next) return;
+    cJSON *rows = fewcast_put_array(out, root, "label_next", true);
+    cJSON *ids = fewcast_put_array(out, root, "label_next_ids", unlabelled->ids.count > 0);
+    for (size_t i = 0; i < prediction->label_next_count; i++) {
+        fewcast_put_number(out, rows, NULL, prediction->label_next[i]);
+        const char *id = fewcast_row_id(&unlabelled->ids, prediction->label_next[i]);
+        if (id) fewcast_put_string(out, ids, NULL, id);
+    }
 }
 
+/* The fields of release 1.0.0 are about the first classifier. */
 static void put_prediction(fewcast_text *out, cJSON *root, const fewcast_prediction *prediction) {
-    const fewcast_pool *pool = prediction->loaded.pool;
-    put_string(out, root, "name", prediction->name);
-    cJSON *classes = put(out, root, "classes", cJSON_CreateArray());
-    cJSON *shots = put(out, root, "shots", cJSON_CreateArray());
-    for (size_t c = 0; c < pool->classes; c++) {
-        put_string(out, classes, NULL, pool->class_names[c]);
-        put_number(out, shots, NULL, prediction->episode.shots[c]);
-    }
-    put_number(out, root, "dimensions", (double)pool->dimensions);
-    fewcast_text steps = {0};
-    if (prediction->loaded.preprocess.count > 0)
-        fewcast_preprocess_format(&prediction->loaded.preprocess, &steps);
-    out->failed |= steps.failed;
-    put_string(out, root, "preprocess", steps.data ? steps.data : "none");
-    fewcast_text_free(&steps);
-    put_numbers(out, root, "priors", prediction->priors, pool->classes);
-    put_number(out, root, "target", prediction->target > 0 ? prediction->target : NAN);
-    put_number(out, root, "davies_bouldin", prediction->davies_bouldin);
-    put_string(out, root, "estimator", prediction->estimators.items[0].name);
-    put_estimates(out, root, prediction);
+    const fewcast_user_data *inputs = &prediction->inputs;
+    const fewcast_assessment *first = prediction->assessments;
+    put_inputs(out, root, inputs);
+    fewcast_put_numbers(out, root, "priors", prediction->priors, inputs->set.ways);
+    fewcast_put_number(out, root, "target", prediction->target > 0 ? prediction->target : NAN);
+    fewcast_put(out, root, "near_chance", cJSON_CreateBool(prediction->near_chance));
+    fewcast_put_number(out, root, "chance_p_value", prediction->chance_p_value);
+    fewcast_put_number(out, root, "near_copies",
+                       (double)fewcast_assessment_forecast(first)->copies.count);
+    fewcast_put_number(out, root, "davies_bouldin", prediction->davies_bouldin);
+    fewcast_put_string(out, root, "classifier", first->classifier.name);
+    fewcast_put_string(out, root, "estimator", prediction->estimators.items[0].name);
+    fewcast_put_assessment(out, root, prediction, first);
+    if (prediction->names_classifiers) put_classifiers(out, root, prediction);
+    if (inputs->unlabelled.all.count > 0) put_unlabelled(out, root, prediction);
     put_suspects(out, root, prediction);
-    put_test(out, root, prediction);
-    cJSON *warnings = put(out, root, "warnings", cJSON_CreateArray());
-    for (size_t i = 0; i < prediction->warnings.count; i++)
-        put_string(out, warnings, NULL, prediction->warnings.messages[i]);
+    cJSON *warnings = fewcast_put_array(out, root, "warnings", true);
+    for (size_t i = 0; i < inputs->warnings.count; i++)
+        fewcast_put_string(out, warnings, NULL, inputs->warnings.messages[i]);
+}
+
+static void put_ranking(fewcast_text *out, cJSON *root, const fewcast_ranking *ranking) {
+    cJSON *list = fewcast_put_array(out, root, "ranking", true);
+    for (size_t i = 0; i < ranking->count; i++) {
+        cJSON *object = fewcast_put_object(out, list, NULL, true);
+        put_prediction(out, object, ranking->items[i].prediction);
+        put_behind(out, object, &ranking->items[i].behind);
+    }
+    fewcast_put(out, root, "distinct", cJSON_CreateBool(ranking->distinct));
+    cJSON *warnings = fewcast_put_array(out, root, "warnings", true);
+    if (ranking->caveat) fewcast_put_string(out, warnings, NULL, ranking->caveat);
 }
 
 void fewcast_ranking_json(const fewcast_ranking *ranking, fewcast_text *out) {
     cJSON *root = cJSON_CreateObject();
-    if (ranking->count == 1) {
-        put_prediction(out, root, ranking->predictions[0]);
-    } else {
-        cJSON *list = put(out, root, "ranking", cJSON_CreateArray());
-        for (size_t i = 0; i < ranking->count; i++)
-            put_prediction(out, put(out, list, NULL, cJSON_CreateObject()),
-                           ranking->predictions[i]);
-        cJSON *warnings = put(out, root, "warnings", cJSON_CreateArray());
-        if (ranking->caveat) put_string(out, warnings, NULL, ranking->caveat);
-    }
+    if (ranking->count == 1)
+        put_prediction(out, root, ranking->items[0].prediction);
+    else
+        put_ranking(out, root, ranking);
     char *printed = root ? cJSON_Print(root) : NULL;
     out->failed |= !printed;
     if (printed) fewcast_text_append(out, printed, strlen(printed));

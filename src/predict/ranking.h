@@ -1,0 +1,25 @@
+/* Predictions for the same items under different encoders or preprocessings, in order. */
+#ifndef FEWCAST_PREDICT_RANKING_H
+#define FEWCAST_PREDICT_RANKING_H
+
+#include "predict/prediction.h"
+
+typedef struct fewcast_ranked {
+    const fewcast_prediction *prediction;
+    fewcast_difference behind; /* the first one's forecast less this one's */
+} fewcast_ranked;
+
+/* Each is judged by its main estimate for its recommended classifier. */
+typedef struct fewcast_ranking {
+    fewcast_ranked *items; /* the most accurate first */
+    size_t count;
+    bool distinct;      /* the shots tell the first from every other */
+    const char *caveat; /* NULL, or why they may not be comparable */
+} fewcast_ranking;
+
+/* Borrows the predictions. The caller frees `out->items`. */
+fewcast_status fewcast_rank(fewcast_prediction *const *predictions, size_t count,
+                            fewcast_ranking *out, fewcast_error *err);
+const char *fewcast_ranking_caveat(fewcast_prediction *const *predictions, size_t count);
+
+#endif

@@ -1,0 +1,158 @@
+#include "report/prediction/comparisons.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "report/prediction/figures.h"
+
+/* A classifier, or a set of features with its classifier. */
+typedef struct {
+    const char *name;
+    const char *note; /* NULL, or a second column of text */
+    const fewcast_assessment *assessment;
+    fewcast_estimate estimate;
+    fewcast_difference behind;
+} candidate;
+
+static void write_table(const fewcast_writer *to, const char *kind, const char *note,
+                        const candidate *list, size_t count) {
+    bool is_measured = list[0].assessment->measured.rows > 0;
+    const char *titles[] = {
+        "rank",          kind,       "expected", "90 % interval", "points behind",
+        "90 % interval", "measured", NULL};
+    size_t columns = is_measured ? 7 : 6;
+    if (note) titles[columns++] = note;
+    fewcast_table table = fewcast_table_begin(columns, 2, titles);
+    for (size_t i = 0; i < count; i++) {
+        const fewcast_difference *behind = &list[i].behind;
+        fewcast_table_cell(&table, "%zu", i + 1);
+        fewcast_table_cell(&table, "%s", list[i].name);
+        fewcast_table_estimate(&table, list[i].estimate);
+        if (i == 0 || isnan(behind->value)) {
+            fewcast_table_cell(&table, "-");
+            fewcast_table_cell(&table, "-");
+        } else {
+            fewcast_table_cell(&table, "%.1f", 100 * behind->value);
+            fewcast_table_cell(&table, "%.1f to %.1f", 100 * behind->low, 100 * behind->high);
+        }
+        const fewcast_measured *measured = &list[i].assessment->measured;
+        if (is_measured) fewcast_table_percent(&table, measured->rows ? measured->accuracy : NAN);
+        if (note) fewcast_table_cell(&table, "%s", list[i].note);
+    }
+    fewcast_say_table(to, &table);
+}
+
+static void draw_candidates(const fewcast_writer *to, const candidate *list, size_t count) {
+    const char **names = fewcast_alloc(count, sizeof *names);
+    fewcast_estimate *estimates = fewcast_alloc(count, sizeof *estimates);
+    to->out->failed |= !names || !estimates;
+    for (size_t i = 0; names && estimates && i < count; i++) {
+        names[i] = list[i].name;
+        estimates[i] = list[i].estimate;
+    }
+    if (names && estimates)
+        fewcast_draw_estimates("Expected accuracy and its 90 % interval", names, estimates, count,
+                               to->out);
+    free(names);
+    free(estimates);
+}
+
+/* Says which of the others the shots cannot tell from the first. */
+static void write_conclusion(const fewcast_writer *to, const candidate *list, size_t count) {
+    fewcast_text close = {0};
+    bool paired = true;
+    for (size_t i = 1; i < count; i++) {
+        paired &= list[i].behind.paired;
+        if (!(list[i].behind.low > 0))
+            fewcast_text_printf(&close, "%s%s", close.length ? ", " : "", list[i].name);
+    }
+    to->out->failed |= close.failed;
+    if (close.data)
+        fewcast_say(to, "%s is the best bet, but the shots cannot tell it from %s.", list[0].name,
+                    close.data);
+    else
+        fewcast_say(to, "Use %s: the shots tell it from the other%s.", list[0].name,
+                    count > 2 ? "s" : "");
+    if (paired)
+        fewcast_say(to, "The points behind come from a paired comparison on the same shots.");
+    fewcast_text_free(&close);
+}
+
+static void compare(const fewcast_writer *to, const char *kind, const char *note,
+                    const candidate *list, size_t count, bool near_chance) {
+    write_table(to, kind, note, list, count);
+    if (near_chance)
+        fewcast_say(to, "None can be told from chance, so the order means nothing.");
+    else if (!isnan(list[0].estimate.accuracy))
+        write_conclusion(to, list, count);
+    if (to->is_html) draw_candidates(to, list, count);
+}
+
+void fewcast_describe_classifiers(const fewcast_writer *to, const fewcast_prediction *prediction) {
+    size_t count = prediction->assessment_count;
+    if (count < 2 || isnan(fewcast_recommended(prediction)->behind.value)) return;
+    candidate *list = fewcast_alloc(count, sizeof *list);
+    to->out->failed |= !list;
+    if (!list) return;
+    for (size_t i = 0; i < count; i++) {
+        const fewcast_assessment *each = &prediction->assessments[i];
+        size_t place = i;
+        for (; place > 0 && !isnan(each->behind.value) &&
+               !(list[place - 1].behind.value <= each->behind.value);
+             place--)
+            list[place] = list[place - 1];
+        list[place] = (candidate){each->classifier.name, NULL, each,
+                                  fewcast_assessment_forecast(each)->estimate, each->behind};
+    }
+    fewcast_say_heading(to, "Classifiers, by fewcast's forecast");
+    compare(to, "classifier", NULL, list, count, prediction->near_chance);
+    free(list);
+}
+
+void fewcast_describe_order(const fewcast_writer *to, const fewcast_ranking *ranking) {
+    candidate *list = fewcast_alloc(ranking->count, sizeof *list);
+    to->out->failed |= !list;
+    if (!list) return;
+    bool near_chance = true;
+    bool has_choice = false;
+    for (size_t i = 0; i < ranking->count; i++) {
+        const fewcast_prediction *prediction = ranking->items[i].prediction;
+        const fewcast_assessment *best = fewcast_recommended(prediction);
+        list[i] = (candidate){prediction->inputs.name, best->classifier.name, best,
+                              best->estimates[0], ranking->items[i].behind};
+        near_chance &= prediction->near_chance;
+        has_choice |= prediction->names_classifiers;
+    }
+    if (near_chance) fewcast_say(to, "These shots cannot be told from chance.");
+    compare(to, "features", has_choice ? "classifier" : NULL, list, ranking->count, near_chance);
+    if (ranking->caveat) fewcast_say(to, "Note: %s.", ranking->caveat);
+    free(list);
+}
+
+void fewcast_describe_other_estimates(const fewcast_writer *to,
+                                      const fewcast_prediction *prediction) {
+    const fewcast_estimate *estimates = fewcast_recommended(prediction)->estimates;
+    size_t singles = fewcast_single_shot_classes(&prediction->inputs.set);
+    bool has_heading = false;
+    for (size_t i = 1; i < prediction->shown_estimators; i++) {
+        const fewcast_estimator *estimator = &prediction->estimators.items[i];
+        if (isnan(estimates[i].accuracy)) continue;
+        if (!has_heading)
+            fewcast_say_heading(
+                to, prediction->priors
+                        ? "Other methods, for comparison only (only fewcast uses the priors)"
+                        : "Other methods, for comparison only");
+        has_heading = true;
+        fewcast_say(to, "%s: %.1f %%, from %s%s.", estimator->name, 100 * estimates[i].accuracy,
+                    estimator->description,
+                    fewcast_skips_single_shots(estimator) && singles
+                        ? ", without the classes of one shot"
+                        : "");
+    }
+    uint32_t folds = fewcast_recommended(prediction)->merged_folds;
+    if (folds > 0)
+        fewcast_say(to,
+                    "To bound the work, cross-validation held the shots out in %u larger folds.",
+                    folds);
+}
