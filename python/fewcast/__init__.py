@@ -1,16 +1,29 @@
 """Predict a few-shot classifier's accuracy from its few labelled examples."""
 
 from fewcast import _library, plot
+from fewcast._classify import Classification, classify
 from fewcast._errors import FewcastError, FewcastWarning, InputError, Stopped
 from fewcast._features import Bank, example_bank, load
-from fewcast._predict import Confusion, Measured, Prediction, Suspect, predict, rank
+from fewcast._predict import predict, rank
+from fewcast._prediction import (
+    Advice,
+    Confusion,
+    Difference,
+    Measured,
+    Prediction,
+    Suspect,
+    Unlabelled,
+)
 from fewcast._sweep import Progress, calibrate, sweep
 
 __version__: str = _library.version()
 
 __all__ = [
+    "Advice",
     "Bank",
+    "Classification",
     "Confusion",
+    "Difference",
     "FewcastError",
     "FewcastWarning",
     "InputError",
@@ -19,7 +32,9 @@ __all__ = [
     "Progress",
     "Stopped",
     "Suspect",
+    "Unlabelled",
     "calibrate",
+    "classify",
     "example_bank",
     "load",
     "plot",

@@ -45,7 +45,8 @@ def is_vector_column(values: Any) -> bool:
 
 
 def label_of(value: Any, row: int) -> Hashable:
-    value = plain(value)
+    """None when it is missing."""
+    value = None if value is np.ma.masked else plain(value)
     if isinstance(value, (np.ndarray, np.generic)) and value.dtype.kind not in "mM":
         if value.size != 1:
             raise InputError(f"row {row} has {value.size} labels; for one-hot rows use argmax")
@@ -55,7 +56,7 @@ def label_of(value: Any, row: int) -> Hashable:
     except TypeError:  # pandas.NA has no truth value
         missing = True
     if missing:
-        raise InputError(f"row {row} has no label")
+        return None
     label: Hashable = tuple(value) if isinstance(value, list) else value
     return label
 
@@ -83,7 +84,8 @@ class Names:
             self.by_label[label], self.by_name[name] = name, label
         return self.by_label[label]
 
-    def of_rows(self, labels: Any) -> list[str]:
+    def of_rows(self, labels: Any, *, may_be_missing: bool = False) -> list[str]:
+        """A missing label has the empty name."""
         labels = plain(labels)
         if hasattr(labels, "columns"):
             labels = labels.to_numpy()
@@ -91,7 +93,11 @@ class Names:
             labels = labels.to_pylist()
         if isinstance(labels, (str, bytes)) or not np.iterable(labels):
             raise InputError(f"expected one label a row, found {labels!r}")
-        return [self.add(label_of(label, row)) for row, label in enumerate(labels)]
+        found = [label_of(label, row) for row, label in enumerate(labels)]
+        row_names = ["" if label is None else self.add(label) for label in found]
+        if not may_be_missing and "" in row_names:
+            raise InputError(f"row {row_names.index('')} has no label")
+        return row_names
 
     def name(self, label: Hashable) -> str:
         return self.by_label.get(label, label_text(label))
@@ -100,7 +106,9 @@ class Names:
         return self.by_name.get(name, name)
 
 
-def labelled_rows(features: Any, labels: Any, names: Names) -> tuple[NDArray[Any], list[str]]:
+def labelled_rows(
+    features: Any, labels: Any, names: Names, *, may_be_missing: bool = False
+) -> tuple[NDArray[Any], list[str]]:
     """A rows x dimensions array, and the name of each row's label."""
     values = as_numbers(features)
     if values.ndim == 3 and labels is None:
@@ -110,7 +118,7 @@ def labelled_rows(features: Any, labels: Any, names: Names) -> tuple[NDArray[Any
         raise InputError(f"expected features of shape (rows, dimensions), found {values.shape}")
     if labels is None:
         raise InputError("the features need labels: one a row, or the name of their column")
-    row_names = names.of_rows(labels)
+    row_names = names.of_rows(labels, may_be_missing=may_be_missing)
     if len(row_names) != len(values):
         raise InputError(f"there are {len(row_names)} labels for {len(values)} rows")
     return values, row_names

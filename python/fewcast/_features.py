@@ -42,7 +42,12 @@ def is_pair(source: Any) -> bool:
 
 
 def rows_in_memory(
-    source: Any, labels: Any, names: Names, options: Mapping[str, Any]
+    source: Any,
+    labels: Any,
+    names: Names,
+    options: Mapping[str, Any],
+    *,
+    may_be_missing: bool = False,
 ) -> tuple[NDArray[Any], list[str]]:
     """Those of arrays, a (features, labels) pair, a data frame or a Parquet file."""
     features_key = options.get("features_key")
@@ -55,7 +60,7 @@ def rows_in_memory(
         source, labels = split_frame(
             source, label_column if labels is None else labels, features_key
         )
-    return labelled_rows(source, labels, names)
+    return labelled_rows(source, labels, names, may_be_missing=may_be_missing)
 
 
 @contextmanager
@@ -73,7 +78,7 @@ def native_features(
             raise InputError("the path holds a NUL character")
         options = options if labels is None else {**options, "labels": labels}
     else:
-        values, row_names = rows_in_memory(source, labels, names, options)
+        values, row_names = rows_in_memory(source, labels, names, options, may_be_missing=True)
         name = "features_from_floats" if values.dtype == np.float32 else "features_from_doubles"
         encoded = (c_char_p * len(row_names))(*(text.encode() for text in row_names))
         arguments = [values.ctypes.data, *values.shape, encoded]
@@ -130,6 +135,8 @@ def load(
 
     def read(_stop: object) -> tuple[Bank, list[str]]:
         with native_features(path, labels, Names(), options) as features:
+            if missing := _library.call("features_unlabelled_rows", features):
+                raise InputError(f"{os.fsdecode(path)}: {missing} of the rows have no label")
             return copy_bank(features), _library.strings("features_warning", features)
 
     bank, messages = _library.interruptibly(read)

@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 from fewcast._errors import InputError, import_extra
 from fewcast._tables import split_table
 
+ID_NAMES = ("id", "uuid", "path", "filename", "url", "__index_level_0__")
+
 
 def is_parquet(path: str | os.PathLike[str]) -> bool:
     # Looking into a pipe would use up its bytes. The C reader reports what cannot be opened.
@@ -45,3 +47,16 @@ def read_parquet(
         return split_table(columns, label_column, features_key)
     except (InputError, arrow.ArrowException, OSError) as error:
         raise InputError(f"{os.fsdecode(path)}: {error}") from None
+
+
+def read_parquet_ids(path: str | os.PathLike[str]) -> NDArray[np.str_] | None:
+    """The column that tells the rows apart, as text, of a file that read_parquet has read."""
+    parquet = import_extra("pyarrow.parquet", "parquet")
+    with open(path, "rb") as file:
+        table = parquet.ParquetFile(file)
+        names = {name.lower(): name for name in table.schema_arrow.names}
+        name = next((names[word] for word in ID_NAMES if word in names), None)
+        if name is None:
+            return None
+        cells = table.read([name])[name].to_pylist()
+    return np.array(["" if cell is None else str(cell) for cell in cells])

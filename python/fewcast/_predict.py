@@ -4,189 +4,67 @@ from __future__ import annotations
 
 import ctypes
 import json
-import math
 import os
 import threading
-from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
-
-import numpy as np
-from numpy.typing import NDArray
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from typing import Any
 
 from fewcast import _library
-from fewcast._arrays import Names, plain
+from fewcast._arrays import Names
 from fewcast._errors import InputError, warn_caller
-from fewcast._features import is_pair, is_path, native_features, typed_labels
-from fewcast._options import configured, option_pairs, takes_options
+from fewcast._features import is_pair, is_path, native_features
+from fewcast._options import option_text, takes_options
+from fewcast._prediction import HTML, JSON, TEXT, Prediction, parse
+from fewcast._task import open_task
 
-TEXT, JSON, HTML = range(3)
 SHARED_WITH_TEST = ("features_key", "labels_key", "label_column", "drop_duplicates")
 
 
-class Confusion(NamedTuple):
-    label: Hashable
-    taken_for: Hashable
-    share: float
-    reverse_share: float
-
-
-class Suspect(NamedTuple):
-    """A shot that looks mislabelled. `row` is its position in the input."""
-
-    row: int
-    label: Hashable
-    looks_like: Hashable
-    score: float
-
-
-class Measured(NamedTuple):
-    """The classifier's accuracy on the test rows, with a 90 % interval."""
-
-    accuracy: float
-    interval: tuple[float, float]
-    per_class: dict[Hashable, float]
-    rows: int
-
-
-@dataclass(frozen=True, eq=False)
-class Prediction:
-    """What `predict` found. A missing number is NaN. print() shows it in plain words."""
-
-    name: str
-    estimator: str
-    accuracy: float
-    interval: tuple[float, float]
-    estimates: dict[str, float] = field(repr=False)
-    classes: list[Hashable] = field(repr=False)
-    shots: dict[Hashable, int] = field(repr=False)
-    per_class: dict[Hashable, float] = field(repr=False)
-    confusion: NDArray[np.float64] | None = field(repr=False)
-    confused_pairs: list[Confusion] = field(repr=False)
-    suspects: list[Suspect] = field(repr=False)
-    curve: dict[int, float] = field(repr=False)
-    ceiling: float = field(repr=False)
-    target: float | None = field(repr=False)
-    shots_for_target: float | None = field(repr=False)
-    measured: Measured | None = field(repr=False)
-    davies_bouldin: float = field(repr=False)
-    warnings: list[str] = field(repr=False)
-    _rendered: tuple[str, ...] = field(repr=False)
-
-    def __str__(self) -> str:
-        return self._rendered[TEXT].rstrip("\n")
-
-    def to_json(self) -> str:
-        """What `fewcast predict --json` prints."""
-        return self._rendered[JSON]
-
-    def to_html(self) -> str:
-        """The page that `fewcast predict --html` writes."""
-        return self._rendered[HTML]
-
-
-def number(value: float | None) -> float:
-    return math.nan if value is None else float(value)
-
-
-def interval(found: Mapping[str, Any]) -> tuple[float, float]:
-    low, high = found.get("interval") or (None, None)
-    return number(low), number(high)
-
-
-def parse(rendered: tuple[str, ...], names: Names) -> Prediction:
-    found = json.loads(rendered[JSON])
-    estimates, test = found["estimates"], found["test"]
-    lead = estimates[found["estimator"]]
-    detail: dict[str, Any] = next((each for each in estimates.values() if "curve" in each), {})
-    classes = [names.label(name) for name in found["classes"]]
-
-    def by_class(source: Mapping[str, Any]) -> dict[Hashable, float]:
-        return dict(zip(classes, map(number, source.get("per_class") or [None] * len(classes))))
-
-    label = names.label
-    return Prediction(
-        name=found["name"],
-        estimator=found["estimator"],
-        accuracy=number(lead["accuracy"]),
-        interval=interval(lead),
-        estimates={name: number(each["accuracy"]) for name, each in estimates.items()},
-        classes=classes,
-        shots=dict(zip(classes, found["shots"])),
-        per_class=by_class(detail),
-        confusion=np.array(detail["confusion"], np.float64) if detail.get("confusion") else None,
-        confused_pairs=[
-            Confusion(label(p["label"]), label(p["taken_for"]), p["share"], p["reverse_share"])
-            for p in detail.get("confused_pairs", [])
-        ],
-        suspects=[
-            Suspect(s["row"], label(s["label"]), label(s["looks_like"]), number(s["score"]))
-            for s in found["suspects"] or []
-        ],
-        curve={point["shots"]: point["accuracy"] for point in detail.get("curve") or []},
-        ceiling=number(detail.get("ceiling")),
-        target=found["target"],
-        shots_for_target=(
-            math.inf if detail.get("target_reachable") is False else detail.get("shots_for_target")
-        ),
-        measured=test
-        and Measured(number(test["accuracy"]), interval(test), by_class(test), test["rows"]),
-        davies_bouldin=number(found["davies_bouldin"]),
-        warnings=found["warnings"],
-        _rendered=rendered,
-    )
-
-
-def render(prediction: ctypes.c_void_p, output: int) -> str:
-    arguments = ctypes.byref(prediction), 1, output
-    with _library.created("prediction_render", "string_free", *arguments) as text:
+def render(predictions: Sequence[ctypes.c_void_p], output: int) -> str:
+    handles = (ctypes.c_void_p * len(predictions))(*predictions)
+    with _library.created(
+        "prediction_render", "string_free", handles, len(handles), output
+    ) as text:
         return ctypes.string_at(text).decode(errors="replace")
 
 
-def priors_in_order(priors: Any, class_names: list[str], names: Names) -> Any:
-    """A mapping or a pandas Series by label becomes a list; anything else stays."""
-    if not hasattr(priors, "items"):
-        return plain(priors)
-    weights = {names.name(label): weight for label, weight in priors.items()}
-    for name in weights.keys() - set(class_names):
-        raise InputError(f"priors: there is no class {name!r}")
-    for name in set(class_names) - weights.keys():
-        raise InputError(f"priors: the class {name!r} has no weight")
-    return [weights[name] for name in class_names]
+def render_all(prediction: ctypes.c_void_p) -> tuple[str, ...]:
+    return tuple(render([prediction], kind) for kind in (TEXT, JSON, HTML))
+
+
+def open_prediction(
+    stack: ExitStack, support: tuple[Any, Any], options: Mapping[str, Any], stop: threading.Event
+) -> tuple[ctypes.c_void_p, Names]:
+    """The handle lasts until `stack` is closed."""
+    options = dict(options)
+    test = options.pop("test", None)
+    with ExitStack() as inputs:
+        task = open_task(inputs, "predict", support, options, stop)
+        prediction = stack.enter_context(_library.created("predict", "prediction_free", *task[:2]))
+    if test is not None:
+        source, labels = test if is_pair(test) else (test, None)
+        if labels is None and hasattr(source, "columns") and isinstance(support[1], (str, int)):
+            labels = support[1]
+        shared = {name: options.get(name) for name in SHARED_WITH_TEST}
+        with native_features(source, labels, task.names, shared) as rows:
+            _library.check("prediction_test", prediction, rows)
+    return prediction, task.names
 
 
 def run(
-    support: tuple[Any, Any], test: Any, options: Mapping[str, Any], stop: threading.Event
-) -> Prediction:
-    names = Names()
-    reading = {name: value for name, value in options.items() if name != "priors"}
-    with native_features(*support, names, reading) as features:
-        class_names = _library.strings("features_class_name", features)
-        if not names.by_name:
-            names.of_rows(typed_labels(class_names))
-        priors = priors_in_order(options["priors"], class_names, names)
-        asks_to_stop = _library.STOP(lambda _context: stop.is_set())
-        with configured(option_pairs("predict", {**options, "priors": priors})) as config:
-            _library.call("config_set_stop", config, asks_to_stop, None)
-            with _library.created("predict", "prediction_free", features, config) as prediction:
-                if test is not None:
-                    measure(prediction, test, support, names, options)
-                return parse(tuple(render(prediction, kind) for kind in (TEXT, JSON, HTML)), names)
-
-
-def measure(
-    prediction: ctypes.c_void_p,
-    test: Any,
-    support: tuple[Any, Any],
-    names: Names,
-    options: Mapping[str, Any],
-) -> None:
-    source, labels = test if is_pair(test) else (test, None)
-    if labels is None and hasattr(source, "columns") and isinstance(support[1], (str, int)):
-        labels = support[1]
-    shared = {name: options.get(name) for name in SHARED_WITH_TEST}
-    with native_features(source, labels, names, shared) as rows:
-        _library.check("prediction_test", prediction, rows)
+    requests: Sequence[tuple[Any, Mapping[str, Any]]], y: Any, stop: threading.Event
+) -> list[Prediction]:
+    """Predicts for each X and its options, and puts the best first. Their names differ."""
+    with ExitStack() as stack:
+        made = [open_prediction(stack, (X, y), options, stop) for X, options in requests]
+        rendered = [render_all(handle) for handle, _ in made]
+        found = [json.loads(each[JSON]) for each in rendered]
+        places = {each["name"]: place for place, each in enumerate(found)}
+        if len(made) > 1:
+            found = json.loads(render([handle for handle, _ in made], JSON))["ranking"]
+    order = [places[each["name"]] for each in found]
+    return [parse(each, rendered[place], made[place][1]) for each, place in zip(found, order)]
 
 
 @takes_options("predict")
@@ -197,32 +75,46 @@ def predict(
     target: float | None = None,
     priors: Mapping[Any, float] | Sequence[float] | str | None = None,
     test: Any = None,
+    unlabelled: Any = None,
+    classifiers: Sequence[str] | str | None = None,
+    label_next: int | None = None,
+    chosen: Any = None,
     estimators: Sequence[str] | str | None = None,
     preprocess: Sequence[str] | str | None = None,
     calibration: str | os.PathLike[str] | None = None,
     seed: int | None = None,
     **options: Any,
 ) -> Prediction:
-    """The accuracy to expect from the nearest-class-mean classifier of these labelled vectors.
+    """The accuracy to expect from a classifier that is fitted to these labelled vectors.
 
     X: an array, tensor or data frame with a row a shot; a (classes, shots, dimensions) array; or
         a file.
     y: one label of any hashable type a row; a data frame's column; or a file's labels file.
+        A row whose label is None, NaN or empty is unlabelled.
     target: an accuracy, to learn the shots a class that give it (infinite when none do).
-    priors: how common each class is, by label or in class order; or "shots".
+    priors: how common each class is, by label or in class order; "shots"; or "unlabelled".
     test: further rows to measure the accuracy on, as (X, y) or a file.
+    unlabelled: rows without labels: an array, tensor, data frame or file.
+    classifiers: those to compare, as in ["ncm", "logistic:C=10"], or "all" (default ncm).
+    label_next: name this many unlabelled rows to label next.
+    chosen: the rows of X that were picked by such advice, as positions or a mask.
 
     The other options are the flags of `fewcast predict`, with underscores for dashes:
     """
     options.update(
         target=target,
         priors=priors,
+        test=test,
+        unlabelled=unlabelled,
+        classifiers=classifiers,
+        label_next=label_next,
+        chosen=chosen,
         estimators=estimators,
         preprocess=preprocess,
         calibration=calibration,
         seed=seed,
     )
-    prediction = _library.interruptibly(lambda stop: run((X, y), test, options, stop))
+    (prediction,) = _library.interruptibly(lambda stop: run([(X, options)], y, stop))
     warn_caller(prediction.warnings)
     return prediction
 
@@ -233,21 +125,32 @@ def rank(
     y: Any = None,
     *,
     test: Mapping[str, Any] | None = None,
+    unlabelled: Mapping[str, Any] | None = None,
     **options: Any,
 ) -> list[Prediction]:
     """Predicts for the same items under each encoder, and puts the most accurate first.
 
-    `encoders` maps names to what `predict` takes as X, or lists files. `test` maps the same
-    names to each encoder's test rows.
+    `encoders` maps names to what `predict` takes as X, or lists files. `test` and `unlabelled`
+    map the same names to each encoder's rows, and `preprocess` may map them to steps. Each
+    prediction's `behind_best` is its paired difference from the first.
     """
     if not isinstance(encoders, Mapping):
         if is_path(encoders) or not all(map(is_path, encoders)):
             raise InputError("expected a mapping of names to features, or a list of files")
         encoders = {os.fsdecode(path): path for path in encoders}
-    if test is not None and (not isinstance(test, Mapping) or test.keys() != encoders.keys()):
-        raise InputError(f"test must map each of {list(encoders)} to its own rows")
-    found = [
-        predict(X, y, name=name, test=test and test[name], **options)
+    own = {"test": test, "unlabelled": unlabelled}
+    if isinstance(options.get("preprocess"), Mapping):
+        own["preprocess"] = options.pop("preprocess")
+    for keyword, each in own.items():
+        if each is not None and (not isinstance(each, Mapping) or each.keys() != encoders.keys()):
+            raise InputError(f"{keyword} must map each of {list(encoders)} to its own value")
+    if len(set(map(option_text, encoders))) < len(encoders):
+        raise InputError(f"the names {list(encoders)} must differ as text")
+    requests = [
+        (X, {**options, "name": name, **{key: each[name] for key, each in own.items() if each}})
         for name, X in encoders.items()
     ]
-    return sorted(found, key=lambda each: math.inf if math.isnan(each.accuracy) else -each.accuracy)
+    found = _library.interruptibly(lambda stop: run(requests, y, stop))
+    for prediction in found:
+        warn_caller(prediction.warnings)
+    return found

@@ -8,12 +8,13 @@ import sys
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from fewcast._arrays import Names
 from fewcast._errors import InputError
-from fewcast._parquet import read_parquet
+from fewcast._parquet import read_parquet, read_parquet_ids
 
 
 def convert(
@@ -23,14 +24,16 @@ def convert(
     features_key: str | None = None,
     label_column: str | None = None,
 ) -> None:
-    """Writes the file's features, and its labels if it has any, as an .npz bank."""
+    """Writes the file's features, and its labels and ids if it has any, as an .npz bank."""
     features, labels = read_parquet(source, features_key, label_column)
+    arrays: dict[str, Any] = {"features": features}
+    if labels is not None:
+        arrays["labels"] = np.array(Names().of_rows(labels, may_be_missing=True))
+    if (ids := read_parquet_ids(source)) is not None:
+        arrays["ids"] = ids
     with tempfile.TemporaryDirectory(dir=Path(output).parent) as folder:
         aside = Path(folder, "bank.npz")
-        if labels is None:
-            np.savez(aside, features=features)
-        else:
-            np.savez(aside, features=features, labels=np.array(Names().of_rows(labels)))
+        np.savez(aside, **arrays)
         aside.replace(output)
 
 

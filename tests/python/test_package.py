@@ -160,8 +160,8 @@ def test_labels_of_any_type_come_back(shots, expected, labels):
         (lambda X, y: fewcast.predict(X * 1j, y), "complex"),
         (lambda X, y: fewcast.predict([[1, 2], [3]], [0, 1]), "all one length"),
         (lambda X, y: fewcast.predict(X, np.eye(4)[y]), "argmax"),
-        (lambda X, y: fewcast.predict(X, [*y[:-1], None]), "row 23 has no label"),
-        (lambda X, y: fewcast.predict(X, pandas.array([None, *y[1:]])), "row 0 has no label"),
+        (lambda X, y: fewcast.sweep(X, [*y[:-1], None]), "row 23 has no label"),
+        (lambda X, y: fewcast.sweep(X, pandas.array([None, *y[1:]])), "row 0 has no label"),
         (lambda X, y: fewcast.predict(pandas.DataFrame(X).assign(note="x"), y), "'note'"),
         (lambda X, y: fewcast.predict(X, y, taget=0.9), "did you mean 'target'"),
         (lambda X, y: fewcast.predict(X, y, priors={0: 1}), "has no weight"),
@@ -186,6 +186,7 @@ def test_warnings_point_at_the_caller(shots):
     assert math.isnan(found.accuracy)
 
 
+@pytest.mark.filterwarnings("ignore:these shots cannot be told from chance")
 def test_rank(shots):
     X, y = shots
     ranking = fewcast.rank({"noise": X[:, 4:], "signal": X[:, :4]}, y)

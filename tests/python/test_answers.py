@@ -1,0 +1,143 @@
+"""Classifiers, unlabelled rows and advice, from Python."""
+
+import json
+import math
+import pickle
+
+import fewcast
+import numpy as np
+import pandas
+import pytest
+from sklearn.linear_model import LogisticRegression
+
+LABELS = np.array(["a", "b", "c"])
+
+
+@pytest.fixture(scope="module")
+def task():
+    """Five shots of three classes, then 90 rows and their hidden labels."""
+    y = np.tile(np.arange(3), 35)
+    X = np.random.default_rng(0).standard_normal((105, 12)) + 2.2 * np.eye(12)[y]
+    return X[:15].astype(np.float32), LABELS[y[:15]], X[15:].astype(np.float32), LABELS[y[15:]]
+
+
+@pytest.fixture(scope="module")
+def whole(task):
+    X, y, pool, truth = task
+    options = {"classifiers": ["ncm", "lda"], "label_next": 4, "target": 0.8}
+    return fewcast.predict(X, y, unlabelled=pool, test=(pool, truth), **options)
+
+
+def test_a_prediction_has_every_field_of_the_json(whole):
+    found = json.loads(whole.to_json())
+    forecast = found["classifiers"]["lda"]["estimates"]["fewcast"]
+    names = {*found, *found["classifiers"]["lda"], *forecast}
+    assert [name for name in names if not hasattr(whole, name)] == []
+    lda = whole.classifiers["lda"]
+    assert (lda.classifier, lda.accuracy) == ("lda", forecast["accuracy"])
+    assert list(lda.per_class_interval["b"]) == forecast["per_class_interval"][1]
+    assert list(lda.curve_interval[5]) == forecast["curve"][0]["interval"]
+    assert lda.target_probability == forecast["target_probability"]
+    assert lda.advice.probability == 0.8
+    assert lda.measured.accuracy == found["classifiers"]["lda"]["test"]["accuracy"]
+    assert math.isnan(lda.estimates["paper"])
+    assert whole.classifiers[whole.recommended].behind_best.accuracy == 0
+    assert whole.unlabelled.class_shares["c"] == found["unlabelled"]["class_shares"][2]
+    assert pickle.loads(pickle.dumps(whole)).classifiers["lda"].advice == lda.advice
+
+
+def test_unlabelled_rows_come_in_any_form(task, whole, tmp_path):
+    X, y, pool, truth = task
+    np.save(tmp_path / "pool.npy", pool)
+    frame = pandas.DataFrame({"id": range(90), "embedding": list(pool), "label": truth})
+    frame.to_parquet(tmp_path / "pool.parquet")
+    sources = [
+        pool.tolist(),
+        (pool, truth),
+        frame,
+        tmp_path / "pool.npy",
+        tmp_path / "pool.parquet",
+    ]
+    found = [fewcast.predict(X, y, unlabelled=source, label_next=4) for source in sources]
+    assert found[-1].label_next_ids == list(map(str, found[-1].label_next))
+    rows = np.vstack([pool, X])
+    for missing in (None, math.nan, pandas.NA, ""):
+        found.append(fewcast.predict(rows, [missing] * 90 + list(y), label_next=4))
+    masked = np.ma.array(np.tile(np.arange(3), 35), mask=np.arange(105) < 90)
+    found.append(fewcast.predict(rows, masked, label_next=4))
+    assert {each.accuracy for each in found} == {whole.accuracy}
+    assert all(each.label_next == found[0].label_next for each in found)
+
+
+def test_chosen_rows_are_positions_or_a_mask(task):
+    X, y, pool, _ = task
+    kinds = ("9:14", range(9, 15), np.arange(15) >= 9, [], None)
+    found = [fewcast.predict(X, y, unlabelled=pool, chosen=each).interval for each in kinds]
+    assert found[0] == found[1] == found[2] != found[3] == found[4]
+
+
+def test_arrays_serve_where_a_flag_takes_a_file(task, tmp_path):
+    X, y, pool, _ = task
+    np.save(tmp_path / "X.npy", X)
+    np.save(tmp_path / "pool.npy", pool)
+    expected = fewcast.predict(X, y).estimates
+    assert fewcast.predict(tmp_path / "X.npy", y).estimates == expected
+    assert fewcast.predict(X[:, :5], y, join=X[:, 5:]).estimates == expected
+    bases = (pool, tmp_path / "pool.npy", None)
+    found = [fewcast.predict(X, y, preprocess="center,l2", base=each).accuracy for each in bases]
+    assert found[0] == found[1] != found[2]
+
+
+def test_classify_agrees_with_scikit_learn(task):
+    X, y, pool, _ = task
+    found = fewcast.classify(X, y, pool, classifier="logistic:C=0.5")
+    expected = LogisticRegression(C=0.5, tol=1e-9).fit(X.astype(float), y).predict(pool)
+    np.testing.assert_array_equal(found.labels, expected)
+    np.testing.assert_array_equal(found.rows, np.arange(90))
+    assert found.to_csv().splitlines()[1] == f"0,{expected[0]},{found.probabilities[0]:.6f}"
+    assert (len(found), found.ids) == (90, None)
+
+
+def test_classify_returns_the_callers_labels(task):
+    X, y, pool, _ = task
+    own = {"a": (1, 2), "b": 7, "c": "seven"}
+    found = fewcast.classify(np.vstack([X, pool]), [own[each] for each in y] + [None] * 90)
+    assert list(found.labels) == [own[each] for each in fewcast.classify(X, y, pool).labels]
+    np.testing.assert_array_equal(found.rows, np.arange(15, 105))
+
+
+def test_rank_gives_paired_differences(task):
+    X, y, pool, _ = task
+    encoders, pools = {"two": X[:, :2], "all": X}, {"two": pool[:, :2], "all": pool}
+    steps = {"two": "none", "all": "center"}
+    first, second = fewcast.rank(encoders, y, unlabelled=pools, preprocess=steps)
+    assert {each.name: each.preprocess for each in (first, second)} == steps
+    assert second.behind_best.paired
+    assert second.behind_best.accuracy == pytest.approx(first.accuracy - second.accuracy)
+
+
+def test_a_suspect_still_unpacks_as_four():
+    y = np.repeat(np.arange(3), 10)
+    X = np.random.default_rng(0).standard_normal((30, 8)) + 9 * np.eye(8)[y]
+    y[4] = 2
+    (suspect,) = pickle.loads(pickle.dumps(fewcast.predict(X, y).suspects))
+    row, label, looks_like, _ = suspect
+    assert (row, label, looks_like) == (4, 2, 0)
+    assert suspect.probability > 0.8
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda X, y: fewcast.predict(X, y, unlabelled=X[:, :5]), "5 dimensions, but .* has 12"),
+        (lambda X, y: fewcast.predict(X, y, unlabelled=X[:0]), r"\(0, 12\)"),
+        (lambda X, y: fewcast.predict(X, y, unlabelled=X * np.nan), "row 0, column 0 .* NaN"),
+        (lambda X, y: fewcast.predict(X, [None] * 15), "none of the 15 rows has a label"),
+        (lambda X, y: fewcast.classify(X, y), "needs unlabelled rows"),
+        (lambda X, y: fewcast.classify(X, y, X, classifier="svm"), "ridge"),
+        (lambda X, y: fewcast.classify(X, y, X, target=0.9), "classify has no option 'target'"),
+    ],
+)
+def test_bad_input_raises_with_its_cause(task, call, message):
+    with pytest.raises(fewcast.InputError, match=message):
+        call(*task[:2])
