@@ -1,17 +1,19 @@
 """`fewcast` and `fewcast+cal` against the truth, on data that the weights were not fitted to.
 
-The example bank was in the fit, and so were the data sets that docs/accuracy.md lists. The real
-banks here are of other data sets, and tools/fit simulates nothing like those of `made_bank`.
+The example bank was in the fit. The real banks here are of the data sets that tools/fit/fit.py
+keeps out of it, and tools/fit simulates nothing like those of `made_bank`.
 """
 
 import numpy as np
 import pytest
 from harness import SHARED, gaussian_bank, needs_shared, run, sweep
+from pins import FORMAT_1
 
 RIVALS = ["paper", "projected-shared", "projected-isotropic", "loo"]
-REAL_BANKS = [
-    *("caltech101-resnet18", "coil20-pixels", "fewrel-minilm", "hwu64-minilm"),
-    *("liu54-e5", "m10-minilm", "stackoverflow-minilm"),
+REAL_BANKS = ["caltech101-resnet18", "m10-minilm"]
+CLASSIFIERS = [
+    *("cosine", "logistic", "logistic-balanced", "ridge", "lda", "knn", "soft-kmeans"),
+    *("logistic:C=0.316", "knn:k=5"),
 ]
 CLASSES, ROWS = 60, 80
 
@@ -52,8 +54,8 @@ def real_bank(name):
     return SHARED / "banks" / "more" / f"{name}.npz"
 
 
-def score(folder, bank, estimators, *options, shots="2,3,5,10", episodes=300):
-    arguments = ["--bank", bank, "--ways", 5, "--shots", shots, "--episodes", episodes, *options]
+def score(folder, bank, estimators, *options, ways=5, shots="2,3,5,10", episodes=300):
+    arguments = ["--bank", bank, "--ways", ways, "--shots", shots, "--episodes", episodes, *options]
     result = sweep(
         folder / "result.nc", *arguments, "--estimators", ",".join(estimators), "--force"
     )
@@ -103,6 +105,70 @@ def test_it_beats_the_best_rival_on_real_banks(tmp_path):
     assert np.exp(np.log(ratios).mean()) <= 0.90
 
 
+@needs_shared
+@pytest.mark.parametrize("sampler", ["uniform", "uneven"])
+def test_it_beats_loo_for_every_classifier(tmp_path, sampler):
+    options = ["--classifiers", ",".join(CLASSIFIERS), "--sampler", sampler]
+    results = [
+        score(tmp_path, real_bank(name), ["fewcast", "loo"], *options, episodes=100)
+        for name in REAL_BANKS
+    ]
+    for classifier in CLASSIFIERS:
+        own = [result.sel(classifier=classifier) for result in results]
+        ratios = [r.mape.sel(estimator="fewcast") / r.mape.sel(estimator="loo") for r in own]
+        assert np.exp(np.log(ratios).mean()) <= 0.85, classifier
+        assert 0.85 <= np.mean([coverage(r, "fewcast") for r in own]) <= 0.95, classifier
+
+
+def assert_each_cell_is_covered(result):
+    for shots in result.shots.values:
+        assert coverage(result.sel(shots=shots), "fewcast") >= 0.8, shots
+
+
+def relabelled(bank, path, share):
+    """Deals that share of the labels at random."""
+    features, labels = (np.load(bank)[key] for key in ("features", "labels"))
+    generator = np.random.default_rng(1)
+    moved = np.flatnonzero(generator.random(len(labels)) < share)
+    labels[moved] = generator.permutation(labels[moved])
+    np.savez(path, features=features, labels=labels)
+    return path
+
+
+@pytest.mark.parametrize("ways", [5, 20])
+def test_the_interval_holds_with_shuffled_labels(tmp_path, made_bank, ways):
+    bank = relabelled(made_bank, tmp_path / "shuffled.npz", 1)
+    assert_each_cell_is_covered(score(tmp_path, bank, ["fewcast"], ways=ways, shots="2,3,5,10,20"))
+
+
+def test_the_interval_holds_with_rare_wrong_labels(tmp_path):
+    gaussian_bank(tmp_path / "clean.npz", classes=12, rows=1500, dimensions=48, separation=2)
+    bank = relabelled(tmp_path / "clean.npz", tmp_path / "wrong.npz", 0.01)
+    assert_each_cell_is_covered(score(tmp_path, bank, ["fewcast"], shots="20,50,100,200"))
+
+
+def test_the_interval_holds_at_fifty_ways(tmp_path, made_bank):
+    result = score(tmp_path, made_bank, ["fewcast"], ways=50, shots="2,5,10,20", episodes=60)
+    assert_each_cell_is_covered(result)
+
+
+def test_a_calibration_of_release_1_0_0_is_as_good_as_a_new_one(tmp_path):
+    """It was fitted to the estimates of the release's weights."""
+    bank, stored, new = FORMAT_1 / "bank.nc", FORMAT_1 / "bank.cal.nc", tmp_path / "new.cal.nc"
+    job = ["--bank", bank, "--preprocess", "center,l2", "--ways", 3, "--shots", "2,5"]
+    run("calibrate", *job, "--estimators", "fewcast", "--output", new, "--quiet")
+    old, fresh = (
+        score(
+            tmp_path, bank, ["fewcast+cal", "fewcast"], "--calibration", path, ways=3, shots="2,5"
+        )
+        for path in (stored, new)
+    )
+    ours = old.sel(estimator="fewcast+cal")
+    assert (ours.mape < old.mape.sel(estimator="fewcast")).all()
+    assert (ours.mape <= 1.05 * fresh.mape.sel(estimator="fewcast+cal")).all()
+    assert coverage(old, "fewcast+cal") >= 0.85
+
+
 def test_the_interval_allows_for_few_queries(tmp_path, made_bank):
     result = score(tmp_path, made_bank, ["fewcast"], "--queries", 3, shots="20")
     assert 0.85 <= coverage(result, "fewcast") <= 0.97
@@ -135,7 +201,8 @@ def test_a_calibration_serves_other_classes_from_one_shot_up(tmp_path):
 
 @pytest.fixture(scope="module")
 def calibrated_intents(tmp_path_factory):
-    """Half the classes of a real bank, with a calibration on the others."""
+    """Half the classes of a real bank, with a calibration on the others. The weights have seen
+    this data set: none that they have not has so many classes."""
     folder, bank = tmp_path_factory.mktemp("intents"), real_bank("hwu64-minilm")
     options = ["--classes", "28:56", "--calibration", calibrate(folder, bank, "--classes", "0:27")]
     names = ["fewcast+cal", "constant", "db", *RIVALS]

@@ -180,6 +180,70 @@ static void the_curve_rises_to_its_ceiling(void **state) {
     close_case(&s);
 }
 
+enum { POPULATION = 400, FEATURES = 40 };
+
+/* The first rows of each class of these banks are the shots, and the others the queries. */
+static fewcast_bank *population(double separation, float factor, uint64_t seed) {
+    return scaled(gaussian_test_bank(WAYS, POPULATION, FEATURES, separation, seed), factor);
+}
+
+static double true_accuracy(const fewcast_classifier *classifier, fewcast_bank *bank,
+                            const uint32_t *shots) {
+    enum { QUERIES = POPULATION / 2 };
+    fewcast_pool *pool = test_pool(bank);
+    fewcast_arena arena = {0};
+    fewcast_error err;
+    uint32_t rows[WAYS * POPULATION], queries[WAYS * QUERIES], labels[WAYS * QUERIES];
+    for (uint32_t row = 0; row < WAYS * POPULATION; row++)
+        rows[row] = row;
+    for (uint32_t q = 0; q < WAYS * QUERIES; q++)
+        queries[q] = q / QUERIES * POPULATION + QUERIES + q % QUERIES;
+    fewcast_support_set set = {fewcast_pool_vectors(pool), WAYS, 1, shots, rows, pool->class_start};
+    fewcast_row_list list = {set.vectors, queries, (size_t)WAYS * QUERIES};
+    fewcast_labelling out = {.labels = labels};
+    assert_ok(fewcast_classify(classifier, &(fewcast_fit_request){.set = &set}, &list, &out, &arena,
+                               &err),
+              err);
+    double right = 0;
+    for (uint32_t q = 0; q < WAYS * QUERIES; q++)
+        right += labels[q] == q / QUERIES;
+    fewcast_arena_free(&arena);
+    fewcast_pool_free(pool);
+    return right / (WAYS * QUERIES);
+}
+
+static void check_class_intervals(const fewcast_forecast *forecast) {
+    for (size_t c = 0; c < WAYS; c++) {
+        fewcast_estimate own = forecast->class_estimates[c];
+        assert_near(own.accuracy, forecast->per_class[c], 0);
+        assert_true(own.low < own.accuracy && own.accuracy <= own.high && own.high <= 1);
+    }
+}
+
+static void every_classifier_is_forecast_near_its_true_accuracy(void **state) {
+    (void)state;
+    enum { DRAWS = 20 };
+    const uint32_t shots[WAYS] = {8, 8, 8, 8, 8};
+    const char *names[] = {"cosine",      "logistic", "logistic-balanced", "ridge",           "lda",
+                           "soft-kmeans", "knn",      "knn:k=5",           "logistic:C=0.316"};
+    for (size_t n = 0; n < sizeof names / sizeof *names; n++) {
+        double error = 0, covered = 0;
+        for (uint64_t seed = 0; seed < DRAWS; seed++) {
+            forecast_case s;
+            open_case(&s, with_shots(population(0.5, 1, seed), shots), names[n], NULL);
+            fewcast_estimate estimate = s.forecast.estimate;
+            double truth = true_accuracy(&s.classifier, population(0.5, 1, seed), shots);
+            error += (estimate.accuracy - truth) / DRAWS;
+            covered += estimate.low <= truth && truth <= estimate.high;
+            check_confusion(&s);
+            check_class_intervals(&s.forecast);
+            close_case(&s);
+        }
+        assert_near(error, 0, 0.06);
+        assert_true(covered >= 0.7 * DRAWS);
+    }
+}
+
 static void the_unit_of_the_features_does_not_matter_to_lda(void **state) {
     (void)state;
     forecast_case plain, small;
@@ -189,6 +253,32 @@ static void the_unit_of_the_features_does_not_matter_to_lda(void **state) {
     assert_near(small.forecast.estimate.low, plain.forecast.estimate.low, 1e-4);
     close_case(&plain);
     close_case(&small);
+}
+
+static void the_collapse_of_a_logistic_regression_is_seen(void **state) {
+    (void)state;
+    const uint32_t shots[WAYS] = {2, 12, 1, 10, 3};
+    const struct {
+        const char *name;
+        float factor;
+        bool collapses, warned;
+    } cases[] = {{"logistic", 0.03F, true, true},
+                 {"logistic-balanced", 0.03F, false, true},
+                 {"logistic", 3, false, false}};
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        forecast_case s;
+        fewcast_error err;
+        double loss = NAN;
+        open_case(&s, with_shots(population(2, cases[i].factor, 1), shots), cases[i].name, NULL);
+        double truth = true_accuracy(&s.classifier, population(2, cases[i].factor, 1), shots);
+        assert_true((truth < 0.6) == cases[i].collapses);
+        assert_near(s.forecast.estimate.accuracy, truth, 0.08);
+        assert_true((s.forecast.per_class[2] < 0.3) == cases[i].collapses);
+        assert_true(fewcast_curve_accuracy(&s.forecast.curve, 12) > 0.8);
+        assert_ok(fewcast_imbalance_loss(&s.task, &loss, &err), err);
+        assert_true((loss >= FEWCAST_IMBALANCE_WARNING) == cases[i].warned);
+        close_case(&s);
+    }
 }
 
 static void the_regression_finds_a_line_and_gives_little_weight_to_few_classes(void **state) {
@@ -228,7 +318,9 @@ int main(void) {
         cmocka_unit_test(a_thousand_ways_stay_near_the_count),
         cmocka_unit_test(priors_weigh_the_classes),
         cmocka_unit_test(the_curve_rises_to_its_ceiling),
+        cmocka_unit_test(every_classifier_is_forecast_near_its_true_accuracy),
         cmocka_unit_test(the_unit_of_the_features_does_not_matter_to_lda),
+        cmocka_unit_test(the_collapse_of_a_logistic_regression_is_seen),
         cmocka_unit_test(the_regression_finds_a_line_and_gives_little_weight_to_few_classes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

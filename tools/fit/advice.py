@@ -73,7 +73,9 @@ class Suspects:
         # Large tasks would else drown the small ones.
         rows = np.nan_to_num(tasks.ways * tasks.harmonic, nan=1)
         self.shares *= (tasks.classifier == 0) & (tasks.shots >= 3)
-        self.shares += 0.2 * (tasks.of_variants(banks.MISLABELLED) & (tasks.classifier == 0) & (tasks.shots >= 3))
+        self.shares += 0.2 * (
+            tasks.of_variants(banks.MISLABELLED) & (tasks.classifier == 0) & (tasks.shots >= 3)
+        )
         self.shares /= np.maximum(rows, 50)
         wrong = self.shares @ tasks.wrong_labels / (self.shares @ rows)
         self.weights = self.shares[tasks.suspect_task]

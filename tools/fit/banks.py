@@ -40,7 +40,8 @@ class Bank:
 
     @cached_property
     def lengths(self) -> Array:
-        return np.sqrt(np.einsum("ij,ij->i", self.rows, self.rows))
+        squares: Array = np.einsum("ij,ij->i", self.rows, self.rows)
+        return np.sqrt(squares)
 
     @cached_property
     def means(self) -> Array:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import argparse
 import hashlib
-import importlib
 import json
+import shutil
 from pathlib import Path
 
+import unlabelled
 from advice import Pairs, Suspects, advice_weights
 from harvest import CLASSIFIERS, fill_cache
 from library import Library
@@ -20,7 +21,6 @@ HERE = Path(__file__).parent
 WEIGHTS = HERE.parents[1] / "src" / "estimate" / "fewcast" / "weights.c"
 # No shipped weight sees these data sets, so that the tests have real ones to try them on.
 KEPT_FOR_TESTS = ("caltech", "m10")
-PARTS = ("shots", "unlabelled")
 
 
 def write_weights(models: list[Model], known: Predictions, allowed: Array) -> None:
@@ -54,11 +54,13 @@ def run(banks: Path, build: Path, folds: dict[str, int], shipped: set[str], writ
 
 
 def main() -> None:
+    parts = {"shots": run, "unlabelled": unlabelled.run}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--banks", type=Path, required=True, help="folder from make_banks.py")
     parser.add_argument("--build", type=Path, required=True, help="build folder with fit_probe")
-    parser.add_argument("--only", choices=PARTS, help="one of the two models")
+    parser.add_argument("--only", choices=list(parts), help="one of the two models")
     parser.add_argument("--tables-only", action="store_true", help="leave the weights as they are")
+    parser.add_argument("--resume", action="store_true", help="keep the episodes in BUILD/fit")
     options = parser.parse_args()
     manifest = json.loads((HERE / "banks.json").read_text())
     for name, bank in manifest.items():
@@ -67,11 +69,15 @@ def main() -> None:
             parser.error(f"{path} is missing: make_banks.py makes it")
         if hashlib.sha256(path.read_bytes()).hexdigest() != bank["sha256"]:
             parser.error(f"{path} is not the bank that banks.json records")
+    if not options.resume and (options.build / "fit").exists():
+        shutil.rmtree(options.build / "fit")
     folds = {name: bank["fold"] for name, bank in manifest.items()}
     shipped = {name for name in folds if name.partition("-")[0] not in KEPT_FOR_TESTS}
-    for part in [options.only] if options.only else PARTS:
-        fit = run if part == "shots" else importlib.import_module(part).run
-        print(fit(options.banks, options.build, folds, shipped, not options.tables_only), flush=True)
+    for part in [options.only] if options.only else parts:
+        print(
+            parts[part](options.banks, options.build, folds, shipped, not options.tables_only),
+            flush=True,
+        )
 
 
 if __name__ == "__main__":

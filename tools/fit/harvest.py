@@ -16,7 +16,16 @@ from network import Array
 
 SHOTS = (1, 2, 3, 5, 10, 20, 50, 100, 200)
 UNEVEN = 0
-CLASSIFIERS = ("ncm", "cosine", "logistic", "logistic-balanced", "ridge", "lda", "knn", "soft-kmeans")
+CLASSIFIERS = (
+    "ncm",
+    "cosine",
+    "logistic",
+    "logistic-balanced",
+    "ridge",
+    "lda",
+    "knn",
+    "soft-kmeans",
+)
 # Drawn more often the earlier they stand. The tables show the first two.
 TUNED = (
     *("knn:k=5", "logistic:C=0.316", "knn:k=3", "logistic:C=10", "knn:k=10", "ridge:alpha=0.1"),
@@ -27,7 +36,15 @@ TUNED = (
 )
 NAMES = CLASSIFIERS + TUNED
 # By ways, for a plain bank: episodes of nearest class mean alone, and of every classifier.
-EPISODES = {2: (50, 7), 3: (20, 3), 5: (130, 34), 10: (24, 4), 20: (14, 1.5), 50: (10, 0.6), 100: (8, 0.2)}
+EPISODES = {
+    2: (50, 7),
+    3: (20, 3),
+    5: (130, 34),
+    10: (24, 4),
+    20: (14, 1.5),
+    50: (10, 0.6),
+    100: (8, 0.2),
+}
 ALTERED_SHARE = 0.15
 # With fewer classes, a half of a bank is little more than one episode.
 LEAST_HALF = 8
@@ -39,7 +56,9 @@ def plan(bank: Bank, rng: Generator) -> Iterator[tuple[int, int, bool]]:
     whole = bank.variant in (*banks.PLAIN, *banks.HALVES)
     for ways, counts in EPISODES.items():
         largest = 250 if ways <= 5 else 200 if ways <= 20 else 3 * ways
-        if ways > len(bank.classes) or (bank.variant in (*banks.HALVES, banks.COPIED) and ways != 5):
+        if ways > len(bank.classes) or (
+            bank.variant in (*banks.HALVES, banks.COPIED) and ways != 5
+        ):
             continue
         if bank.variant in banks.HALVES and len(bank.classes) < LEAST_HALF:
             continue
@@ -86,20 +105,26 @@ def draw(bank: Bank, ways: int, depth: int, every: bool, rng: Generator) -> tupl
     # A transductive classifier gains less from fewer queries.
     queries = rng.choice([10, 20, 40, 80], p=[0.05, 0.1, 0.05, 0.8]) if every else 120
     queries = 30 if every and ways > 10 else 80 if ways > 10 else max(queries, 2 * depth)
-    parts = [rng.permutation(bank.classes[c])[: depth + queries] for c in rng.permutation(choice)[:ways]]
+    parts = [
+        rng.permutation(bank.classes[c])[: depth + queries] for c in rng.permutation(choice)[:ways]
+    ]
     rows, ends = np.concatenate(parts), np.cumsum([len(part) for part in parts])
     wrong = {"noisy": np.exp(rng.uniform(np.log(0.005), np.log(0.1))), banks.SHUFFLED: 1}
     wrong[banks.MISLABELLED] = rng.choice([0, 0.003, 0.01, 0.01, 0.01, 0.03])
     moved = np.flatnonzero(rng.random(len(rows)) < wrong.get(bank.variant, 0) * ways / (ways - 1))
     sources = rng.permutation(moved)
     rows[moved] = rows[sources]
-    changed = rows[moved[np.searchsorted(ends, moved, "right") != np.searchsorted(ends, sources, "right")]]
+    changed = rows[
+        moved[np.searchsorted(ends, moved, "right") != np.searchsorted(ends, sources, "right")]
+    ]
     parts = np.split(rows, ends[:-1])
     # The penalties of the linear classifiers make the features' size matter.
     scale = 1.0
     if bank.variant in (*banks.ALTERED, banks.SIMULATED):
         scale = bank.lengths[rows].mean() / np.exp(rng.uniform(np.log(0.3), np.log(30)))
-    shots = np.array([[k] * len(parts) for k in SHOTS if k <= depth and (k > 1 or bank.variant in banks.HALVES)])
+    shots = np.array(
+        [[k] * len(parts) for k in SHOTS if k <= depth and (k > 1 or bank.variant in banks.HALVES)]
+    )
     support, rest = [part[:depth] for part in parts], [part[depth:] for part in parts]
     return Episode(support, rest, shots, scale, int(rng.integers(2**32))), changed
 
@@ -146,7 +171,9 @@ class Records:
             self.parts[key].append(column)
         return first
 
-    def add_pair(self, tasks: Iterable[int], margins: Iterable[Array], shots: Array, same: bool) -> None:
+    def add_pair(
+        self, tasks: Iterable[int], margins: Iterable[Array], shots: Array, same: bool
+    ) -> None:
         first, second = margins
         self.parts["pairs"].append(np.array([[*tasks, same]]))
         self.parts["paired"].append(self.library.pair(first, second, shots)[None])
@@ -197,15 +224,21 @@ def play(records: Records, bank: Bank, size: tuple[int, int, bool], rng: Generat
                 records.add_pair(first + chosen, found.margins[chosen], run.shots[step], True)
 
 
-def compare_encoders(records: Records, encoders: list[Bank], size: tuple[int, int, bool], rng: Generator) -> None:
+def compare_encoders(
+    records: Records, encoders: list[Bank], size: tuple[int, int, bool], rng: Generator
+) -> None:
     episode, changed = draw(encoders[0], *size, rng)
     runs = []
     for index in rng.choice(len(encoders), 3, replace=False):
         run = episode
         # Other shots of the same classes stand for an encoder whose errors agree with no other's.
         if rng.random() < 0.1:
-            parts = [rng.permutation(np.concatenate(both)) for both in zip(run.support, run.queries)]
-            run = replace(run, support=[p[: size[1]] for p in parts], queries=[p[size[1] :] for p in parts])
+            parts = [
+                rng.permutation(np.concatenate(both)) for both in zip(run.support, run.queries)
+            ]
+            run = replace(
+                run, support=[p[: size[1]] for p in parts], queries=[p[size[1] :] for p in parts]
+            )
         found = records.library.describe(encoders[index], run, ["ncm"])
         first = records.add(found, run, ["ncm"], run.shots[:, 0])
         records.add_suspects(found, run, first, changed)

@@ -88,7 +88,7 @@ class Library:
         support, support_start = joined(episode.support)
         queries, query_start = joined(episode.queries)
         centre = bank.centre / episode.scale
-        assert (bank.rows.dtype, centre.dtype) == (np.float32, np.float64)
+        assert (bank.rows.dtype.name, centre.dtype.name) == ("float32", "float64")
         correct, margins = np.zeros((count, ways)), np.full((count, len(support)), np.nan)
         tasks = np.full(count * self.task_row.itemsize // 4, np.nan, np.float32).view(self.task_row)
         classes = np.full((count * ways, len(FACTS) + self.class_inputs[1]), np.nan, np.float32)

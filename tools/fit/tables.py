@@ -40,7 +40,9 @@ def shots_name(shots: int) -> str:
 
 
 def inside(low: Array, truth: Array, high: Array) -> Array:
-    return np.where(np.isfinite(low + truth), (low <= truth + 1e-6) & (truth - 1e-6 <= high), np.nan)
+    return np.where(
+        np.isfinite(low + truth), (low <= truth + 1e-6) & (truth - 1e-6 <= high), np.nan
+    )
 
 
 class Report:
@@ -54,13 +56,22 @@ class Report:
         self.few = (tasks.ways == 5) & np.isin(tasks.shots, FEW_SHOTS)
         self.near_chance = tasks.rows["chance"] > library.chance_level
 
-    def interval(self, at: Array, accuracy: Array, widths: Array, target: Array | float = 0, classes: Array | int = 1) -> Array:
+    def interval(
+        self,
+        at: Array,
+        accuracy: Array,
+        widths: Array,
+        target: Array | float = 0,
+        classes: Array | int = 1,
+    ) -> Array:
         """For the tasks `at`, on the queries of one of so many classes or of all."""
         tasks = self.tasks
         # At one shot a class no count limits the interval.
         count = np.nan_to_num(tasks.ways[at] * tasks.harmonic[at], nan=np.inf)
         noise, chance = classes / (4 * tasks.queries[at]), tasks.rows["chance"][at]
-        return self.library.intervals(accuracy, *widths.T, tasks.ways[at], count, chance, noise, target)
+        return self.library.intervals(
+            accuracy, *widths.T, tasks.ways[at], count, chance, noise, target
+        )
 
     def over(self, rival: Array, chosen: Array) -> float:
         """The geometric mean over cells of MAPE over a rival's, weighted by their tasks."""
@@ -79,38 +90,89 @@ class Report:
         for k in (*SHOTS[1:7], UNEVEN):
             chosen = self.plain & self.means & (tasks.ways == 5) & (tasks.shots == k)
             loo = abs(tasks.rows["rivals"][chosen, 0] - tasks.truth[chosen])
-            errors = [percent(self.error[chosen]), percent(loo), self.over(tasks.best_rival, chosen)]
-            rows.append([k or "Uneven", *errors, *self.interval_of(chosen), percent(self.near_chance[chosen])])
-        header = ["Shots", "Error", "Of `loo`", "Over the best rival", "Covered", "Width", "Near chance"]
+            errors = [
+                percent(self.error[chosen]),
+                percent(loo),
+                self.over(tasks.best_rival, chosen),
+            ]
+            rows.append(
+                [
+                    k or "Uneven",
+                    *errors,
+                    *self.interval_of(chosen),
+                    percent(self.near_chance[chosen]),
+                ]
+            )
+        header = [
+            "Shots",
+            "Error",
+            "Of `loo`",
+            "Over the best rival",
+            "Covered",
+            "Width",
+            "Near chance",
+        ]
         return table("By shots", header, rows)
 
     def by_classifier(self) -> str:
         tasks, rows, loo = self.tasks, [], self.tasks.rivals[0]
         for name in (*CLASSIFIERS, *TUNED[:2], "Other parameters"):
-            own = tasks.classifier == NAMES.index(name) if name in NAMES else tasks.classifier >= len(CLASSIFIERS) + 2
+            own = (
+                tasks.classifier == NAMES.index(name)
+                if name in NAMES
+                else tasks.classifier >= len(CLASSIFIERS) + 2
+            )
             row: list[object] = [f"`{name}`" if name in NAMES else name]
             for shape in (self.few, (tasks.ways == 5) & (tasks.shots == UNEVEN)):
                 chosen = self.plain & own & shape
-                row += [percent(self.error[chosen]), self.over(loo, chosen), percent(self.covered[chosen])]
+                row += [
+                    percent(self.error[chosen]),
+                    self.over(loo, chosen),
+                    percent(self.covered[chosen]),
+                ]
             rows.append(row)
-        header = ["Classifier", "Error", "Over `loo`", "Covered", "Uneven: error", "Over `loo`", "Covered"]
+        header = [
+            "Classifier",
+            "Error",
+            "Over `loo`",
+            "Covered",
+            "Uneven: error",
+            "Over `loo`",
+            "Covered",
+        ]
         return table("By classifier", header, rows)
 
     def by_data_set(self) -> str:
         tasks = self.tasks
         real = np.unique(tasks.bank_names[np.unique(tasks.source[tasks.real])])
         groups = {
-            name: self.plain & tasks.of_banks(*(bank for bank in real if bank.startswith(name + "-")))
+            name: self.plain
+            & tasks.of_banks(*(bank for bank in real if bank.startswith(name + "-")))
             for name in sorted({bank.partition("-")[0] for bank in real})
         }
         groups["**All**"] = self.plain
-        groups |= {f"*{name}*": tasks.of_variants(name) for name in (*banks.ALTERED, banks.SIMULATED)}
+        groups |= {
+            f"*{name}*": tasks.of_variants(name) for name in (*banks.ALTERED, banks.SIMULATED)
+        }
         rows = []
         for name, group in groups.items():
             means, others = group & self.few & self.means, group & self.few & ~self.means
-            row = [name, percent(tasks.truth[means]), self.over(tasks.best_rival, means), *self.interval_of(means)]
+            row = [
+                name,
+                percent(tasks.truth[means]),
+                self.over(tasks.best_rival, means),
+                *self.interval_of(means),
+            ]
             rows.append([*row, self.over(tasks.rivals[0], others), percent(self.covered[others])])
-        header = ["Data set", "Accuracy", "Over the best rival", "Covered", "Width", "Other classifiers over `loo`", "Covered"]
+        header = [
+            "Data set",
+            "Accuracy",
+            "Over the best rival",
+            "Covered",
+            "Width",
+            "Other classifiers over `loo`",
+            "Covered",
+        ]
         return table("By data set", header, rows)
 
     def by_ways(self) -> str:
@@ -118,9 +180,16 @@ class Report:
         for ways in EPISODES:
             chosen = self.plain & (tasks.ways == ways)
             cells = (chosen & self.means & (tasks.shots == k) for k in columns)
-            texts = (f"{self.over(tasks.rivals[0], c):.2f}, {percent(self.covered[c])}" for c in cells)
-            others = [self.over(tasks.rivals[0], chosen & ~self.means), percent(self.covered[chosen & ~self.means])]
-            rows.append([ways, *("" if text.startswith("nan") else text for text in texts), *others])
+            texts = (
+                f"{self.over(tasks.rivals[0], c):.2f}, {percent(self.covered[c])}" for c in cells
+            )
+            others = [
+                self.over(tasks.rivals[0], chosen & ~self.means),
+                percent(self.covered[chosen & ~self.means]),
+            ]
+            rows.append(
+                [ways, *("" if text.startswith("nan") else text for text in texts), *others]
+            )
         header = ["Ways", *map(shots_name, columns), "Other classifiers", "Covered"]
         return table("By ways: MAPE over `loo`'s, and covered", header, rows)
 
@@ -139,8 +208,12 @@ class Report:
             "The same, other classifiers ": copied & ~self.means,
         }
         rows = [
-            [name.strip(), *(percent(self.covered[chosen & (tasks.shots == k)], 20) for k in SHOTS[1:]),
-             percent(self.near_chance[chosen]), percent(tasks.rows["copies"][chosen] > 0)]
+            [
+                name.strip(),
+                *(percent(self.covered[chosen & (tasks.shots == k)], 20) for k in SHOTS[1:]),
+                percent(self.near_chance[chosen]),
+                percent(tasks.rows["copies"][chosen] > 0),
+            ]
             for name, chosen in {**cases, "Real banks": self.plain & five & self.means}.items()
         ]
         header = ["Covered", *map(shots_name, SHOTS[1:]), "Near chance", "Copies found"]
@@ -151,16 +224,36 @@ class Report:
         tasks, known, rows = self.tasks, self.known, []
         for name, own in (("`ncm`", self.means), ("Others", ~self.means)):
             for k in (*FEW_SHOTS, UNEVEN):
-                at = np.flatnonzero(self.plain & own & (tasks.ways == 5) & (tasks.shots == k) & tasks.scored)
+                at = np.flatnonzero(
+                    self.plain & own & (tasks.ways == 5) & (tasks.shots == k) & tasks.scored
+                )
                 classes, owner = tasks.class_rows(at)
-                low, high, _ = self.interval(at[owner], known.per_class[classes], known.class_widths[classes], classes=5)
-                row = [name, k or "Uneven", percent(inside(low, tasks.class_truth[classes], high)), percent(high - low)]
+                low, high, _ = self.interval(
+                    at[owner], known.per_class[classes], known.class_widths[classes], classes=5
+                )
+                row = [
+                    name,
+                    k or "Uneven",
+                    percent(inside(low, tasks.class_truth[classes], high)),
+                    percent(high - low),
+                ]
                 task, step = np.nonzero(np.isfinite(tasks.later[at]))
                 later, curve = (values[at[task], step] for values in (tasks.later, known.curve))
                 low, high, _ = self.interval(at[task], curve, known.curve_widths[at[task], step])
-                errors = [percent(abs(guess - later)) for guess in (curve, known.accuracy[at[task]])]
+                errors = [
+                    percent(abs(guess - later)) for guess in (curve, known.accuracy[at[task]])
+                ]
                 rows.append([*row, *errors, percent(inside(low, later, high)), percent(high - low)])
-        header = ["Classifier", "Shots", "Class: covered", "Width", "Curve: error", "Of no change", "Covered", "Width"]
+        header = [
+            "Classifier",
+            "Shots",
+            "Class: covered",
+            "Width",
+            "Curve: error",
+            "Of no change",
+            "Covered",
+            "Width",
+        ]
         return table("Classes and the learning curve", header, rows)
 
     def targets(self) -> str:
@@ -173,29 +266,56 @@ class Report:
             ahead = at[task], step
             for when, chosen, accuracy, widths, truth in (
                 ("now", at, known.accuracy[at], known.widths[at], tasks.truth[at]),
-                ("with more shots", at[task], known.curve[ahead], known.curve_widths[ahead], tasks.later[ahead]),
+                (
+                    "with more shots",
+                    at[task],
+                    known.curve[ahead],
+                    known.curve_widths[ahead],
+                    tasks.later[ahead],
+                ),
             ):
                 target = rng.uniform(0.5, 0.95, len(chosen))
                 given = self.interval(chosen, accuracy, widths, target)[2]
                 bins = [np.digitize(given, edges[1:-1]) == b for b in range(len(edges) - 1)]
-                rows.append([f"{name}, {when}", *(f"{percent(given[b])}: {percent(truth[b] >= target[b])}" for b in bins)])
+                rows.append(
+                    [
+                        f"{name}, {when}",
+                        *(f"{percent(given[b])}: {percent(truth[b] >= target[b])}" for b in bins),
+                    ]
+                )
         header = ["Given: met", *(f"To {100 * edge:.0f} %" for edge in edges[1:])]
         return table("Targets", header, rows)
 
     def recommendation(self) -> str:
         """Mean true accuracy when following the forecasts, and when always choosing one."""
         tasks, rows = self.tasks, []
-        for name, shape in (("2 to 10", self.few), ("Uneven", (tasks.ways == 5) & (tasks.shots == UNEVEN))):
+        for name, shape in (
+            ("2 to 10", self.few),
+            ("Uneven", (tasks.ways == 5) & (tasks.shots == UNEVEN)),
+        ):
             # Each episode lists its classifiers in one order, so the rows below line up.
             complete = np.zeros(len(tasks.truth), bool)
             complete[tasks.means_task[~self.means]] = True
             chosen = self.plain & shape & complete[tasks.means_task]
-            at = np.array([np.flatnonzero(chosen & (tasks.classifier == c)) for c in range(len(CLASSIFIERS))])
+            at = np.array(
+                [np.flatnonzero(chosen & (tasks.classifier == c)) for c in range(len(CLASSIFIERS))]
+            )
             truth, columns = tasks.truth[at], np.arange(at.shape[1])
-            picks = (np.nan_to_num(values[at]).argmax(axis=0) for values in (self.known.accuracy, tasks.rows["rivals"][:, 0]))
+            picks = (
+                np.nan_to_num(values[at]).argmax(axis=0)
+                for values in (self.known.accuracy, tasks.rows["rivals"][:, 0])
+            )
             followed = [truth[pick, columns] for pick in picks]
-            rows.append([name, *(float(100 * a.mean()) for a in (*followed, truth.max(axis=0), *truth))])
-        header = ["Shots", "Recommended", "Best by `loo`", "Best in truth", *(f"`{c}`" for c in CLASSIFIERS)]
+            rows.append(
+                [name, *(float(100 * a.mean()) for a in (*followed, truth.max(axis=0), *truth))]
+            )
+        header = [
+            "Shots",
+            "Recommended",
+            "Best by `loo`",
+            "Best in truth",
+            *(f"`{c}`" for c in CLASSIFIERS),
+        ]
         return table("Choosing a classifier", header, rows)
 
     def comparisons(self) -> str:
@@ -209,17 +329,30 @@ class Report:
             for ways, k in ((5, 2), (5, 5), (5, 10), (10, 5), (10, 10), (20, 5)):
                 chosen = group & (tasks.ways[first] == ways) & (tasks.shots[first] == k)
                 wide, close = chosen & (abs(gap - 0.077) < 0.02), chosen & (gap < 0.01)
-                found = [percent((told & (pairs.truth > 0))[wide], 20) for told in (low > 0, unpaired)]
+                found = [
+                    percent((told & (pairs.truth > 0))[wide], 20) for told in (low > 0, unpaired)
+                ]
                 wrong = percent(((low > 0) & (pairs.truth <= 0))[chosen])
                 covered = percent(inside(low, pairs.truth, high)[chosen])
                 rows.append([name, ways, k, covered, *found, wrong, percent(low[close] > 0, 20)])
-        header = ["Pairs of", "Ways", "Shots", "Covered", "Gap of 6 to 10 found", "Unpaired", "Wrong claims", "Claims at a gap under 1"]
+        header = [
+            "Pairs of",
+            "Ways",
+            "Shots",
+            "Covered",
+            "Gap of 6 to 10 found",
+            "Unpaired",
+            "Wrong claims",
+            "Claims at a gap under 1",
+        ]
         return table("Telling two apart", header, rows)
 
     def imbalance(self) -> str:
         tasks = self.tasks
         chosen = self.plain & (tasks.shots == UNEVEN)
-        plain, balanced = (chosen & (tasks.classifier == NAMES.index(n)) for n in ("logistic", "logistic-balanced"))
+        plain, balanced = (
+            chosen & (tasks.classifier == NAMES.index(n)) for n in ("logistic", "logistic-balanced")
+        )
         loss = tasks.truth[balanced] - tasks.truth[plain]
         warned = tasks.rows["imbalance"][plain] >= self.library.imbalance_level
         bins = [np.digitize(loss, [0.02, 0.05, 0.1]) == b for b in range(4)]
@@ -231,7 +364,9 @@ class Report:
         probability = Suspects(self.library, tasks).left_out()
         flagged = probability >= self.library.suspect_level
         count = len(tasks.truth)
-        flags, found = (np.bincount(tasks.suspect_task, flagged * w, count) for w in (1, tasks.suspect_wrong))
+        flags, found = (
+            np.bincount(tasks.suspect_task, flagged * w, count) for w in (1, tasks.suspect_wrong)
+        )
         for k in (3, 5, 10, 20):
             shape = self.means & (tasks.ways == 5) & (tasks.shots == k)
             noisy = shape & tasks.of_variants("noisy")
@@ -239,7 +374,13 @@ class Report:
             recall = f"{100 * found[noisy].sum() / tasks.wrong_labels[noisy].sum():.1f}"
             right = [percent(values[listed], 10) for values in (probability, tasks.suspect_wrong)]
             rows.append([k, percent(flags[shape & self.plain] > 0), recall, *right])
-        header = ["Shots", "Clean tasks with a suspect", "Wrong labels found", "Mean probability given", "Truly wrong"]
+        header = [
+            "Shots",
+            "Clean tasks with a suspect",
+            "Wrong labels found",
+            "Mean probability given",
+            "Truly wrong",
+        ]
         return table("Suspect shots", header, rows)
 
     def calibrated(self) -> str:
@@ -251,7 +392,15 @@ class Report:
             rivals = (tasks.best_rival, tasks.mape(constant), tasks.mape(db))
             ratios = [report.over(rival, chosen) for rival in rivals]
             rows.append([k, percent(report.error[chosen]), *ratios, *report.interval_of(chosen)])
-        header = ["Shots", "Error", "Over the best rival", "Over `constant`", "Over `db`", "Covered", "Width"]
+        header = [
+            "Shots",
+            "Error",
+            "Over the best rival",
+            "Over `constant`",
+            "Over `db`",
+            "Covered",
+            "Width",
+        ]
         return table("With a calibration", header, rows)
 
 

@@ -40,7 +40,11 @@ class Tasks:
         self.suspect_wrong = joined("suspect_wrong")
 
         banks, _, variants = zip(*(title.rpartition(".") for title in files))
-        self.bank_names, self.source, self.variant_names = np.array(banks), source, np.array(variants)
+        self.bank_names, self.source, self.variant_names = (
+            np.array(banks),
+            source,
+            np.array(variants),
+        )
         # Simulated banks are dealt into the folds in turn.
         count = max(folds.values()) + 1
         self.fold = np.array([folds.get(bank, at % count) for at, bank in enumerate(banks)])[source]
@@ -48,7 +52,9 @@ class Tasks:
 
         # Once a group of near-copies counts as one.
         self.class_shots = self.facts[:, FACTS.index("shots")]
-        self.harmonic = (self.ways / np.add.reduceat(1 / self.class_shots, self.first_class)).astype(np.float32)
+        self.harmonic = (
+            self.ways / np.add.reduceat(1 / self.class_shots, self.first_class)
+        ).astype(np.float32)
         # Tasks that `fewcast` answers and MAPE counts.
         self.scored = np.isfinite(self.harmonic) & (self.truth > 0)
 

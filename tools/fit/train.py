@@ -55,7 +55,9 @@ def error_root(accuracy: Array) -> Tensor:
     return tensor(np.sqrt((1 - accuracy).clip(0)))
 
 
-def interval_score(centre: Tensor, widths: Tensor, queries: Tensor, truth: Tensor, tail: Tensor) -> Tensor:
+def interval_score(
+    centre: Tensor, widths: Tensor, queries: Tensor, truth: Tensor, tail: Tensor
+) -> Tensor:
     """On the scale of angles, with the noise of the queries added as interval.c does."""
     below, above = (widths * widths + NORMAL_95**2 / (4 * queries[..., None])).sqrt().unbind(-1)
     # An end past 100 % gains nothing, but must still be drawn back.
@@ -104,7 +106,9 @@ class Model:
             inputs[~self.marked[self.place[chosen]], -self.marks :] = blank
         return inputs
 
-    def classes(self, layers: Layers, chosen: Array, fitting: bool) -> tuple[Tensor, Tensor, Array, Array]:
+    def classes(
+        self, layers: Layers, chosen: Array, fitting: bool
+    ) -> tuple[Tensor, Tensor, Array, Array]:
         """The accuracy of each chosen task and of its classes, with Tasks.class_rows."""
         tasks = self.tasks
         rows, owner = tasks.class_rows(chosen)
@@ -121,7 +125,9 @@ class Model:
         corrections = ((outputs[:, 2:] + 0.3).clamp(-1, 2) * facts[:, :2]).sum(1)
         modelled = (anchor + outputs[:, 0].clamp(-12, 12) + corrections).sigmoid()
         prior_shots = 8 * outputs[:, 1].clamp(-3, 3).exp()
-        each = (smoothed + (modelled - smoothed) * prior_shots / (prior_shots + shots - 1)) / sharing
+        each = (
+            smoothed + (modelled - smoothed) * prior_shots / (prior_shots + shots - 1)
+        ) / sharing
         total = torch.zeros(len(chosen)).index_add(0, of, each)
         return total / tensor(tasks.ways[chosen]), each, rows, owner
 
@@ -132,7 +138,8 @@ class Model:
         truth = tasks.cell_mean(tasks.truth).clip(0.02, 0.998)
         counting = 70 * np.sqrt((1 - truth) / truth / tasks.cell_mean(tasks.ways * tasks.harmonic))
         rival = (tasks.best_rival * tasks.cell_size + 4 * counting) / (tasks.cell_size + 4) + 0.1
-        return (100 / np.minimum(rival, 3 * counting)[tasks.cell] / tasks.truth.clip(0.05)).clip(max=300)  # type: ignore[no-any-return]
+        scale: Array = 100 / np.minimum(rival, 3 * counting)[tasks.cell] / tasks.truth.clip(0.05)
+        return scale.clip(max=300)
 
     def fit_accuracy(self, allowed: Array, out: Predictions) -> Layers:
         """Fits to the allowed tasks, and writes the accuracy of all of this model's."""
@@ -157,7 +164,9 @@ class Model:
                 beside = tasks.means_task[batch]
                 missed = error - tensor(self.means.accuracy[beside] - tasks.truth[beside])
                 # Squared while it is small, because a choice should follow the expected lead.
-                missed = torch.nn.functional.smooth_l1_loss(weight * missed, 0 * error, reduction="sum")
+                missed = torch.nn.functional.smooth_l1_loss(
+                    weight * missed, 0 * error, reduction="sum"
+                )
                 value = value + DIFFERENCE_LOSS * missed
             return value / BATCH
 
@@ -168,7 +177,9 @@ class Model:
                 out.accuracy[part], out.per_class[rows] = total.numpy(), each.numpy()
         return layers
 
-    def task_outputs(self, layers: Layers, chosen: Array, accuracy: Array, fitting: bool) -> tuple[Tensor, Tensor, Tensor]:
+    def task_outputs(
+        self, layers: Layers, chosen: Array, accuracy: Array, fitting: bool
+    ) -> tuple[Tensor, Tensor, Tensor]:
         """The interval's widths, and the curve with its widths."""
         tasks = self.tasks
         inputs = [self.inputs_of(chosen, fitting), error_root(accuracy[chosen])[:, None]]
@@ -182,14 +193,28 @@ class Model:
         rise = rise + balance_gain * (uneven - tensor(self.uneven_then[chosen]))
         progress = (rise / (gain + balance_gain * uneven))[..., None]
         curve = (tensor(accuracy[chosen])[:, None].logit(1e-6) + rise).sigmoid().clamp(max=1 - 1e-6)
-        return now, curve, now[:, None].detach() + progress.detach() * (last - now.detach())[:, None]
+        return (
+            now,
+            curve,
+            now[:, None].detach() + progress.detach() * (last - now.detach())[:, None],
+        )
 
-    def class_widths(self, layers: Layers, rows: Array, owners: Array, known: Predictions) -> Tensor:
+    def class_widths(
+        self, layers: Layers, rows: Array, owners: Array, known: Predictions
+    ) -> Tensor:
         shots = tensor(self.tasks.class_shots[rows])
-        extras = [error_root(known.per_class[rows]), error_root(known.accuracy[owners]), shots.rsqrt()]
+        extras = [
+            error_root(known.per_class[rows]),
+            error_root(known.accuracy[owners]),
+            shots.rsqrt(),
+        ]
         sizes = tensor(self.tasks.rows["inputs"][owners[:, None], self.library.size_inputs])
         inputs = [self.class_inputs.values[self.class_place[rows]], torch.stack(extras, 1), sizes]
-        return 0.5 * shots.rsqrt()[:, None] * factor(narrow(layers, "width", torch.cat(inputs, 1))).clamp(max=WIDEST)
+        return (
+            0.5
+            * shots.rsqrt()[:, None]
+            * factor(narrow(layers, "width", torch.cat(inputs, 1))).clamp(max=WIDEST)
+        )
 
     def fit_intervals(self, allowed: Array, known: Predictions) -> Layers:
         """`known` has accuracies from weights that did not see the task's data set, so that the
@@ -214,7 +239,9 @@ class Model:
             score = interval_score(centre, widths, queries, truth, tail)
             later = tensor(tasks.later[batch])
             seen, later = later.isfinite(), later.nan_to_num()
-            ahead = interval_score(angle(curve).detach(), curve_widths, queries[:, None], later, tail[:, None] - 0.005)
+            ahead = interval_score(
+                angle(curve).detach(), curve_widths, queries[:, None], later, tail[:, None] - 0.005
+            )
             ahead = ((ahead + 0.2 * (angle(curve) - angle(later)).abs()) * seen).sum(1)
             size = tensor(np.sqrt(tasks.ways[batch] * tasks.harmonic[batch]))
 
@@ -236,7 +263,9 @@ class Model:
         with torch.no_grad():
             for part in parts(chosen & self.members):
                 outputs = self.task_outputs(layers, part, out.accuracy, False)
-                out.widths[part], out.curve[part], out.curve_widths[part] = (o.numpy() for o in outputs)
+                out.widths[part], out.curve[part], out.curve_widths[part] = (
+                    o.numpy() for o in outputs
+                )
                 rows, owner = self.tasks.class_rows(part)
                 out.class_widths[rows] = self.class_widths(layers, rows, part[owner], out).numpy()
 
