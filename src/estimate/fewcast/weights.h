@@ -7,7 +7,7 @@
 
 enum {
     /* The first hidden layer for nearest class mean and for the others, and all later ones. */
-    FEWCAST_MEANS_LAYER = 32,
+    FEWCAST_MEANS_LAYER = 24,
     FEWCAST_SCORES_LAYER = 48,
     FEWCAST_NARROW_LAYER = 16,
     FEWCAST_CLASS_OUTPUTS = 2 + FEWCAST_CORRECTIONS,
