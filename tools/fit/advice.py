@@ -7,10 +7,11 @@ import numpy as np
 from library import Library
 from network import Array, Layers, Standardised, Tensor, interval_loss, torch
 from tasks import Tasks
-from train import Predictions, draw, factor, narrow, tensor
+from train import GAIN, Predictions, draw, factor, narrow, tensor
 
 # The share of wrong labels that a suspect's probability assumes.
 WRONG_LABELS = 0.02
+DECAY = 0.01
 
 
 class Pairs:
@@ -47,7 +48,7 @@ class Pairs:
             below, above = self.widths(layers, batch).T
             return interval_loss(-below, above, missed[batch], 0.05).mean()
 
-        layers.optimise(draw(allowed[self.first] * 1.0, 1200, 1024), loss)
+        layers.optimise(draw(allowed[self.first] * 1.0, 2500, 1024), loss, DECAY)
         return layers
 
     def left_out(self, folds: Array) -> Array:
@@ -88,8 +89,10 @@ class Suspects:
         units, wrong = self.library.narrow, tensor(self.tasks.suspect_wrong)
         shapes = {"suspect_first": (len(self.inputs.mean), units), "suspect_last": (units, 1)}
         layers, entropy = Layers(shapes), torch.nn.functional.binary_cross_entropy_with_logits
-        batches = draw(self.weights * allowed[self.tasks.suspect_task], 1000, 1024)
-        layers.optimise(batches, lambda batch: entropy(self.logits(layers, batch), wrong[batch]))
+        batches = draw(self.weights * allowed[self.tasks.suspect_task], 2500, 1024)
+        layers.optimise(
+            batches, lambda batch: entropy(self.logits(layers, batch), wrong[batch]), DECAY
+        )
         return layers
 
     def left_out(self) -> Array:
@@ -107,4 +110,6 @@ def advice_weights(pairs: Pairs, suspects: Suspects, allowed: Array) -> dict[str
     layers = {**suspects.fit(allowed).arrays(), **pairs.fit(allowed).arrays()}
     layers["suspect_first"] = suspects.inputs.restore(layers["suspect_first"])
     layers["pair_first"] = pairs.inputs.restore(layers["pair_first"])
+    for name in ("suspect_last", "pair_last"):
+        layers[name] *= GAIN
     return layers

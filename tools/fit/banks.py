@@ -19,6 +19,13 @@ SHUFFLED, MISLABELLED, COPIED, ENCODERS = "shuffled", "mislabelled", "copied", "
 VARIANTS = (*PLAIN, *HALVES, *ALTERED, SHUFFLED, MISLABELLED, COPIED, ENCODERS)
 # The range of factors on the class means.
 STRETCHES = {"faint": (0.0, 0.4), "hard": (0.4, 0.7), "easy": (1.3, 2.0), MISLABELLED: (2.0, 5.0)}
+# Banks that make_banks.py encodes from the same items, after their data set's number of classes.
+SAME_ITEMS = (
+    (100, "cifar-dinov2", "cifar-resnet18"),
+    (150, "clinc-distilbert", "clinc-minilm", "clinc-tfidf"),
+    (10, "fashion-dinov2", "fashion-pixels"),
+)
+REAL_ENCODERS = "real-encoders"
 SIMULATED = "simulated"
 MIXED_BANKS, ISOTROPIC_BANKS, SEPARATED_BANKS = 45, 35, 18
 SIMULATED_BANKS = MIXED_BANKS + ISOTROPIC_BANKS + SEPARATED_BANKS
@@ -69,6 +76,21 @@ def read_bank(path: Path) -> Bank:
     classes = [features[labels == label][:MOST_ROWS] for label in np.unique(labels)]
     least = min(30, int(np.median([len(rows) for rows in classes])))
     return bank_of(path.stem, "raw", [rows for rows in classes if len(rows) >= least])
+
+
+def read_same_items(folder: Path, total: int, *names: str) -> list[Bank]:
+    """The items that the banks share, in one order. This undoes the shuffles of make_banks.py."""
+    grids = []
+    for name in names:
+        with np.load(folder / f"{name}.npz") as file:
+            features, classes = file["features"].astype(np.float32), file["labels"].max() + 1
+        chosen = np.random.default_rng(0).permutation(total)[:classes]
+        labels = np.repeat(chosen, len(features) // classes)
+        order = generator(name).permutation(len(labels))
+        order = order[np.argsort(labels[order], kind="stable")]
+        grids.append(features[np.argsort(order)].reshape(classes, -1, features.shape[1]))
+    classes, rows = (min(grid.shape[axis] for grid in grids) for axis in (0, 1))
+    return [bank_of(names[0], REAL_ENCODERS, list(grid[:classes, :rows])) for grid in grids]
 
 
 def project(bank: Bank, dimensions: int, rng: Generator) -> Bank:

@@ -66,6 +66,8 @@ def plan(bank: Bank, rng: Generator) -> Iterator[tuple[int, int, bool]]:
             if every and bank.variant in (*banks.HALVES, banks.ENCODERS):
                 continue
             share = 1 if whole else 0.5 if bank.variant == banks.ENCODERS else ALTERED_SHARE
+            if bank.variant == banks.REAL_ENCODERS:
+                share = 0 if every else 2 if ways == 5 else 8
             if every and not whole:
                 share *= 0.7
             for _ in range(int(count * share + rng.random())):
@@ -75,7 +77,7 @@ def plan(bank: Bank, rng: Generator) -> Iterator[tuple[int, int, bool]]:
                     most = rng.choice([5, 10, 20, 50], p=[0.35, 0.55, 0.09, 0.01])
                 if bank.variant == banks.MISLABELLED:
                     most = 200 if not every else 50 if rng.random() < 0.05 else 20
-                if bank.variant in (banks.COPIED, banks.ENCODERS):
+                if bank.variant in (banks.COPIED, banks.ENCODERS, banks.REAL_ENCODERS):
                     most = 10 if bank.variant == banks.COPIED else 20
                 most = min(most, max(0.55 * rows, 10), (largest if every else 1000) / ways)
                 yield ways, max(k for k in SHOTS if k <= most), bool(every)
@@ -229,10 +231,10 @@ def compare_encoders(
 ) -> None:
     episode, changed = draw(encoders[0], *size, rng)
     runs = []
-    for index in rng.choice(len(encoders), 3, replace=False):
+    for index in rng.choice(len(encoders), min(len(encoders), 3), replace=False):
         run = episode
         # Other shots of the same classes stand for an encoder whose errors agree with no other's.
-        if rng.random() < 0.1:
+        if encoders[0].variant == banks.ENCODERS and rng.random() < 0.1:
             parts = [
                 rng.permutation(np.concatenate(both)) for both in zip(run.support, run.queries)
             ]
@@ -248,9 +250,12 @@ def compare_encoders(
             records.add_pair((a + step for a, _ in pair), (m[step] for _, m in pair), shots, False)
 
 
-def harvest(library: Library, bank: Bank) -> dict[str, Array]:
+def harvest(library: Library, bank: Bank, *others: Bank) -> dict[str, Array]:
+    """`others` are other encoders of the same items."""
     rng, records = banks.generator(bank.title), Records(library)
     encoders = banks.other_encoders(bank) if bank.variant == banks.ENCODERS else []
+    if others:
+        encoders = [bank, *others]
     for size in plan(bank, rng):
         if not encoders:
             play(records, bank, size, rng)
@@ -264,18 +269,21 @@ def fill_cache(library: Library, paths: list[Path], cache: Path) -> None:
     """Harvest every variant of each bank, and the simulated banks, unless `cache` has them."""
     cache.mkdir(parents=True, exist_ok=True)
 
-    def missing() -> Iterator[Bank]:
+    def missing() -> Iterator[list[Bank]]:
         for path in paths:
             wanted = [v for v in banks.VARIANTS if not (cache / f"{path.stem}.{v}.npz").exists()]
             if wanted:
                 bank = banks.read_bank(path)
-                yield from (banks.alter(bank, variant) for variant in wanted)
+                yield from ([banks.alter(bank, variant)] for variant in wanted)
         for number in range(banks.SIMULATED_BANKS):
             if not any(cache.glob(f"{banks.SIMULATED}-{number}.*.npz")):
-                yield banks.simulate(number)
+                yield [banks.simulate(number)]
+        for total, *names in banks.SAME_ITEMS:
+            if not (cache / f"{names[0]}.{banks.REAL_ENCODERS}.npz").exists():
+                yield banks.read_same_items(paths[0].parent, total, *names)
 
-    for bank in missing():
+    for bank, *others in missing():
         partial = cache / "partial"
         with partial.open("wb") as file:
-            np.savez(file, **harvest(library, bank))  # type: ignore[arg-type]
+            np.savez(file, **harvest(library, bank, *others))  # type: ignore[arg-type]
         partial.rename(cache / f"{bank.title}.npz")

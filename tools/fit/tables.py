@@ -324,7 +324,11 @@ class Report:
         first, gap = pairs.first, abs(pairs.truth)
         # Release 1.0.0 asked that the second forecast lie below the first one's interval.
         unpaired = self.known.accuracy[pairs.second] < self.low[first]
-        groups = {"Classifiers": self.plain[first], "Encoders": pairs.same_features == 0}
+        groups = {
+            "Classifiers": self.plain[first],
+            "Real encoders": tasks.of_variants(banks.REAL_ENCODERS)[first],
+            "Altered features": tasks.of_variants(banks.ENCODERS)[first],
+        }
         for name, group in groups.items():
             for ways, k in ((5, 2), (5, 5), (5, 10), (10, 5), (10, 10), (20, 5)):
                 chosen = group & (tasks.ways[first] == ways) & (tasks.shots[first] == k)

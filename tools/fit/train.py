@@ -12,13 +12,24 @@ from network import Array, Layers, Standardised, Tensor, activate, angle, interv
 from tasks import Tasks
 
 BATCH = 384
-STEPS = (3000, 4500)  # for nearest class mean and for the others
+STEPS = (4000, 4500)  # for nearest class mean and for the others
+# The outputs of the narrow networks span several units, too many for weights that start small.
+GAIN = 4
 NORMAL_95, WIDEST = 1.645, 8
 CLASS_LOSS = 0.05  # the weight of the error per class, beside the task's
 DIFFERENCE_LOSS = 1.0  # and that of the error of a classifier's lead over nearest class mean
+LOSING_CELLS = 2.0  # the extra weight of cells in which the best rival wins
 UNMARKED = 0.05  # the share of tasks shown without their classifier's mark
 # How often a variant's tasks are drawn, beside a plain bank's.
-SHARES = {"half1": 0.5, "half2": 0.5, banks.ENCODERS: 0.15, banks.COPIED: 0, banks.SHUFFLED: 0.5}
+SHARES = {
+    "half1": 0.5,
+    "half2": 0.5,
+    banks.ENCODERS: 0.15,
+    banks.REAL_ENCODERS: 0.15,
+    banks.SIMULATED: 1.7,
+    banks.COPIED: 0,
+    banks.SHUFFLED: 0.5,
+}
 
 
 @dataclass
@@ -48,7 +59,7 @@ def factor(outputs: Tensor) -> Tensor:
 
 
 def narrow(layers: Layers, name: str, inputs: Tensor) -> Tensor:
-    return layers(f"{name}_last", activate(layers(f"{name}_first", inputs)))
+    return GAIN * layers(f"{name}_last", activate(layers(f"{name}_first", inputs)))
 
 
 def error_root(accuracy: Array) -> Tensor:
@@ -144,7 +155,7 @@ class Model:
     def fit_accuracy(self, allowed: Array, out: Predictions) -> Layers:
         """Fits to the allowed tasks, and writes the accuracy of all of this model's."""
         tasks, library, scale = self.tasks, self.library, self.error_scale()
-        wide = library.wide[self.scores]
+        wide, ratios = library.wide[self.scores], np.ones(len(tasks.cell_size))
         layers = Layers(
             {
                 "context": (len(self.task_inputs.mean), wide),
@@ -156,7 +167,10 @@ class Model:
 
         def loss(batch: Array) -> Tensor:
             total, each, rows, owner = self.classes(layers, batch, True)
-            error, weight = total - tensor(tasks.truth[batch]), tensor(scale[batch])
+            error, cells = total - tensor(tasks.truth[batch]), tasks.cell[batch]
+            losing = 1 + LOSING_CELLS * ((ratios[cells] - 0.95) / 0.3).clip(0, 1)
+            ratios[cells] += 0.02 * (error.detach().abs().numpy() * scale[batch] - ratios[cells])
+            weight = tensor(scale[batch] * (1 if self.scores else losing))
             class_error = (each - tensor(tasks.class_truth[rows])).abs()
             class_weight = tensor((scale[batch] / tasks.ways[batch])[owner])
             value = weight @ error.abs() + CLASS_LOSS * class_weight @ class_error
@@ -229,7 +243,9 @@ class Model:
             }
         )
         # With many ways the error is mostly the data set's own, and few data sets have so many.
-        tails = np.interp(np.log(tasks.ways), np.log([10, 50]), [0.055, 0.025])
+        tails = np.interp(
+            np.log(tasks.ways), np.log([10, 50]), [0.043 if self.scores else 0.05, 0.02]
+        )
         rng = np.random.default_rng(0)
 
         def loss(batch: Array) -> Tensor:
@@ -240,9 +256,9 @@ class Model:
             later = tensor(tasks.later[batch])
             seen, later = later.isfinite(), later.nan_to_num()
             ahead = interval_score(
-                angle(curve).detach(), curve_widths, queries[:, None], later, tail[:, None] - 0.005
+                angle(curve).detach(), curve_widths, queries[:, None], later, 0.8 * tail[:, None]
             )
-            ahead = ((ahead + 0.2 * (angle(curve) - angle(later)).abs()) * seen).sum(1)
+            ahead = ((ahead + 0.4 * (angle(curve) - angle(later)).abs()) * seen).sum(1)
             size = tensor(np.sqrt(tasks.ways[batch] * tasks.harmonic[batch]))
 
             rows = tasks.first_class[batch] + rng.integers(tasks.ways[batch])
@@ -276,6 +292,8 @@ class Model:
             layers[name] = self.task_inputs.restore(layers[name])
         for name in ("class_first", "width_first"):
             layers[name] = self.class_inputs.restore(layers[name])
+        for name in ("task_last", "width_last"):
+            layers[name] *= GAIN
         return layers
 
 
