@@ -8,6 +8,7 @@ that fewcast links, over the 49 tasks that it serves. It is measured again besid
 from __future__ import annotations
 
 import argparse
+import csv
 import ctypes
 import json
 import os
@@ -26,9 +27,11 @@ from turns import Entrant, run_in_turns
 
 HERE = Path(__file__).resolve().parent
 JOB = HERE.parent / "jobs" / "benchmark.ini"
+EXAMPLE = HERE.parent / "examples" / "fashion-resnet18.npz"
 STEPS, EPISODES = 49, 1000
 G_OPERATIONS = 2 * 2750 * 512 * 245 / STEPS
 GAUSSIANS = 7
+DEFAULT_ESTIMATORS = "fewcast,paper,projected-isotropic,loo"
 
 
 @dataclass
@@ -138,6 +141,58 @@ def estimator(bench: Bench) -> None:
     )
 
 
+def logistic(bench: Bench) -> None:
+    """To fit and score. fewcast's time is its whole process; scikit-learn's is those two calls."""
+    intents = bench.synth(77, 100, 384, separation=7)  # the shape of MTEB's Banking77
+    cases = [  # bank, preprocessing, ways, shots, queries, and episodes for the peer and fewcast
+        (EXAMPLE, "none", 5, 5, 15, 100, 10_000),
+        (EXAMPLE, "l2", 5, 5, 15, 100, 10_000),
+        (intents, "l2", 77, 8, 40, 10, 50),
+    ]
+    catalogue, output = bench.folder / "episodes.csv", bench.folder / "accuracy.nc"
+    for bank, preprocess, ways, shots, queries, few, many in cases:
+        shape = f"--ways {ways} --shots {shots} --queries {queries}"
+        flags = f"{shape} --preprocess {preprocess} --classifiers logistic --estimators none"
+        listing = ["catalogue", "--bank", str(bank), *shape.split(), "--episodes", str(few)]
+        usage.measure([bench.program, *listing, "--output", str(catalogue), "--force"])
+        script = [sys.executable, HERE / "peer_logistic.py", bank, catalogue, preprocess]
+        theirs = json.loads(subprocess.check_output([str(word) for word in script]))
+        name = f"{ways} ways, {shots} shots, {'raw' if preprocess == 'none' else preprocess}"
+        for gram, what in (
+            ("2G", f"scikit-learn {theirs['version']} over logistic: {name}"),
+            ("0", "  without a Gram matrix"),
+        ):
+            more = f"--episodes {many} --gram-memory {gram}"
+            ours = bench.sweep(f"{flags} {more}", bank, runs=bench.repeats).seconds / many
+            figure = f"{theirs['seconds_a_task'] / ours:.1f} x ({ours * 1e6:,.0f} us a task)"
+            show(what, figure, "target 30, goal 100" if ways == 5 else "")
+        usage.measure(bench.command(f"{flags} --episodes {few} --force", output, bank))
+        table = usage.measure([bench.program, "report", str(output), "--csv", "-"]).output
+        accuracy = float(next(csv.DictReader(table.splitlines()))["mean_true_accuracy"])
+        show(
+            "  its accuracy and ours on the same episodes",
+            f"{theirs['accuracy']:.4f}, {accuracy:.4f}",
+        )
+
+
+def unlabelled(bench: Bench) -> None:
+    """The second case leaves out nearly all other work, and so is the strictest reading."""
+    cases = [  # what, flags, tasks an episode, and episodes with the rows
+        ("a default sweep", "--shots 2,3,5,10,20 --estimators " + DEFAULT_ESTIMATORS, 5, 200),
+        ("fewcast alone, 5 shots", "--shots 5 --queries 20 --estimators fewcast", 1, 1000),
+    ]
+    for what, flags, steps, episodes in cases:
+        plain, shown = (
+            bench.sweep(
+                f"{flags} --episodes {count} --unlabelled {rows}", EXAMPLE, runs=bench.repeats
+            ).seconds
+            / (steps * count)
+            for rows, count in ((0, 10 * episodes), (100, episodes))
+        )
+        figure = f"{shown / plain:.1f} x ({shown * 1e6:,.0f} us a task)"
+        show(f"100 unlabelled rows over none: {what}", figure, "target 25")
+
+
 def scaling(bench: Bench) -> None:
     base, longer = bench.workload(), f"--episodes {10 * EPISODES}"
     one, two = bench.sweep(longer), bench.sweep(longer, ranks=2)
@@ -226,7 +281,7 @@ def wide(bench: Bench) -> None:
     subprocess.run([sys.executable, HERE / "wide.py", bench.program], check=True)
 
 
-QUICK = [workload, peer, estimator, scaling, large_bank, shapes, dispatch]
+QUICK = [workload, peer, estimator, logistic, unlabelled, scaling, large_bank, shapes, dispatch]
 PARTS: dict[str, Callable[[Bench], None]] = {
     part.__name__.replace("_", "-"): part
     for part in [*QUICK, two_ranks, loading, ten_million, wide]

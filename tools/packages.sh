@@ -8,6 +8,7 @@ BUILD_PACKAGES=(
 )
 TEST_PACKAGES=(
     libcmocka-dev python3-pytest python3-numpy python3-netcdf4 python3-xarray python3-h5py
+    python3-sklearn
 )
 
 # Fails, having said which packages are missing, where it cannot install them.

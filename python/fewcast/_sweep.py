@@ -81,24 +81,53 @@ def is_path_list(banks: Any) -> bool:
     return isinstance(banks, (list, tuple)) and all(map(is_path, banks))
 
 
+def file_options(
+    roles: tuple[str, str], source: Any, labels: Any, keys: Mapping[str, Any], spare: Path
+) -> dict[str, Any]:
+    """The options called `roles`, for features and their labels. What the library cannot read goes
+    to it through the file `spare`."""
+    if source is None or (is_path(source) and not is_parquet(source)):
+        if labels is not None and not is_path(labels):
+            raise InputError("a file's labels must be in a file")
+        return {roles[0]: source, roles[1]: labels}
+    values, row_names = rows_in_memory(source, labels, Names(), keys)
+    np.savez(spare, features=values, labels=np.array(row_names))
+    return {roles[0]: spare}
+
+
+def queries_by_bank(queries: Any, labels: Any, names: list[str | None]) -> list[Any]:
+    """One query bank serves all the banks; several are given as the banks are."""
+    if isinstance(queries, Mapping):
+        if set(queries) != set(names):
+            raise InputError(f"query_bank has the names {list(queries)}, and the banks {names}")
+        return [queries[name] for name in names]
+    found = [source for _, source in named_banks(queries, labels)]
+    if len(found) not in (1, len(names)):
+        raise InputError(f"query_bank has {len(found)} entries, for {len(names)} bank(s)")
+    return found * (len(names) // len(found))
+
+
 def bank_options(
-    banks: Any, labels: Any, keys: Mapping[str, Any], folder: Path
+    banks: Any, labels: Any, options: dict[str, Any], folder: Path
 ) -> list[dict[str, Any]]:
-    """What the library cannot read goes to it through a file in `folder`."""
-    if banks is None:
-        return [{**keys, "labels": labels}]  # for the job file's banks
+    """Each bank's own options, which it takes out of `options`."""
+    keys = {key: options.pop(key, None) for key in ("features_key", "labels_key", "label_column")}
+    queries, query_labels = options.pop("query_bank", None), options.pop("query_labels", None)
+    named = named_banks(banks, labels)  # None stands for the job file's banks
+    queries = queries_by_bank(queries, query_labels, [name for name, _ in named])
     found = []
-    for index, (name, bank) in enumerate(named_banks(banks, labels)):
-        if is_path(bank) and not is_parquet(bank):
-            if labels is not None and not is_path(labels):
-                raise InputError("a file's labels must be in a file")
-            found.append({"bank": bank, "name": name, "labels": labels, **keys})
-        else:
-            values, row_names = rows_in_memory(bank, labels, Names(), keys)
-            path = folder / f"bank{index or ''}.npz"
-            np.savez(path, features=values, labels=np.array(row_names))
-            name = Path(bank).stem if name is None and is_path(bank) else name
-            found.append({"bank": path, "name": name})
+    for index, (name, bank) in enumerate(named):
+        spare = folder / f"bank{index or ''}.npz"
+        own = file_options(("bank", "labels"), bank, labels, keys, spare)
+        if own["bank"] is not spare:
+            own.update(keys)
+        elif name is None and is_path(bank):
+            name = Path(bank).stem
+        spare = folder / f"queries{index}.npz"
+        own.update(
+            file_options(("query_bank", "query_labels"), queries[index], query_labels, keys, spare)
+        )
+        found.append({**own, "name": name})
     return found
 
 
@@ -125,10 +154,10 @@ def run_job(
         progress = None if quiet else ProgressLog()
     if job is not None and "\0" in (job := os.fsdecode(job)):
         raise InputError("job holds a NUL character")
-    keys = {key: options.pop(key, None) for key in ("features_key", "labels_key", "label_column")}
-    pairs = list(option_pairs(command, options))
     with tempfile.TemporaryDirectory(prefix="fewcast-") as folder:
-        for bank in bank_options(banks, labels, keys, Path(folder)):
+        by_bank = bank_options(banks, labels, options, Path(folder))
+        pairs = list(option_pairs(command, options))
+        for bank in by_bank:
             pairs += option_pairs(command, bank)
         with closing(job_events(launch, command, job, pairs)) as events:
             for event in events:
@@ -161,6 +190,7 @@ def sweep(
 
     bank, labels: as X and y of `predict`. For several banks, a list of files or of (X, y) pairs,
         or a mapping from names to them.
+    query_bank, query_labels: may be arrays or a pair too; for several banks, a list or mapping.
     ranks: MPI ranks, started by `launcher` (such as "srun --mpi=pmix") or by mpiexec.
     output: a file that keeps the result, and lets the same call resume or extend it.
     job: a job file, whose settings the arguments override.

@@ -34,6 +34,8 @@ def _literal(label: object) -> str:
 
 def _pick(result: xarray.Dataset, **wanted: Any) -> tuple[xarray.Dataset, str]:
     """One value of each coordinate, by default its first; and a title that names them."""
+    if "classifier" not in result.coords and wanted.pop("classifier") not in (None, "ncm"):
+        raise InputError("this result was made without classifiers, so it has only ncm")
     chosen = {
         name: result[name].values.flat[0] if value is None else value
         for name, value in wanted.items()
@@ -46,13 +48,20 @@ def _pick(result: xarray.Dataset, **wanted: Any) -> tuple[xarray.Dataset, str]:
 
 
 def mape(
-    result: xarray.Dataset, *, bank: str | None = None, ways: int | None = None, ax: Any = None
+    result: xarray.Dataset,
+    *,
+    bank: str | None = None,
+    ways: int | None = None,
+    classifier: str | None = None,
+    ax: Any = None,
 ) -> Any:
     """Each estimator's MAPE against the shots, with its 95 % interval."""
-    cell, title = _pick(result, bank=bank, ways=ways)
+    cell, title = _pick(result, bank=bank, classifier=classifier, ways=ways)
     ax = _axes(ax, xlabel="Shots a class", ylabel="MAPE (%)", title=title)
     for name, colour, marker in zip(cell["estimator"].values, cycle(COLOURS), cycle(MARKERS)):
         scores = cell.sel(estimator=name)
+        if "classifier" in cell.coords and scores["mape"].isnull().all():
+            continue
         shots, error, half = (scores[key].values for key in ("shots", "mape", "mape_ci95"))
         ax.plot(shots, error, color=colour, marker=marker, markersize=4, label=name)
         ax.fill_between(shots, error - half, error + half, color=colour, alpha=0.2, linewidth=0)
@@ -69,10 +78,13 @@ def predicted_against_true(
     bank: str | None = None,
     ways: int | None = None,
     shots: int | None = None,
+    classifier: str | None = None,
     ax: Any = None,
 ) -> Any:
     """A point for each episode."""
-    cell, title = _pick(result, estimator=estimator, bank=bank, ways=ways, shots=shots)
+    cell, title = _pick(
+        result, estimator=estimator, bank=bank, classifier=classifier, ways=ways, shots=shots
+    )
     ax = _axes(ax, xlabel="True accuracy (%)", ylabel="Predicted accuracy (%)", title=title)
     true, predicted = (100 * cell[key].values for key in ("true_accuracy", "predicted_accuracy"))
     ax.scatter(true, predicted, s=8, alpha=0.4, color=COLOURS[0], linewidths=0, rasterized=True)

@@ -161,7 +161,8 @@ static void set_meta_dataset_shape(const fewcast_pool *pool, fewcast_stream *str
     size_t queries = MOST_QUERIES;
     for (size_t c = 0; c < ways; c++) {
         sizes[c] = fewcast_pool_shot_rows(pool, episode->classes[c]);
-        queries = fewcast_min(queries, fewcast_class_portions(pool, episode->classes[c], 1, 1));
+        queries = fewcast_min(queries, pool->query_counts ? pool->query_counts[episode->classes[c]]
+                                                          : sizes[c] / 2);
     }
     size_t withheld = pool->query_counts ? 0 : queries;
     double fraction = fewcast_stream_uniform(stream);

@@ -8,7 +8,15 @@ from harness import ROOT
 
 
 def test_every_job_is_pinned():
-    assert {path.stem for path in (ROOT / "jobs").glob("*.ini")} == {*pins.JOB_FILES, "benchmark"}
+    found = {path.stem for path in (ROOT / "jobs").glob("*.ini")}
+    assert found == {*pins.JOB_FILES, "benchmark", "classifiers"}
+
+
+def test_the_job_of_all_classifiers(tmp_path):
+    result = pins.run_job_file("classifiers", tmp_path)
+    assert (result.episodes_used == 8).all()
+    page = (tmp_path / "classifiers.html").read_text(encoding="utf-8")
+    assert all(f">{classifier}</text>" in page for classifier in result.classifier.values)
 
 
 @pytest.mark.parametrize("name", pins.JOB_FILES)
