@@ -13,7 +13,7 @@ from fewcast._errors import InputError, import_extra
 if TYPE_CHECKING:
     import xarray
 
-    from fewcast._predict import Prediction
+    from fewcast._prediction import Prediction
 
 # Okabe and Ito's colours, which readers with colour blindness can tell apart.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")

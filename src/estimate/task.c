@@ -1,8 +1,5 @@
 #include "estimate/task.h"
 
-#include <assert.h>
-#include <string.h>
-
 #include "classify/evaluate.h"
 
 fewcast_status fewcast_task_support(fewcast_task *task, const fewcast_support **out,
@@ -100,18 +97,11 @@ fewcast_task fewcast_task_for(const fewcast_task *task, const fewcast_classifier
     other.nested = task->nested;
     other.classifier = classifier;
     other.calibration = NULL;
-    fewcast_task_share(task, &other);
-    if (task->classifier->is_nearest_mean && classifier->is_nearest_mean)
-        memcpy(other.held_out, task->held_out, sizeof other.held_out);
+    other.support = task->support;
+    other.subspace = task->subspace;
+    other.gaussians = task->gaussians;
+    other.posterior = task->posterior;
     return other;
-}
-
-void fewcast_task_share(const fewcast_task *from, fewcast_task *to) {
-    assert(from->set == to->set && from->step == to->step);
-    to->support = from->support;
-    to->subspace = from->subspace;
-    to->gaussians = from->gaussians;
-    to->posterior = from->posterior;
 }
 
 fewcast_status fewcast_task_poll(const fewcast_task *task, fewcast_error *err) {

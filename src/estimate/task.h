@@ -53,11 +53,9 @@ fewcast_status fewcast_task_held_out_scores(fewcast_task *task, const fewcast_he
 fewcast_fit_request fewcast_task_request(const fewcast_task *task);
 /* The same task on other shots, at their first step, with nothing computed yet. */
 fewcast_task fewcast_task_on(const fewcast_task *task, const fewcast_support_set *set);
-/* The same task for another classifier, with what fewcast_task_share gives. The caller sets its
- * calibration. */
+/* The same task for another classifier, with what has been computed that holds for any. The caller
+ * sets its calibration. */
 fewcast_task fewcast_task_for(const fewcast_task *task, const fewcast_classifier *classifier);
-/* Gives `to`, a task on the same shots, what `from` has computed that holds for any classifier. */
-void fewcast_task_share(const fewcast_task *from, fewcast_task *to);
 
 /* FEWCAST_STOPPED if the caller asks for it. */
 fewcast_status fewcast_task_poll(const fewcast_task *task, fewcast_error *err);

@@ -35,12 +35,11 @@ fewcast_status fewcast_result_warn_unconverged(const fewcast_result *result,
             if (status != FEWCAST_OK) return status;
         }
         if (found.fits > 0)
-            fewcast_warn(
-                warnings,
-                "%.0f fit%s of %s did not converge, in %.0f of %.0f tasks; their values are "
-                "from the last iteration, and the variable unconverged_fits marks them",
-                found.fits, found.fits == 1 ? "" : "s", result->classifiers[k], found.tasks,
-                (double)cells * (double)result->episodes);
+            fewcast_warn(warnings,
+                         "%.0f fit%s of %s did not converge, in %.0f of %.0f tasks; the last "
+                         "iteration was used, and the variable unconverged_fits marks those tasks",
+                         found.fits, found.fits == 1 ? "" : "s", result->classifiers[k],
+                         found.tasks, (double)cells * (double)result->episodes);
     }
     return FEWCAST_OK;
 }

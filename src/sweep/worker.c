@@ -260,16 +260,14 @@ static fewcast_status measure(const fewcast_study *study, const episode_run *run
     return study->measure(&trial->task, &run->whole, trial->measures, err);
 }
 
-/* Each classifier in turn takes from `shared` what does not depend on a classifier, and adds to it.
- */
-static fewcast_status run_trials(episode_run *run, size_t step, fewcast_task *shared,
-                                 fewcast_error *err) {
+/* The first trial has its task. Each later one takes over what holds for any classifier. */
+static fewcast_status run_trials(episode_run *run, size_t step, fewcast_error *err) {
     fewcast_worker *worker = run->worker;
     const fewcast_job *job = worker->plan->job;
     for (size_t k = 0; k < worker->classifier_count; k++) {
         fewcast_trial *trial = &worker->trials[k];
         size_t place = k * run->block->steps + step;
-        trial->task = fewcast_task_for(shared, &worker->classifiers[k]);
+        if (k > 0) trial->task = fewcast_task_for(&trial[-1].task, &worker->classifiers[k]);
         trial->task.calibration = run->state->calibrations[k];
         trial->correct = run->correct + place * run->set.ways;
         trial->unconverged = run->unconverged[place];
@@ -277,7 +275,6 @@ static fewcast_status run_trials(episode_run *run, size_t step, fewcast_task *sh
         fewcast_status status = estimate(run, trial, err);
         if (status == FEWCAST_OK && job->study) status = measure(job->study, run, trial, err);
         if (status != FEWCAST_OK) return status;
-        fewcast_task_share(&trial->task, shared);
     }
     fewcast_computed computed = {.whole = &run->whole, .trials = worker->trials};
     return fewcast_record_task(worker->plan, run->block, run->index, computed, run->record, err);
@@ -286,12 +283,11 @@ static fewcast_status run_trials(episode_run *run, size_t step, fewcast_task *sh
 static fewcast_status run_task(episode_run *run, size_t step, fewcast_error *err) {
     fewcast_worker *worker = run->worker;
     const fewcast_job *job = worker->plan->job;
-    /* The same whichever classifiers the job has, so that one's values do not depend on the rest.
-     */
-    fewcast_task task = {
+    fewcast_task *task = &worker->trials->task;
+    *task = (fewcast_task){
         .set = &run->set,
         .step = run->block->first_step + step,
-        .classifier = fewcast_default_classifier(),
+        .classifier = worker->classifiers,
         .query_counts = run->query_counts,
         .nested = run->support_gram ? &run->nested : NULL,
         .mds = job->mds,
@@ -305,12 +301,12 @@ static fewcast_status run_task(episode_run *run, size_t step, fewcast_error *err
     fewcast_arena_mark mark = fewcast_arena_here(&worker->arena);
     fewcast_status status = FEWCAST_OK;
     fewcast_lanes_serve(&run->lanes, &job->estimators, run->block->first_step + run->block->steps,
-                        &task);
+                        task);
     if (run->team) {
-        fewcast_gaussians_want(&job->estimators, &task);
-        status = run->team->solve(run->team->context, &task, err);
+        fewcast_gaussians_want(&job->estimators, task);
+        status = run->team->solve(run->team->context, task, err);
     }
-    if (status == FEWCAST_OK && keeps_record(run)) status = run_trials(run, step, &task, err);
+    if (status == FEWCAST_OK && keeps_record(run)) status = run_trials(run, step, err);
     fewcast_arena_rewind(&worker->arena, mark);
     return status;
 }

@@ -188,7 +188,7 @@ def test_refuses_other_and_damaged_files(tmp_path, made):
     assert "wrong shape" in message()
     path.write_bytes(content)
     with netCDF4.Dataset(path, "a") as file:
-        file.format_version = 2
+        file.format_version = 3
     assert "newer fewcast" in message()
 
 

@@ -29,3 +29,20 @@ def test_a_rank_without_memory_ends_the_joint_solve(tmp_path):
     words += ["--estimators", "paper-full", "--mds", "classical"]
     runs = failures("allocation", words, lambda: None, 1 if EVERY else 5, rank=1)
     assert 1 in [done.returncode for done in runs]
+
+
+@needs_injector
+def test_classifiers_with_a_query_bank_and_unlabelled_rows(tmp_path):
+    for seed, name in enumerate(("bank.npz", "queries.npz")):
+        gaussian_bank(tmp_path / name, classes=3, rows=10, dimensions=3, seed=seed)
+    job = ["--bank", tmp_path / "bank.npz", "--query-bank", tmp_path / "queries.npz", "--ways", 2]
+    job += ["--shots", 2, "--episodes", 2, "--classifiers", "ridge,ncm", "--unlabelled", 6]
+    job += ["--estimators", "loo+cal", "--quiet", "--force"]
+    calibration, result = tmp_path / "cal.nc", tmp_path / "out.nc"
+    sweeping = ["sweep", "--calibration", calibration]
+    for command, output in ((["calibrate"], calibration), (sweeping, result)):
+        words = [*command, *job, "--output", output]
+        run(*words)
+        expected = xarray.load_dataset(output)
+        for _ in failures("allocation", words, lambda: None, 1 if EVERY else 5):
+            assert_identical(xarray.load_dataset(output), expected)

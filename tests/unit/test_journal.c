@@ -104,16 +104,18 @@ static size_t read_all(const char *path, const char *variable, double *values) {
 }
 
 /* Other steps in a block round differently, hence the tolerance. */
-static void assert_same_values(const char *variable) {
+static void assert_same_values(const char *variable, bool (*skips)(size_t)) {
     double found[2 * TASKS];
     double expected[2 * TASKS];
     size_t count = read_all("unbroken.nc", variable, expected);
     assert_int_equal(read_all("out.nc", variable, found), count);
     for (size_t i = 0; i < count; i++)
-        if (!isnan(found[i]) || !isnan(expected[i])) assert_near(found[i], expected[i], 1e-5);
+        if (!(skips && skips(i)) && (!isnan(found[i]) || !isnan(expected[i])))
+            assert_near(found[i], expected[i], 1e-5);
 }
 
-static void assert_as_unbroken(const char *const *options) {
+/* `skips` is NULL, or says which estimates not to compare. */
+static void assert_as_unbroken(const char *const *options, bool (*skips)(size_t)) {
     sweep s;
     begin(&s, options, "unbroken.nc");
     finish(&s, 3, STEPS);
@@ -121,7 +123,8 @@ static void assert_as_unbroken(const char *const *options) {
                                         "interval_high",  "episode_support_size", "episode_queries",
                                         "episode_classes"};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
-        assert_same_values(names[i]);
+        assert_same_values(
+            names[i], strstr(names[i], "predicted") || strstr(names[i], "interval") ? skips : NULL);
 }
 
 static void assert_warned(const sweep *s, const char *words) {
@@ -149,8 +152,13 @@ static void other_block_sizes_compute_only_the_gaps(void **state) {
         begin(&s, SMALL, "out.nc");
         assert_int_equal(s.run.checkpoint.tasks_done, 31);
         assert_int_equal(finish(&s, SIZES[i][0], SIZES[i][1]), TASKS - 31);
-        assert_as_unbroken(SMALL);
+        assert_as_unbroken(SMALL, NULL);
     }
+}
+
+/* The first of three estimators, on three episodes. Its weights have been refitted since 1.0.0. */
+static bool is_of_fewcast(size_t index) {
+    return index / 3 % 3 == 0;
 }
 
 static void the_one_step_blocks_of_1_0_0_serve_any_block_size(void **state) {
@@ -169,7 +177,7 @@ static void the_one_step_blocks_of_1_0_0_serve_any_block_size(void **state) {
         uint64_t saved = s.run.checkpoint.tasks_done;
         assert_in_range(saved, 4, 9);
         assert_int_equal(finish(&s, SIZES[i][0], SIZES[i][1]), 12 - saved);
-        assert_as_unbroken(options);
+        assert_as_unbroken(options, is_of_fewcast);
     }
 }
 
@@ -186,7 +194,7 @@ static void overlapping_entries_count_once(void **state) {
     begin(&s, SMALL, "out.nc");
     assert_int_equal(s.run.checkpoint.saved.count, 2);
     assert_int_equal(finish(&s, 4, STEPS), TASKS - 29);
-    assert_as_unbroken(SMALL);
+    assert_as_unbroken(SMALL, NULL);
 }
 
 static void a_tail_torn_anywhere_loses_only_its_entry(void **state) {
@@ -207,7 +215,7 @@ static void a_tail_torn_anywhere_loses_only_its_entry(void **state) {
     begin(&s, SMALL, "out.nc");
     assert_int_equal(s.run.warnings.count, 0);
     assert_int_equal(finish(&s, 4, STEPS), TASKS - 3 * STEPS);
-    assert_as_unbroken(SMALL);
+    assert_as_unbroken(SMALL, NULL);
 }
 
 static void damage(long offset) {
@@ -235,7 +243,7 @@ static void damage_loses_an_entry_or_the_run_whose_columns_it_hits(void **state)
     begin(&s, SMALL, "out.nc");
     assert_warned(&s, "torn or damaged");
     assert_int_equal(finish(&s, 4, STEPS), TASKS - 3 * STEPS);
-    assert_as_unbroken(SMALL);
+    assert_as_unbroken(SMALL, NULL);
 }
 
 static void damage_during_the_run_gives_no_result(void **state) {
