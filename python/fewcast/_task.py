@@ -77,7 +77,7 @@ def as_files(stack: ExitStack, y: Any, options: Mapping[str, Any]) -> dict[str, 
             each if is_path(each) else saved(stack, "join", features=rows_alone(each, y, options))
             for each in ([join] if is_path(join) or hasattr(join, "shape") else join)
         ]
-    if is_path(unlabelled) and is_parquet(unlabelled):
+    if unlabelled is not None and is_path(unlabelled) and is_parquet(unlabelled):
         values, _ = read_parquet(unlabelled, options.get("features_key"), None)
         ids = read_parquet_ids(unlabelled)
         found["unlabelled"] = saved(stack, Path(unlabelled).stem, features=values, ids=ids)

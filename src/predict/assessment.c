@@ -57,15 +57,17 @@ bool fewcast_single_shots_prevail(const fewcast_support_set *set) {
     return 4 * fewcast_single_shot_classes(set) > set->ways;
 }
 
+static bool is_left_out(const fewcast_task *task, const fewcast_estimator *estimator, bool asked) {
+    /* Without a shortcut, holding out one shot at a time takes a fit for each. */
+    if (!asked && estimator->needs_single_folds && !task->classifier->hold_out) return true;
+    return fewcast_skips_single_shots(estimator) && fewcast_single_shots_prevail(task->set);
+}
+
 static fewcast_status run_estimator(fewcast_task *task, const fewcast_estimators *list,
                                     size_t index, const double *priors, fewcast_assessment *out,
                                     fewcast_error *err) {
     fewcast_estimator *estimator = &list->items[index];
     fewcast_estimate *estimate = &out->estimates[index];
-    *estimate = (fewcast_estimate){NAN, NAN, NAN};
-    if (fewcast_skips_single_shots(estimator) && fewcast_single_shots_prevail(task->set))
-        return FEWCAST_OK;
-    if (estimator->needs_calibration && !task->calibration) return FEWCAST_OK;
     if (!estimator->has_forecast || out->detail_count == 2)
         return fewcast_estimators_run(&(fewcast_estimators){estimator, 1}, task, estimate, err);
     fewcast_detail *detail = &out->details[out->detail_count++];
@@ -80,9 +82,12 @@ fewcast_status fewcast_assess(fewcast_task *task, const fewcast_estimators *esti
                               fewcast_error *err) {
     out->estimates = fewcast_arena_take(task->arena, estimators->count, sizeof *out->estimates);
     fewcast_status status = out->estimates ? FEWCAST_OK : fewcast_out_of_memory(err);
+    bool asked = steps->config->job.estimators.count > 0;
     for (size_t i = 0; i < estimators->count && status == FEWCAST_OK; i++) {
         status = fewcast_steps_check(steps, err);
-        if (status == FEWCAST_OK) status = run_estimator(task, estimators, i, priors, out, err);
+        out->estimates[i] = (fewcast_estimate){NAN, NAN, NAN};
+        if (status == FEWCAST_OK && !is_left_out(task, &estimators->items[i], asked))
+            status = run_estimator(task, estimators, i, priors, out, err);
     }
     if (status == FEWCAST_OK && out->detail_count == 0) {
         out->details[0].estimator = estimators->count;

@@ -41,7 +41,8 @@ typedef struct fewcast_assessment {
     fewcast_measured measured;
 } fewcast_assessment;
 
-/* Runs `estimators` on the task, whose classifier is `out`'s. The arrays come from its arena. */
+/* Runs `estimators` on the task, whose classifier is `out`'s. A slow one is left missing unless the
+ * steps' config asks for it. The arrays come from the task's arena. */
 fewcast_status fewcast_assess(fewcast_task *task, const fewcast_estimators *estimators,
                               const double *priors, fewcast_steps *steps, fewcast_assessment *out,
                               fewcast_error *err);

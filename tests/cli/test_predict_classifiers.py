@@ -50,6 +50,12 @@ def test_each_classifier_has_a_whole_answer_that_the_others_do_not_change(data, 
         assert each["unconverged_fits"] == 0
 
 
+def test_a_fit_for_each_shot_is_made_only_when_asked_for(data, compared):
+    assert compared["classifiers"]["logistic"]["estimates"]["loo-single"]["accuracy"] is None
+    flags = ["--classifiers", "logistic", "--estimators", "loo-single"]
+    assert run_json("predict", data["support"], *flags)["estimates"]["loo-single"]["accuracy"] > 0.5
+
+
 def test_the_recommendation_is_the_highest_forecast_and_proves_good(compared):
     classifiers = compared["classifiers"]
     best = classifiers[compared["recommended"]]
@@ -101,6 +107,17 @@ def test_estimators_of_nearest_class_mean_are_missing_with_one_message(data):
     ]
     assert missing == [True, False, True]
     assert "logistic-balanced" in refused("predict", data["support"], "--classifiers", "svm")
+
+
+def test_fits_that_do_not_converge_are_reported(data):
+    name = "logistic:iterations=1"
+    found = run_json("predict", data["support"], "--classifiers", f"logistic,{name}")
+    counts = [each["unconverged_fits"] for each in found["classifiers"].values()]
+    assert counts[0] == 0 < counts[1]
+    (warning,) = found["warnings"]
+    assert f"{counts[1]} fits of {name} did not converge" in warning
+    flags = ["--unlabelled", data["test"], "--classifier", name, "--output", "-"]
+    assert "did not converge" in run("classify", data["support"], *flags).stderr
 
 
 def test_uneven_shots_warn_of_an_unbalanced_logistic_regression(tmp_path):

@@ -57,16 +57,18 @@ static void describe_task(const fewcast_writer *to, const fewcast_prediction *pr
     if (rows > 0)
         (void)snprintf(unlabelled, sizeof unlabelled, ", and %s unlabelled row%s",
                        fewcast_amount_count(rows).text, rows > 1 ? "s" : "");
+    bool has_won = prediction->assessment_count > 1 && !prediction->near_chance &&
+                   !isnan(fewcast_recommended(prediction)->behind.value);
     const fewcast_classifier *classifier = &fewcast_recommended(prediction)->classifier;
     fewcast_say(to, "Classifier: %s (%s)%s.", classifier->name, classifier->description,
-                prediction->assessment_count > 1 ? ", which has the highest forecast" : "");
+                has_won ? ", which has the highest forecast" : "");
     size_t dimensions = inputs->set.vectors.dimensions;
     fewcast_text steps = {0};
     if (inputs->loaded.preprocess.count > 0)
         fewcast_preprocess_format(&inputs->loaded.preprocess, &steps);
     to->out->failed |= steps.failed;
     fewcast_say(
-        to, "Data: %zu classes with %s%zu shot%s (labelled rows) each%s, in %zu dimension%s%s%s.",
+        to, "Data: %zu classes with %s%zu labelled row%s (shots) each%s, in %zu dimension%s%s%s.",
         inputs->set.ways, range, most, most > 1 ? "s" : "", unlabelled, dimensions,
         dimensions > 1 ? "s" : "", steps.data ? ", after " : "", steps.data ? steps.data : "");
     fewcast_text_free(&steps);
