@@ -123,6 +123,7 @@ class Prediction:
     classifiers: dict[str, Prediction] = field(repr=False)
     recommended: str | None = field(repr=False)
     recommended_distinct: bool | None = field(repr=False)
+    recommended_for_single_rows: str | None = field(repr=False)
     unlabelled: Unlabelled | None = field(repr=False)
     label_next: list[int] | None = field(repr=False)
     label_next_ids: list[str] | None = field(repr=False)
@@ -234,7 +235,7 @@ def parse(found: Mapping[str, Any], rendered: tuple[str, ...], names: Names) -> 
     as_they_are = (
         *("name", "estimator", "classifier", "dimensions", "preprocess", "target", "warnings"),
         *("near_chance", "near_copies", "recommended", "recommended_distinct"),
-        *("label_next", "label_next_ids"),
+        *("recommended_for_single_rows", "label_next", "label_next_ids"),
     )
     shared: dict[str, Any] = {name: found.get(name) for name in as_they_are}
     first = Prediction(

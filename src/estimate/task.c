@@ -72,6 +72,7 @@ fewcast_fit_request fewcast_task_request(const fewcast_task *task) {
                                  .step = task->step,
                                  .gram = task->nested ? task->nested->gram : NULL,
                                  .unlabelled = task->unlabelled,
+                                 .most_folds = task->most_folds,
                                  .poll = task->poll,
                                  .poll_context = task->poll_context};
 }
@@ -87,6 +88,7 @@ fewcast_task fewcast_task_on(const fewcast_task *task, const fewcast_support_set
                           .unlabelled = task->unlabelled,
                           .unlabelled_are_queries = task->unlabelled_are_queries,
                           .chosen = task->chosen,
+                          .most_folds = task->most_folds,
                           .poll = task->poll,
                           .poll_context = task->poll_context};
 }

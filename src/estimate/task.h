@@ -27,6 +27,7 @@ typedef struct fewcast_task {
     /* NULL, or for each row of set->vectors whether it is a shot that was picked by advice, and so
      * not drawn at random. */
     const bool *chosen;
+    size_t most_folds;           /* as in fewcast_fit_request */
     bool (*poll)(void *context); /* may be NULL; true ends long work with FEWCAST_STOPPED */
     void *poll_context;
 

@@ -46,6 +46,7 @@ fewcast_status fewcast_classification_compute(fewcast_classification *classifica
                              config->job.draws);
     fewcast_task task = fewcast_user_data_task(inputs, &steps);
     task.classifier = classifier;
+    task.most_folds = fewcast_user_data_folds(inputs, classifier);
     task.integrator = &integrator;
     fewcast_row_labels found = {.labels = classification->labels,
                                 .probabilities = classification->probabilities,

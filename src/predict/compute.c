@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "estimate/davies_bouldin.h"
+#include "estimate/estimator.h"
 #include "estimate/fewcast/chance.h"
 #include "estimate/gaussian/gaussian.h"
 #include "estimate/unlabelled/next_rows.h"
@@ -97,6 +98,7 @@ static fewcast_status assess_classifiers(fewcast_prediction *prediction, fewcast
         *task = fewcast_task_for(task, classifier);
         task->calibration =
             fewcast_calibration_for(prediction->inputs.loaded.calibration, classifier);
+        task->most_folds = fewcast_user_data_folds(&prediction->inputs, classifier);
         if (classifier->is_nearest_mean && !prepared)
             status = prepare_gaussians(prediction, steps->config, task, err);
         prepared |= classifier->is_nearest_mean;
@@ -126,6 +128,23 @@ static void test_against_chance(fewcast_prediction *prediction) {
             prediction->assessments[i].details[d].forecast.curve.near_chance = true;
 }
 
+/* Without unlabelled rows, a transductive classifier needs a batch of rows to learn from. */
+static const fewcast_assessment *best_for_single_rows(const fewcast_prediction *prediction) {
+    const fewcast_assessment *best = NULL;
+    for (size_t i = 0; i < prediction->assessment_count; i++) {
+        const fewcast_assessment *each = &prediction->assessments[i];
+        if (each->classifier.transductive && prediction->inputs.unlabelled.all.count == 0) continue;
+        if (!best || each->behind.value < best->behind.value) best = each;
+    }
+    return best;
+}
+
+static size_t first_serving(const fewcast_estimators *list, const fewcast_classifier *classifier) {
+    for (size_t i = 0; i < list->count; i++)
+        if (fewcast_estimator_serves(&list->items[i], classifier)) return i;
+    return 0;
+}
+
 static fewcast_status recommend(fewcast_prediction *prediction, fewcast_error *err) {
     size_t count = prediction->assessment_count;
     fewcast_arena *arena = &prediction->inputs.arena;
@@ -140,6 +159,9 @@ static fewcast_status recommend(fewcast_prediction *prediction, fewcast_error *e
     prediction->recommendation_is_distinct = found.distinct && !prediction->near_chance;
     for (size_t i = 0; i < count; i++)
         prediction->assessments[i].behind = leads[i];
+    prediction->for_single_rows = best_for_single_rows(prediction);
+    prediction->lead =
+        first_serving(&prediction->estimators, &fewcast_recommended(prediction)->classifier);
     return FEWCAST_OK;
 }
 

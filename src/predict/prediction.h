@@ -20,6 +20,8 @@ struct fewcast_prediction {
     size_t recommended;
     size_t selected; /* the one that the C interface reads */
     bool recommendation_is_distinct;
+    const fewcast_assessment *for_single_rows; /* the best that needs no batch of rows, or NULL */
+    size_t lead; /* the first estimator that serves the recommended classifier */
 
     bool near_chance; /* then there is no advice */
     double chance_p_value;
@@ -36,6 +38,10 @@ struct fewcast_prediction {
 
 static inline const fewcast_assessment *fewcast_recommended(const fewcast_prediction *prediction) {
     return &prediction->assessments[prediction->recommended];
+}
+
+static inline fewcast_estimate fewcast_lead_estimate(const fewcast_prediction *prediction) {
+    return fewcast_recommended(prediction)->estimates[prediction->lead];
 }
 
 /* NULL for equal shares, or how the classes are expected among rows that are labelled at random. */

@@ -17,7 +17,7 @@ const char *fewcast_ranking_caveat(fewcast_prediction *const *predictions, size_
 }
 
 static double accuracy_of(const fewcast_prediction *prediction) {
-    return fewcast_recommended(prediction)->estimates[0].accuracy;
+    return fewcast_lead_estimate(prediction).accuracy;
 }
 
 static fewcast_difference difference(const fewcast_prediction *a, const fewcast_prediction *b) {

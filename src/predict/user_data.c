@@ -1,5 +1,6 @@
 #include "predict/user_data.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -119,6 +120,19 @@ fewcast_task fewcast_user_data_task(fewcast_user_data *inputs, fewcast_steps *st
                           .poll = fewcast_steps_poll,
                           .poll_context = steps,
                           .arena = &inputs->arena};
+}
+
+size_t fewcast_user_data_folds(const fewcast_user_data *inputs,
+                               const fewcast_classifier *classifier) {
+    /* With ten folds each fit keeps nine tenths of the shots, which costs little accuracy. */
+    const double seconds = 0.3;
+    const double fewest = 10;
+    if (classifier->hold_out) return 0;
+    const fewcast_pool *pool = inputs->loaded.pool;
+    fewcast_fit_size size = {(double)pool->classes, (double)pool->rows, (double)pool->dimensions,
+                             0};
+    return (size_t)fmax(fewest,
+                        fmin(seconds / classifier->fold_seconds(&size, size.ways), size.shots));
 }
 
 fewcast_status fewcast_user_data_need_unlabelled(const fewcast_user_data *inputs,

@@ -38,6 +38,9 @@ fewcast_status fewcast_user_data_make_set(fewcast_user_data *inputs, const fewca
                                           fewcast_error *err);
 /* For the default classifier, without an integrator or a calibration. It borrows both arguments. */
 fewcast_task fewcast_user_data_task(fewcast_user_data *inputs, fewcast_steps *steps);
+/* For a task's `most_folds`: a user waits for the answer, so dear folds are merged. */
+size_t fewcast_user_data_folds(const fewcast_user_data *inputs,
+                               const fewcast_classifier *classifier);
 /* Fails unless there are unlabelled rows for `purpose`, such as "--label-next". */
 fewcast_status fewcast_user_data_need_unlabelled(const fewcast_user_data *inputs,
                                                  const char *purpose, fewcast_error *err);

@@ -120,6 +120,38 @@ def test_fits_that_do_not_converge_are_reported(data):
     assert "did not converge" in run("classify", data["support"], *flags).stderr
 
 
+def test_dear_folds_are_merged_and_that_is_told(tmp_path):
+    gaussian_bank(tmp_path / "many.npz", classes=6, rows=200, dimensions=200, separation=0.15)
+    flags = ["predict", tmp_path / "many.npz", "--classifiers", "logistic,ncm"]
+    logistic, ncm = run_json(*flags)["classifiers"].values()
+    assert 10 <= logistic["merged_folds"] < 200
+    assert ncm["merged_folds"] is None
+
+
+def test_a_classifier_that_needs_a_batch_says_so(data):
+    flags = ["predict", data["support"], "--classifiers"]
+    assert "holds for a large batch" in prose(*flags, "soft-kmeans")
+    assert run_json(*flags, "soft-kmeans")["recommended_for_single_rows"] is None
+    assert run_json(*flags, "soft-kmeans,ncm,lda")["recommended_for_single_rows"] == "lda"
+    with_rows = [*flags, "soft-kmeans", "--unlabelled", data["test"]]
+    assert run_json(*with_rows)["recommended_for_single_rows"] == "soft-kmeans"
+    assert "batch" not in prose(*with_rows)
+
+
+def test_the_words_show_each_figure_that_there_is(data, tmp_path):
+    flags = ["predict", data["support"], "--classifiers", "ncm,lda", "--estimators", "paper,loo"]
+    ncm, lda = (each["estimates"] for each in run_json(*flags)["classifiers"].values())
+    text = prose(*flags)
+    assert text.startswith(f"Expected accuracy: {100 * lda['loo']['accuracy']:.1f} %, by loo.")
+    assert f"{100 * ncm['paper']['accuracy']:.1f} %" in text
+
+    one = save(tmp_path / "one.npz", data["rows"][0][::30], data["rows"][1][::30])
+    flags = ["predict", one, "--classifiers", "ncm,cosine", "--test", data["test"]]
+    text = prose(*flags)
+    assert "highest forecast" not in text
+    assert f"{100 * run_json(*flags)['classifiers']['cosine']['test']['accuracy']:.1f} %" in text
+
+
 def test_uneven_shots_warn_of_an_unbalanced_logistic_regression(tmp_path):
     features, labels = gaussian_bank(tmp_path / "all.npz", 6, 60, dimensions=64, separation=0.6)
     features /= np.linalg.norm(features, axis=1, keepdims=True)

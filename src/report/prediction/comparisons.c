@@ -1,6 +1,7 @@
 #include "report/prediction/comparisons.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/memory.h"
@@ -9,10 +10,10 @@
 /* A classifier, or a set of features with its classifier. */
 typedef struct {
     const char *name;
-    const char *note; /* NULL, or a second column of text */
     const fewcast_assessment *assessment;
     fewcast_estimate estimate;
     fewcast_difference behind;
+    char note[FEWCAST_CLASSIFIER_NAME_SIZE]; /* for a last column, if the table has one */
 } candidate;
 
 static void write_table(const fewcast_writer *to, const char *kind, const char *note,
@@ -60,12 +61,17 @@ static void draw_candidates(const fewcast_writer *to, const candidate *list, siz
 
 /* Says which of the others the shots cannot tell from the first. */
 static void write_conclusion(const fewcast_writer *to, const candidate *list, size_t count) {
-    fewcast_text close = {0};
+    size_t left = 0;
     bool paired = true;
     for (size_t i = 1; i < count; i++) {
         paired &= list[i].behind.paired;
-        if (!(list[i].behind.low > 0))
-            fewcast_text_printf(&close, "%s%s", close.length ? ", " : "", list[i].name);
+        if (!(list[i].behind.low > 0)) left++;
+    }
+    fewcast_text close = {0};
+    for (size_t i = 1; i < count; i++) {
+        if (list[i].behind.low > 0) continue;
+        left--;
+        fewcast_text_printf(&close, "%s%s", list[i].name, left > 1 ? ", " : left ? " or " : "");
     }
     to->out->failed |= close.failed;
     if (close.data)
@@ -86,12 +92,22 @@ static void compare(const fewcast_writer *to, const char *kind, const char *note
         fewcast_say(to, "None can be told from chance, so the order means nothing.");
     else if (!isnan(list[0].estimate.accuracy))
         write_conclusion(to, list, count);
-    if (to->is_html) draw_candidates(to, list, count);
+    if (to->is_html && !isnan(list[0].estimate.accuracy)) draw_candidates(to, list, count);
+}
+
+/* Its note is the main estimate, for when that is not the forecast. */
+static candidate of_classifier(const fewcast_assessment *assessment) {
+    candidate made = {assessment->classifier.name, assessment,
+                      fewcast_assessment_forecast(assessment)->estimate, assessment->behind, "-"};
+    double accuracy = assessment->estimates[0].accuracy;
+    if (!isnan(accuracy)) (void)snprintf(made.note, sizeof made.note, "%.1f %%", 100 * accuracy);
+    return made;
 }
 
 void fewcast_describe_classifiers(const fewcast_writer *to, const fewcast_prediction *prediction) {
     size_t count = prediction->assessment_count;
-    if (count < 2 || isnan(fewcast_recommended(prediction)->behind.value)) return;
+    const fewcast_assessment *best = fewcast_recommended(prediction);
+    if (count < 2 || (isnan(best->behind.value) && best->measured.rows == 0)) return;
     candidate *list = fewcast_alloc(count, sizeof *list);
     to->out->failed |= !list;
     if (!list) return;
@@ -102,11 +118,12 @@ void fewcast_describe_classifiers(const fewcast_writer *to, const fewcast_predic
                !(list[place - 1].behind.value <= each->behind.value);
              place--)
             list[place] = list[place - 1];
-        list[place] = (candidate){each->classifier.name, NULL, each,
-                                  fewcast_assessment_forecast(each)->estimate, each->behind};
+        list[place] = of_classifier(each);
     }
     fewcast_say_heading(to, "Classifiers, by fewcast's forecast");
-    compare(to, "classifier", NULL, list, count, prediction->near_chance);
+    const fewcast_estimator *first = prediction->estimators.items;
+    compare(to, "classifier", first->has_forecast ? NULL : first->name, list, count,
+            prediction->near_chance);
     free(list);
 }
 
@@ -119,8 +136,9 @@ void fewcast_describe_order(const fewcast_writer *to, const fewcast_ranking *ran
     for (size_t i = 0; i < ranking->count; i++) {
         const fewcast_prediction *prediction = ranking->items[i].prediction;
         const fewcast_assessment *best = fewcast_recommended(prediction);
-        list[i] = (candidate){prediction->inputs.name, best->classifier.name, best,
-                              best->estimates[0], ranking->items[i].behind};
+        list[i] = (candidate){prediction->inputs.name, best, fewcast_lead_estimate(prediction),
+                              ranking->items[i].behind, ""};
+        (void)snprintf(list[i].note, sizeof list[i].note, "%s", best->classifier.name);
         near_chance &= prediction->near_chance;
         has_choice |= prediction->names_classifiers;
     }
@@ -135,7 +153,7 @@ void fewcast_describe_other_estimates(const fewcast_writer *to,
     const fewcast_estimate *estimates = fewcast_recommended(prediction)->estimates;
     size_t singles = fewcast_single_shot_classes(&prediction->inputs.set);
     bool has_heading = false;
-    for (size_t i = 1; i < prediction->shown_estimators; i++) {
+    for (size_t i = prediction->lead + 1; i < prediction->shown_estimators; i++) {
         const fewcast_estimator *estimator = &prediction->estimators.items[i];
         if (isnan(estimates[i].accuracy)) continue;
         if (!has_heading)

@@ -40,6 +40,9 @@ static void put_classifiers(fewcast_text *out, cJSON *root, const fewcast_predic
         put_behind(out, object, &assessment->behind);
     }
     fewcast_put_string(out, root, "recommended", fewcast_recommended(prediction)->classifier.name);
+    const fewcast_assessment *single = prediction->for_single_rows;
+    fewcast_put_string(out, root, "recommended_for_single_rows",
+                       single ? single->classifier.name : NULL);
     fewcast_put(out, root, "recommended_distinct",
                 cJSON_CreateBool(prediction->recommendation_is_distinct));
 }

@@ -17,8 +17,8 @@ static void describe_chance(const fewcast_writer *to, const fewcast_prediction *
 
 static void describe_estimate(const fewcast_writer *to, const fewcast_prediction *prediction,
                               bool explain) {
-    const fewcast_estimate *lead = &fewcast_recommended(prediction)->estimates[0];
-    const fewcast_estimator *estimator = &prediction->estimators.items[0];
+    const fewcast_estimate *lead = &fewcast_recommended(prediction)->estimates[prediction->lead];
+    const fewcast_estimator *estimator = &prediction->estimators.items[prediction->lead];
     const fewcast_support_set *set = &prediction->inputs.set;
     if (isnan(lead->accuracy)) {
         if (fewcast_single_shot_classes(set) == set->ways &&
@@ -74,6 +74,17 @@ static void describe_task(const fewcast_writer *to, const fewcast_prediction *pr
     fewcast_text_free(&steps);
 }
 
+static void describe_batches(const fewcast_writer *to, const fewcast_prediction *prediction) {
+    const fewcast_classifier *classifier = &fewcast_recommended(prediction)->classifier;
+    if (!classifier->transductive || prediction->inputs.unlabelled.all.count > 0) return;
+    const fewcast_assessment *other = prediction->for_single_rows;
+    fewcast_say(to,
+                "%s learns from the rows that it labels, so its figure holds for a large batch "
+                "in which the classes are about equally common. To label one row at a time, "
+                "use %s.",
+                classifier->name, other ? other->classifier.name : "another classifier");
+}
+
 void fewcast_describe_lead(const fewcast_writer *to, const fewcast_prediction *prediction,
                            bool explain) {
     if (prediction->near_chance) describe_chance(to, prediction);
@@ -84,4 +95,5 @@ void fewcast_describe_lead(const fewcast_writer *to, const fewcast_prediction *p
             to, "Measured accuracy: %.1f %% (90 %% interval %.1f to %.1f %%), on %zu test rows.",
             100 * measured->accuracy, 100 * measured->low, 100 * measured->high, measured->rows);
     describe_task(to, prediction);
+    describe_batches(to, prediction);
 }
