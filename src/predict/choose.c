@@ -107,7 +107,7 @@ fewcast_status fewcast_choose_estimators(fewcast_user_data *inputs, const fewcas
     chooser from = {.inputs = inputs, .solver = job->solver, .out = out};
     from.classifiers = fewcast_job_classifiers(job, &from.classifier_count);
     const fewcast_estimators *asked = &job->estimators;
-    if (asked->items && asked->count == 0)
+    if (asked->count == 0 && asked->items)
         return fewcast_fail(err, FEWCAST_BAD_INPUT,
                             "a prediction needs an estimator; 'none' is for sweeps");
     fewcast_status status = FEWCAST_OK;

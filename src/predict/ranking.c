@@ -46,7 +46,7 @@ fewcast_status fewcast_rank(fewcast_prediction *const *predictions, size_t count
     }
     for (size_t i = 0; i < count; i++) {
         items[i].behind = difference(items[0].prediction, items[i].prediction);
-        if (i > 0) out->distinct &= items[i].behind.low > 0;
+        if (i > 0) out->distinct &= fewcast_is_clearly_behind(&items[i].behind);
     }
     return FEWCAST_OK;
 }

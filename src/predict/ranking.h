@@ -17,6 +17,11 @@ typedef struct fewcast_ranking {
     const char *caveat; /* NULL, or why they may not be comparable */
 } fewcast_ranking;
 
+/* An order by another estimator may put the higher forecast second. */
+static inline bool fewcast_is_clearly_behind(const fewcast_difference *behind) {
+    return behind->distinct && behind->value > 0;
+}
+
 /* Borrows the predictions. The caller frees `out->items`. */
 fewcast_status fewcast_rank(fewcast_prediction *const *predictions, size_t count,
                             fewcast_ranking *out, fewcast_error *err);

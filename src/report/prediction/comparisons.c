@@ -65,11 +65,11 @@ static void write_conclusion(const fewcast_writer *to, const candidate *list, si
     bool paired = true;
     for (size_t i = 1; i < count; i++) {
         paired &= list[i].behind.paired;
-        if (!(list[i].behind.low > 0)) left++;
+        if (!fewcast_is_clearly_behind(&list[i].behind)) left++;
     }
     fewcast_text close = {0};
     for (size_t i = 1; i < count; i++) {
-        if (list[i].behind.low > 0) continue;
+        if (fewcast_is_clearly_behind(&list[i].behind)) continue;
         left--;
         fewcast_text_printf(&close, "%s%s", list[i].name, left > 1 ? ", " : left ? " or " : "");
     }
