@@ -137,16 +137,32 @@ static uint64_t left_out(const fewcast_summary *summary, size_t estimator) {
     return count;
 }
 
+/* Whether every classifier that has the summary's estimator leaves out as many tasks. `*first`
+ * tells whether no earlier one has it. */
+static bool left_out_alike(const fewcast_summary *summaries, size_t count,
+                           const fewcast_summary *own, size_t estimator, bool *first) {
+    bool alike = true;
+    *first = true;
+    for (const fewcast_summary *other = summaries; other < summaries + count; other++)
+        for (size_t e = 0; e < other->view->estimator_count; e++) {
+            if (other->view->estimators[e] != own->view->estimators[estimator]) continue;
+            alike &= left_out(other, e) == left_out(own, estimator);
+            *first &= other >= own;
+        }
+    return alike;
+}
+
 static void write_left_out(fewcast_document *document, const fewcast_summary *summaries,
                            size_t count) {
     fewcast_text counts = {0};
     for (const fewcast_summary *summary = summaries; summary < summaries + count; summary++)
         for (size_t e = 0; e < summary->view->estimator_count; e++) {
-            if (left_out(summary, e) == 0) continue;
+            bool first = true;
+            bool alike = left_out_alike(summaries, count, summary, e, &first);
+            if (left_out(summary, e) == 0 || (alike && !first)) continue;
             fewcast_text_printf(&counts, "%s%s %" PRIu64, counts.length > 0 ? ", " : "",
                                 fewcast_view_estimator(summary->view, e), left_out(summary, e));
-            if (count > 1)
-                fewcast_text_printf(&counts, " (%s)", fewcast_view_classifier(summary->view));
+            if (!alike) fewcast_text_printf(&counts, " (%s)", fewcast_view_classifier(summary->view));
         }
     document->failed |= counts.failed;
     if (counts.length > 0)

@@ -39,10 +39,15 @@ def test_classifiers_with_a_query_bank_and_unlabelled_rows(tmp_path):
     job += ["--shots", 2, "--episodes", 2, "--classifiers", "ridge,ncm", "--unlabelled", 6]
     job += ["--estimators", "loo+cal", "--quiet", "--force"]
     calibration, result = tmp_path / "cal.nc", tmp_path / "out.nc"
+
+    def remove_journals():
+        for journal in tmp_path.glob("*.journal"):
+            journal.unlink()
+
     sweeping = ["sweep", "--calibration", calibration]
     for command, output in ((["calibrate"], calibration), (sweeping, result)):
         words = [*command, *job, "--output", output]
         run(*words)
         expected = xarray.load_dataset(output)
-        for _ in failures("allocation", words, lambda: None, 1 if EVERY else 5):
+        for _ in failures("allocation", words, remove_journals, 1 if EVERY else 5):
             assert_identical(xarray.load_dataset(output), expected)

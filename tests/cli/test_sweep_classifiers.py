@@ -154,6 +154,7 @@ def test_report_by_classifier(tmp_path, path, whole):
         assert float(row["mape"] or "nan") == pytest.approx(mape, nan_ok=True)
     line = next(line for line in text.splitlines() if line.split()[:2] == ["4", "6"])
     assert line.split()[2::3] == [f"{100 * a:.2f}" for a in accuracy.sel(ways=4, shots=6).values]
+    assert " ".join(text.split()).count("loo 18") == 1, "one count where all classifiers agree"
     assert set(NAMES) <= set(svg_texts(tmp_path / "accuracy-fashion-resnet18-4-way.svg"))
     assert "paper" in svg_texts(tmp_path / "mape-fashion-resnet18-NCM-4-way.svg")
     assert "paper" not in svg_texts(tmp_path / "mape-fashion-resnet18-ridge-4-way.svg")
