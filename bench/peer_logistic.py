@@ -9,15 +9,18 @@ task that is not. It prints the seconds a task, the mean accuracy and scikit-lea
 from __future__ import annotations
 
 import csv
+import importlib
 import json
 import sys
 import time
 import warnings
 
 import numpy as np
-import sklearn
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import LogisticRegression
+
+# scikit-learn has no type annotations.
+sklearn = importlib.import_module("sklearn")
+LogisticRegression = importlib.import_module("sklearn.linear_model").LogisticRegression
+ConvergenceWarning = importlib.import_module("sklearn.exceptions").ConvergenceWarning
 
 
 def read_episodes(path: str) -> list[dict[str, list[int]]]:

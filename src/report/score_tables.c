@@ -162,7 +162,8 @@ static void write_left_out(fewcast_document *document, const fewcast_summary *su
             if (left_out(summary, e) == 0 || (alike && !first)) continue;
             fewcast_text_printf(&counts, "%s%s %" PRIu64, counts.length > 0 ? ", " : "",
                                 fewcast_view_estimator(summary->view, e), left_out(summary, e));
-            if (!alike) fewcast_text_printf(&counts, " (%s)", fewcast_view_classifier(summary->view));
+            if (!alike)
+                fewcast_text_printf(&counts, " (%s)", fewcast_view_classifier(summary->view));
         }
     document->failed |= counts.failed;
     if (counts.length > 0)
