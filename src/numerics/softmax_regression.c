@@ -7,7 +7,7 @@
 
 #include "base/memory.h"
 #include "kernels/linalg.h"
-#include "kernels/symmetric.h"
+#include "numerics/softmax_preconditioner.h"
 
 enum { HISTORY = 5 };
 /* While the loss is less stiff than this, beside the penalty, no preconditioner pays. */
@@ -33,6 +33,7 @@ typedef struct {
      * the other weights. The penalty's is 1 a weight. */
     double curvature, stiffness;
     bool owns_preconditioner;
+    double *corrections; /* NULL, or those of the preconditioner for each class */
 } solver;
 
 static bool take_arrays(solver *s) {
@@ -214,31 +215,42 @@ static void find_gradient(solver *s) {
  * whenever it has moved far. */
 static bool needs_preconditioner(const solver *s) {
     const fewcast_softmax_fit *fit = s->fit;
-    if (!fit->preconditioner) return s->stiffness > STIFF && fit->iterations >= 2;
+    if (!fit->preconditioner) return s->stiffness > STIFF && fit->iterations >= 4;
     double ratio = s->curvature / fit->curvature;
     return ratio > 2 || ratio < 0.5;
 }
 
-static fewcast_status make_preconditioner(solver *s, fewcast_error *err) {
-    size_t order = s->design->columns;
-    size_t stride = s->design->stride;
+static fewcast_status make_preconditioner(solver *s, bool corrected, fewcast_error *err) {
     fewcast_softmax_fit *fit = s->fit;
     if (!s->owns_preconditioner)
-        fit->preconditioner = fewcast_arena_take(s->arena, order * stride, sizeof(double));
+        fit->preconditioner =
+            fewcast_arena_take(s->arena, s->design->columns * s->design->stride, sizeof(double));
+    if (!fit->preconditioner) return fewcast_out_of_memory(err);
     s->owns_preconditioner = true;
-    fewcast_arena_mark mark = fewcast_arena_here(s->arena);
-    double *factor = fewcast_arena_take(s->arena, order * order, sizeof *factor);
-    if (!fit->preconditioner || !factor) return fewcast_out_of_memory(err);
-    fewcast_status status =
-        fewcast_design_factor(s->design, s->rows.curvatures, 1, factor, s->arena, err);
-    if (status != FEWCAST_OK) return status;
-    memset(fit->preconditioner, 0, order * stride * sizeof(double));
-    for (size_t j = 0; j < order; j++)
-        fit->preconditioner[j * stride + j] = 1;
-    fewcast_solve_factored(order, factor, fit->preconditioner, order, stride);
     fit->curvature = s->curvature;
     s->remembered = 0;
-    fewcast_arena_rewind(s->arena, mark);
+    return fewcast_softmax_invert(s->design, &s->rows, corrected, fit->preconditioner, s->arena,
+                                  err);
+}
+
+/* A fit that borrows the shared inverse still finds its own corrections. Another fit's would count
+ * the rows left out, and so hide how far their logits have yet to move. */
+static fewcast_status update_preconditioner(solver *s, fewcast_error *err) {
+    const fewcast_design *design = s->design;
+    const uint32_t *classes = s->problem->classes;
+    bool renewed = needs_preconditioner(s);
+    bool borrowed = s->fit->preconditioner && s->fit->iterations == 0;
+    if (!renewed && !borrowed) return FEWCAST_OK;
+    bool corrected = fewcast_softmax_corrections_pay(design, classes, s->rows.ways);
+    fewcast_status status = renewed ? make_preconditioner(s, corrected, err) : FEWCAST_OK;
+    if (status != FEWCAST_OK || !corrected) return status;
+    if (!s->corrections)
+        s->corrections =
+            fewcast_arena_take(s->arena, design->rows * design->stride, sizeof(double));
+    if (!s->corrections ||
+        !fewcast_softmax_find_corrections(design, classes, &s->rows, s->fit->preconditioner,
+                                          s->corrections, s->arena))
+        return fewcast_out_of_memory(err);
     return FEWCAST_OK;
 }
 
@@ -246,6 +258,9 @@ static void precondition(const solver *s, const double *vector, double *out) {
     size_t stride = s->design->stride;
     if (s->fit->preconditioner) {
         multiply(s, vector, stride, s->fit->preconditioner, s->design->columns, stride, out);
+        if (s->corrections)
+            fewcast_softmax_correct(s->design, s->problem->classes, s->rows.ways, s->corrections,
+                                    vector, out);
         return;
     }
     memcpy(out, vector, s->size * sizeof *out);
@@ -335,7 +350,7 @@ static fewcast_status iterate(solver *s, fewcast_error *err) {
     find_gradient(s);
     for (;; fit->iterations++) {
         if (is_stopped(s)) return fewcast_fail(err, FEWCAST_STOPPED, "stopped");
-        fewcast_status status = needs_preconditioner(s) ? make_preconditioner(s, err) : FEWCAST_OK;
+        fewcast_status status = update_preconditioner(s, err);
         if (status != FEWCAST_OK) return status;
         find_direction(s);
         double slope = s->kernels->dot(s->gradient, s->direction, s->size);

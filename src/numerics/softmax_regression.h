@@ -8,7 +8,7 @@
 typedef struct fewcast_softmax_problem {
     const fewcast_design *design; /* centred, or nearly */
     size_t ways;
-    const uint32_t *classes; /* a row */
+    const uint32_t *classes; /* a row; ascending */
     const double *costs;     /* a row; 0 leaves it out, but every class needs one above 0 */
     size_t most_iterations;
     bool (*poll)(void *context); /* may be NULL; true stops the fit */
@@ -22,11 +22,10 @@ typedef struct fewcast_softmax_fit {
 
     /* What a later fit can start from. */
     double *norms; /* a row: |x|^2 */
-    double
-        *transposed; /* the design, where it is small; its rows are rounded up as its stride is */
+    /* The design, where it is small. Its rows are rounded up as its stride is. */
+    double *transposed;
     float *narrowed; /* the design, where it is large and single precision serves */
-    /* NULL, or the inverse of an approximate Hessian (columns x stride), which all classes share.
-     */
+    /* NULL, or the inverse (columns x stride) that all classes share. */
     double *preconditioner;
     double curvature; /* of the loss, where that was made */
 } fewcast_softmax_fit;
