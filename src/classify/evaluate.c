@@ -188,20 +188,3 @@ fewcast_status fewcast_count_correct_each(const fewcast_classifier *classifiers,
     fewcast_arena_rewind(arena, mark);
     return status;
 }
-
-fewcast_status fewcast_count_correct(const fewcast_classifier *classifier,
-                                     const fewcast_count_request *request, double *correct,
-                                     fewcast_arena *arena, fewcast_error *err) {
-    fewcast_count_request one = *request;
-    if (!one.gram) one.support_gram = NULL;
-    fewcast_arena_mark mark = fewcast_arena_here(arena);
-    uint32_t *unconverged = fewcast_arena_take_zeroed(arena, one.steps, sizeof *unconverged);
-    if (!unconverged) return fewcast_out_of_memory(err);
-    fewcast_status status =
-        fewcast_count_correct_each(classifier, 1, &one, correct, unconverged, arena, err);
-    for (size_t step = 0; step < one.steps && status == FEWCAST_OK; step++)
-        if (unconverged[step] > 0)
-            status = fewcast_fail(err, FEWCAST_FAILED, "%s did not converge", classifier->name);
-    fewcast_arena_rewind(arena, mark);
-    return status;
-}

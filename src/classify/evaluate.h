@@ -25,10 +25,4 @@ fewcast_status fewcast_count_correct_each(const fewcast_classifier *classifiers,
                                           uint32_t *unconverged, fewcast_arena *arena,
                                           fewcast_error *err);
 
-/* The same for one classifier. It fills request->support_gram only from a request->gram, and a fit
- * that does not converge is a failure. */
-fewcast_status fewcast_count_correct(const fewcast_classifier *classifier,
-                                     const fewcast_count_request *request, double *correct,
-                                     fewcast_arena *arena, fewcast_error *err);
-
 #endif

@@ -7,7 +7,7 @@
 #include "classify/coordinates.h"
 
 /* Folds are merged when they would cost more than this, though never into fewer than so many. */
-static const double MOST_SECONDS = 20;
+static const double MOST_SECONDS = 5;
 enum { FEWEST_FOLDS = 5 };
 
 /* Balanced, fold f of F holds out shots f, f + F, ... of each class, or shot f mod k_c of a smaller
@@ -38,9 +38,7 @@ static size_t affordable_folds(const fewcast_classifier *classifier, const fewca
     return folds;
 }
 
-static fold_plan plan_folds(const fewcast_classifier *classifier, const fewcast_training *training,
-                            fewcast_folds kind, bool *merged) {
-    const fewcast_fit_request *request = training->request;
+static fold_plan plan_folds(const fewcast_training *training, fewcast_folds kind) {
     fold_plan plan = {.kind = kind};
     for (size_t c = 0; c < training->ways; c++) {
         size_t size = training->sizes[c];
@@ -50,15 +48,21 @@ static fold_plan plan_folds(const fewcast_classifier *classifier, const fewcast_
         plan.shots += (double)size;
         plan.classes++;
     }
-    size_t exact = plan.count;
-    if (request->most_folds > 0)
-        plan.count = fewcast_min(exact, fewcast_max(request->most_folds, 2));
-    const fewcast_fit_size size = {(double)training->ways, (double)training->shots.count,
-                                   (double)training->shots.vectors.dimensions,
-                                   (double)request->unlabelled.count};
-    plan.count = affordable_folds(classifier, &size, &plan);
-    *merged = plan.count < exact;
     return plan;
+}
+
+/* After the fit to all the shots, whose iterations tell what a fold will cost. */
+static void merge_folds(const fewcast_classifier *classifier, const fewcast_training *training,
+                        fold_plan *plan) {
+    const fewcast_fit_request *request = training->request;
+    if (request->most_folds > 0)
+        plan->count = fewcast_min(plan->count, fewcast_max(request->most_folds, 2));
+    const fewcast_fit_size size = {.ways = (double)training->ways,
+                                   .shots = (double)training->shots.count,
+                                   .dimensions = (double)training->shots.vectors.dimensions,
+                                   .unlabelled = (double)request->unlabelled.count,
+                                   .iterations = (double)training->iterations};
+    plan->count = affordable_folds(classifier, &size, plan);
 }
 
 static size_t list_fold(const fewcast_training *training, const fold_plan *plan, size_t fold,
@@ -79,7 +83,7 @@ static size_t list_fold(const fewcast_training *training, const fold_plan *plan,
 
 /* Sums into `right`, and counts in `times` how often each shot is held out. */
 static fewcast_status score_folds(const fewcast_classifier *classifier, fewcast_training *training,
-                                  const fold_plan *plan, uint32_t *times, fewcast_held_out *out,
+                                  fold_plan *plan, uint32_t *times, fewcast_held_out *out,
                                   fewcast_error *err) {
     fewcast_arena *arena = training->arena;
     size_t ways = training->ways;
@@ -91,6 +95,7 @@ static fewcast_status score_folds(const fewcast_classifier *classifier, fewcast_
     if (status == FEWCAST_OK) status = classifier->fit(classifier, training, &model, err);
     /* That fit is only where the folds start from. */
     training->unconverged = 0;
+    merge_folds(classifier, training, plan);
     fewcast_arena_mark mark = fewcast_arena_here(arena);
     for (size_t fold = 0; fold < plan->count && status == FEWCAST_OK; fold++) {
         size_t count = list_fold(training, plan, fold, held);
@@ -146,9 +151,11 @@ fewcast_status fewcast_hold_out_scores(const fewcast_classifier *classifier,
     fewcast_arena_mark mark = fewcast_arena_here(arena);
     uint32_t *times = fewcast_arena_take_zeroed(arena, shots, sizeof *times);
     if (!out->scores || !out->right || !out->shares || !times) return fewcast_out_of_memory(err);
-    const fold_plan plan = plan_folds(classifier, &training, folds, &out->merged);
+    fold_plan plan = plan_folds(&training, folds);
+    size_t exact = plan.count;
+    if (exact > 0) status = score_folds(classifier, &training, &plan, times, out, err);
     out->folds = (uint32_t)plan.count;
-    if (plan.count > 0) status = score_folds(classifier, &training, &plan, times, out, err);
+    out->merged = plan.count < exact;
     if (status == FEWCAST_OK) find_shares(&training, times, out);
     fewcast_arena_rewind(arena, mark);
     return status;
@@ -171,18 +178,9 @@ fewcast_status fewcast_hold_out(const fewcast_classifier *classifier,
                                 fewcast_arena *arena, fewcast_error *err) {
     memset(shares, 0, support->ways * sizeof *shares);
     fewcast_arena_mark mark = fewcast_arena_here(arena);
-    fewcast_status status = FEWCAST_OK;
-    if (!classifier->hold_out) {
-        const fewcast_fit_request request = {
-            .set = support->set, .step = support->step, .gram = support->gram};
-        fewcast_held_out held = {0};
-        status = fewcast_hold_out_scores(classifier, &request, folds, arena, &held, err);
-        if (status == FEWCAST_OK && held.unconverged > 0)
-            status = fewcast_fail(err, FEWCAST_FAILED, "%s did not converge", classifier->name);
-        if (status == FEWCAST_OK) memcpy(shares, held.shares, support->ways * sizeof *shares);
-    } else if (support->most_shots > 1) {
-        status = classifier->hold_out(support, folds, shares, arena, err);
-    }
+    fewcast_status status = support->most_shots > 1
+                                ? classifier->hold_out(support, folds, shares, arena, err)
+                                : FEWCAST_OK;
     fewcast_arena_rewind(arena, mark);
     for (size_t c = 0; c < support->ways; c++)
         if (support->shots[c] == 1) shares[c] = NAN;

@@ -25,8 +25,7 @@ fewcast_status fewcast_hold_out_scores(const fewcast_classifier *classifier,
 double fewcast_hold_out_seconds(const fewcast_classifier *classifier, const fewcast_shape *shape,
                                 fewcast_folds folds);
 
-/* The shares alone, by the classifier's shortcut where it has one. There are no unlabelled rows,
- * and a fit that does not converge is a failure. */
+/* The shares alone, for a classifier that has the shortcut `hold_out`. */
 fewcast_status fewcast_hold_out(const fewcast_classifier *classifier,
                                 const fewcast_support *support, fewcast_folds folds, double *shares,
                                 fewcast_arena *arena, fewcast_error *err);

@@ -53,6 +53,7 @@ static fewcast_status fit(const fewcast_classifier *classifier, fewcast_training
     *model = (logistic_model){.classifier = classifier, .training = training};
     fewcast_status status = regress(model, NULL, 0, &model->whole, err);
     if (status != FEWCAST_OK) return status;
+    training->iterations = model->whole.iterations;
     return fewcast_linear_from_coordinates(training, model->whole.weights, &model->linear, err);
 }
 
@@ -67,9 +68,15 @@ static fewcast_status score_without(const void *fitted, const uint32_t *held, si
     return status;
 }
 
+/* Within a factor of two on text, image and pixel features, at C = 1. */
+static double usual_iterations(const fewcast_fit_size *size) {
+    double shots = size->shots * fmin(1, 12 / size->ways);
+    return fmax(15, 4 * sqrt(shots) * fmin(1, size->spread / 6));
+}
+
 static double fold_seconds(const fewcast_fit_size *size, double held) {
     (void)held;
-    const double iterations = 15; /* about 7 on features of length 1, and 20 to 100 on raw ones */
+    double iterations = size->iterations > 0 ? size->iterations : usual_iterations(size);
     double rank = fewcast_fit_rank(size);
     return iterations * size->ways *
            ((2 * size->shots + rank) * rank / FEWCAST_DOUBLE_RATE +

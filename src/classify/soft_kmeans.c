@@ -96,6 +96,7 @@ static fewcast_status fit(const fewcast_classifier *classifier, fewcast_training
     kmeans_model *model = *out = fewcast_arena_take(training->arena, 1, sizeof *model);
     if (!model) return fewcast_out_of_memory(err);
     model->classifier = classifier;
+    training->iterations = (size_t)classifier->parameters[ITERATIONS].value;
     fewcast_status status = fewcast_centroids_fit(training, &model->means, err);
     if (status != FEWCAST_OK || !training->queries) return status;
     return refine(classifier, &model->means, training->queries, &model->refined, err);
@@ -121,9 +122,10 @@ static fewcast_status score_without(const void *fitted, const uint32_t *held, si
 
 static double fold_seconds(const fewcast_fit_size *size, double held) {
     double rows = size->unlabelled > 0 ? size->unlabelled : held;
+    double iterations = size->iterations > 0 ? size->iterations : USUAL_ITERATIONS;
     return fewcast_centroids_fold_seconds(size, held) +
-           USUAL_ITERATIONS * (2 * fewcast_centroids_fold_seconds(size, rows) +
-                               10 * size->ways * rows / FEWCAST_PLAIN_RATE);
+           iterations * (2 * fewcast_centroids_fold_seconds(size, rows) +
+                         10 * size->ways * rows / FEWCAST_PLAIN_RATE);
 }
 
 static double seconds(const fewcast_shape *shape, bool from_gram) {

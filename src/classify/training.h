@@ -18,6 +18,7 @@ typedef struct fewcast_training {
     const fewcast_kernels *kernels;
     fewcast_arena *arena;
     uint32_t unconverged; /* fits so far */
+    size_t iterations;    /* that the fit to all the shots took, if it iterates */
 } fewcast_training;
 
 /* Borrows `request`. The arrays are taken from `arena`. */

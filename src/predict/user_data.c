@@ -129,8 +129,9 @@ size_t fewcast_user_data_folds(const fewcast_user_data *inputs,
     const double fewest = 10;
     if (classifier->hold_out) return 0;
     const fewcast_pool *pool = inputs->loaded.pool;
-    fewcast_fit_size size = {(double)pool->classes, (double)pool->rows, (double)pool->dimensions,
-                             0};
+    fewcast_fit_size size = {.ways = (double)pool->classes,
+                             .shots = (double)pool->rows,
+                             .dimensions = (double)pool->dimensions};
     return (size_t)fmax(fewest,
                         fmin(seconds / classifier->fold_seconds(&size, size.ways), size.shots));
 }

@@ -472,7 +472,7 @@ static void check_held_out(task *t, const fewcast_classifier *classifier, fewcas
     fewcast_held_out again;
     assert_ok(fewcast_hold_out_scores(classifier, &request, kind, &t->arena, &again, &err), err);
     assert_memory_equal(again.scores, found.scores, t->count * t->ways * sizeof(double));
-    if (request.most_folds > 0) return;
+    if (request.most_folds > 0 || !classifier->hold_out) return;
     fewcast_support support;
     double shares[MOST_WAYS];
     assert_ok(fewcast_support_from_rows(&t->set, STEPS - 1, &t->arena, &support, &err), err);
@@ -597,6 +597,45 @@ static void fits_that_stop_short_are_counted(void **state) {
     free_task(t);
 }
 
+static double hundredth_an_iteration(const fewcast_fit_size *size, double held) {
+    (void)held;
+    return 0.01 * size->iterations;
+}
+
+static void folds_are_merged_where_the_fit_takes_many_iterations(void **state) {
+    (void)state;
+    static const char *const names[][2] = {{"logistic:C=0.01", "logistic:C=1000"},
+                                           {"soft-kmeans", "soft-kmeans:iterations=50"}};
+    fewcast_error err;
+    task *t = make_task(&(shape){7, 10, {8, 8, 8, 8, 8, 8, 8}, 1, 0, false});
+    for (size_t i = 0; i < 4; i++) {
+        fewcast_classifier classifier = named(names[i / 2][i % 2]);
+        classifier.fold_seconds = hundredth_an_iteration;
+        fewcast_held_out held;
+        assert_ok(fewcast_hold_out_scores(&classifier, &t->request, FEWCAST_FOLDS_SINGLE, &t->arena,
+                                          &held, &err),
+                  err);
+        assert_int_equal(held.merged, i % 2);
+        assert_int_equal(held.folds < t->count, i % 2);
+    }
+    free_task(t);
+}
+
+static void long_features_are_expected_to_slow_logistic_fits(void **state) {
+    (void)state;
+    const fewcast_classifier logistic = named("logistic");
+    double seconds[2];
+    for (size_t i = 0; i < 2; i++) {
+        double size = i ? 4 : 0.125;
+        task *t = make_task(&(shape){3, 64, {1, 1, 1}, size, 100, false});
+        const fewcast_shape episode = {10, 64, 1, 50, 50, 50, 0, fewcast_typical_spread(t->pool)};
+        assert_near(episode.spread / size, 8, 1);
+        seconds[i] = logistic.seconds(&episode, false);
+        free_task(t);
+    }
+    assert_true(seconds[1] > 3 * seconds[0]);
+}
+
 static bool stop_at_second_call(void *calls) {
     return ++*(int *)calls >= 2;
 }
@@ -637,6 +676,8 @@ int main(void) {
         cmocka_unit_test(counts_are_those_of_single_fits_on_every_path),
         cmocka_unit_test(equal_rows_go_to_the_first_class),
         cmocka_unit_test(fits_that_stop_short_are_counted),
+        cmocka_unit_test(folds_are_merged_where_the_fit_takes_many_iterations),
+        cmocka_unit_test(long_features_are_expected_to_slow_logistic_fits),
         cmocka_unit_test(a_stop_request_ends_the_work),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -60,11 +60,14 @@ static void check_counts(fixture *f, const fewcast_classifier *classifier, bool 
                                      .gram = from_gram ? &f->gram : NULL,
                                      .lengths = f->lengths};
     double correct[STEPS][WAYS] = {{0}};
+    uint32_t unconverged[STEPS] = {0};
     /* In two parts, as two ranks would count. */
     for (size_t part = 0; part < 2; part++) {
         request.first_class = part == 0 ? 0 : 2;
         request.end_class = part == 0 ? 2 : WAYS;
-        assert_ok(fewcast_count_correct(classifier, &request, correct[0], &f->arena, &err), err);
+        assert_ok(fewcast_count_correct_each(classifier, 1, &request, correct[0], unconverged,
+                                             &f->arena, &err),
+                  err);
     }
     for (size_t step = 0; step < STEPS; step++)
         for (size_t c = 0; c < WAYS; c++) {
@@ -78,15 +81,17 @@ static void check_counts(fixture *f, const fewcast_classifier *classifier, bool 
 static void check_folds(fixture *f, const fewcast_support *support, fewcast_folds folds) {
     fewcast_error err;
     fewcast_classifier plain = without_shortcuts();
-    double expected[WAYS];
+    const fewcast_fit_request request = {
+        .set = support->set, .step = support->step, .gram = support->gram};
+    fewcast_held_out expected;
     double found[WAYS];
-    assert_ok(fewcast_hold_out(&plain, support, folds, expected, &f->arena, &err), err);
+    assert_ok(fewcast_hold_out_scores(&plain, &request, folds, &f->arena, &expected, &err), err);
     assert_ok(
         fewcast_hold_out(fewcast_default_classifier(), support, folds, found, &f->arena, &err),
         err);
     for (size_t c = 0; c < WAYS; c++) {
         assert_int_equal(isnan(found[c]) != 0, support->shots[c] == 1);
-        if (support->shots[c] > 1) assert_near(found[c], expected[c], 0);
+        if (support->shots[c] > 1) assert_near(found[c], expected.shares[c], 0);
     }
 }
 
