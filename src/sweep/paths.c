@@ -27,6 +27,7 @@ static fewcast_shape shape_of(const fewcast_plan *plan, const fewcast_plan_bank 
         .steps = (double)plan->shots.count,
         .most_shots = plan->shots.values[plan->shots.count - 1],
         .class_size = (double)pool->rows / (double)pool->classes,
+        .spread = fewcast_typical_spread(pool),
     };
     for (size_t step = 0; step < plan->shots.count; step++)
         shape.mean_shots += plan->shots.values[step] / shape.steps;
