@@ -9,6 +9,7 @@
 #include "report/draw/html.h"
 #include "report/scores.h"
 #include "report/studies.h"
+#include "result/identity.h"
 #include "result/unconverged.h"
 
 static const char introduction[] =
@@ -67,6 +68,24 @@ static fewcast_status note_shard(fewcast_document *document, const fewcast_resul
                              "`fewcast merge` joins it to the others.",
                              result->episodes, total);
     free(total);
+    return status;
+}
+
+/* The rows can halve an error, so a table must not pass for one made from the shots alone. */
+static fewcast_status note_unlabelled(fewcast_document *document, const fewcast_result *result,
+                                      fewcast_error *err) {
+    char *identity = NULL;
+    fewcast_status status = fewcast_result_attribute(result, "fingerprint", &identity, err);
+    if (!identity) return status;
+    double rows = fewcast_identity_number(identity, "unlabelled");
+    double skew = fewcast_identity_number(identity, "unlabelled-skew");
+    free(identity);
+    fewcast_label shares = skew > 0 ? fewcast_label_of("class shares from Dirichlet(%g)", skew)
+                                    : fewcast_label_of("equal class shares");
+    if (rows > 0)
+        fewcast_document_say(
+            document, "Each task showed up to %.0f of its queries as unlabelled rows, in %s.", rows,
+            shares.text);
     return status;
 }
 
@@ -185,6 +204,7 @@ static fewcast_status write_result(const fewcast_report_request *request, fewcas
         status = write_study(request, report, views->items, err);
         if (status == FEWCAST_OK && has_scores(result))
             status = write_scores(request, report, views, err);
+        if (status == FEWCAST_OK) status = note_unlabelled(document, result, err);
         if (status == FEWCAST_OK) status = note_unconverged(document, result, err);
     }
     if (status == FEWCAST_OK && request->page) status = write_provenance(document, result, err);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "job/option_table.h"
@@ -49,6 +50,13 @@ static line find_line(const char *text, line wanted) {
     return found;
 }
 
+double fewcast_identity_number(const char *identity, const char *name) {
+    for (line each; (each = take_line(&identity)).text;)
+        if (has_name(each, name, strlen(name)) && each.length > each.name_length + 3)
+            return strtod(each.text + each.name_length + 3, NULL);
+    return 0;
+}
+
 /* An option that is not given has an empty value, and a bank's has "none". */
 static bool is_unset(line l) {
     size_t length = (size_t)(l.length - l.name_length);
@@ -67,7 +75,7 @@ static line default_line(line other, char memory[LONGEST_LINE]) {
 }
 
 static bool only_rounds(line l) {
-    static const char *const names[] = {"kernels", "blas", "scalapack ways", "version"};
+    static const char *const names[] = {"kernels", "blas", "scalapack ways"};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
         if (has_name(l, names[i], strlen(names[i]))) return true;
     return false;
@@ -81,6 +89,14 @@ static fewcast_status compare_lines(const char *path, line theirs, line ours,
     if (!ours.text) ours = default_line(theirs, memory);
     if (same_line(theirs, ours) || (absent && is_unset(theirs) && is_unset(ours)))
         return FEWCAST_OK;
+    if (has_name(ours, "version", strlen("version"))) {
+        fewcast_warn(warnings,
+                     "%s has \"%.*s\", not \"%.*s\": a version may improve an estimator, and "
+                     "saved episodes keep the values that theirs gave; sweep with --force computes "
+                     "all afresh",
+                     path, theirs.length, theirs.text, ours.length, ours.text);
+        return FEWCAST_OK;
+    }
     if (!only_rounds(ours))
         return fewcast_fail(err, FEWCAST_BAD_INPUT,
                             "%s belongs to another job: it has \"%.*s\", not \"%.*s\"", path,

@@ -13,9 +13,12 @@
 void fewcast_identity_of_output(const char *identity, uint32_t shard, uint32_t shard_count,
                                 uint64_t total_episodes, fewcast_text *out);
 
+/* The value of `name`; 0 where it is absent or no number. */
+double fewcast_identity_number(const char *identity, const char *name);
+
 /* Bad input, with the first difference, when `theirs` in the file at `path` is another job's. What
- * changes only the rounding gives a warning: the processor, BLAS, the version, and the episodes
- * that the cost model gives to ScaLAPACK. */
+ * changes only the rounding gives a warning: the processor, BLAS, and the episodes that the cost
+ * model gives to ScaLAPACK. So does another version, whose estimators may differ. */
 fewcast_status fewcast_identity_compare(const char *path, const char *theirs, const char *ours,
                                         fewcast_warnings *warnings, fewcast_error *err);
 

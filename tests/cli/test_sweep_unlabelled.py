@@ -134,6 +134,16 @@ def test_changing_the_hidden_labels_changes_no_estimate(tmp_path, role):
     assert results[0].true_accuracy.equals(results[1].true_accuracy) == (role == "unlabelled")
 
 
+def test_the_tables_say_which_rows_were_shown(tmp_path):
+    def report(*rows):
+        run("sweep", *SHAPE, *rows, "--output", tmp_path / "out.nc", "--force")
+        return " ".join(run("report", tmp_path / "out.nc").stdout.split())
+
+    assert "unlabelled" not in report()
+    assert "20 of its queries as unlabelled rows, in equal" in report("--unlabelled", 20)
+    assert "from Dirichlet(0.5)." in report("--unlabelled", 20, "--unlabelled-skew", 0.5)
+
+
 def test_a_calibration_knows_its_unlabelled_rows(tmp_path):
     run("calibrate", *SHAPE, "--unlabelled", 20, "--output", tmp_path / "cal.nc")
     calibration = xarray.load_dataset(tmp_path / "cal.nc")

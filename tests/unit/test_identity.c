@@ -58,6 +58,18 @@ static void what_only_rounds_gives_a_warning(void **state) {
     fewcast_warnings_clear(&warnings);
 }
 
+static void another_version_is_not_called_as_good(void **state) {
+    (void)state;
+    fewcast_warnings warnings = {0};
+    assert_ok(fewcast_identity_compare("out.nc", "version = 1.0.0\n", "version = 1.1.0\n",
+                                       &warnings, &err),
+              err);
+    assert_int_equal(warnings.count, 1);
+    assert_non_null(strstr(warnings.messages[0], "--force computes all afresh"));
+    assert_null(strstr(warnings.messages[0], "as good"));
+    fewcast_warnings_clear(&warnings);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_order_of_lines_does_not_matter),
@@ -66,6 +78,7 @@ int main(void) {
         cmocka_unit_test(a_name_is_not_matched_by_its_start),
         cmocka_unit_test(bank_names_may_look_like_values),
         cmocka_unit_test(what_only_rounds_gives_a_warning),
+        cmocka_unit_test(another_version_is_not_called_as_good),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
