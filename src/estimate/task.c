@@ -1,6 +1,7 @@
 #include "estimate/task.h"
 
 #include "classify/evaluate.h"
+#include "estimate/unlabelled/batch.h"
 
 fewcast_status fewcast_task_support(fewcast_task *task, const fewcast_support **out,
                                     fewcast_error *err) {
@@ -21,8 +22,12 @@ fewcast_status fewcast_task_support(fewcast_task *task, const fewcast_support **
 static fewcast_status score_folds(fewcast_task *task, fewcast_folds folds,
                                   const fewcast_held_out **out, fewcast_error *err) {
     fewcast_held_out *held = fewcast_arena_take(task->arena, 1, sizeof *held);
-    if (!held) return fewcast_out_of_memory(err);
+    /* A transductive classifier learns from the rows anew in every fold, so it gets a sample. */
+    fewcast_row_batch sample;
+    if (!held || !fewcast_row_batch_take(&task->unlabelled, 0, task->arena, &sample))
+        return fewcast_out_of_memory(err);
     fewcast_fit_request request = fewcast_task_request(task);
+    request.unlabelled = sample.list;
     fewcast_status status =
         fewcast_hold_out_scores(task->classifier, &request, folds, task->arena, held, err);
     if (status != FEWCAST_OK) return status;

@@ -109,6 +109,7 @@ class Harvest:
             "classifier": classifier,
             "inputs": inputs,
             "sample": sample,
+            "labels": labels,
             "seen": min(1, classes["rows"].sum() / len(task.queries)) if among else 0,
             "rivals": [estimates.get(name, np.nan) for name in RIVALS],
             "classes": classes,
@@ -134,6 +135,9 @@ class Harvest:
             rivals = [*SHOTS_RIVALS[: 1 if classifier != "ncm" else 4 if ways <= 20 else 2]]
             rivals += ["propagation", "atc"] if ways == 5 and len(task.pool) == 100 else []
             records.append(facts | self.describe(task, classifier, rivals if facts["cell"] else []))
+        first = records[0]["labels"]
+        for record in records:
+            record["disagreement"] = (record.pop("labels") != first).sum() / max(len(first), 1)
         if len(task.spare):
             needed = np.arange(len(task.spare) // ways) < (target - counts)[:, None]
             self.library.open(task.with_shots(task.spare[needed.ravel()]))
@@ -170,7 +174,7 @@ class Harvest:
                 task = apart_from_pool(task)
             picker = rng.choice(["advice", "margin", "chance"], p=[0.55, 0.4, 0.05])
             for _ in range(rounds):
-                task = self.pick(task, picker, min(rng.integers(3, 16), pool // 12), rng)
+                task = self.pick(task, picker, min(int(rng.integers(3, 16)), pool // 12), rng)
             if rounds and rng.random() < 0.25:
                 task = replace(task, pool=task.pool[:0])
             if np.bincount(task.labels[task.queries], minlength=ways).min() < 5:

@@ -81,7 +81,7 @@ def random_case(rng: Generator) -> Case:
         dealt=not skew and rng.random() < 0.3,
         close=rng.random() < 0.1,
         stretch=np.exp(rng.uniform(-0.8, 0.4)) if rng.random() < 0.2 else 1,
-        dimensions=2 ** rng.integers(2, 7) if rng.random() < 0.07 else 0,
+        dimensions=int(2 ** rng.integers(2, 7)) if rng.random() < 0.07 else 0,
         unit=rng.random() < 0.15,
     )
     faults = [

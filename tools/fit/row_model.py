@@ -35,7 +35,8 @@ class RowModel:
             return np.bincount(owner, values) / self.ways
 
         def unevenness(shots: Array) -> Array:
-            return np.sqrt((mean(np.log(shots) ** 2) - mean(np.log(shots)) ** 2).clip(0))
+            variance = mean(np.log(shots) ** 2) - mean(np.log(shots)) ** 2
+            return np.asarray(np.sqrt(variance.clip(0)))
 
         shots = classes["shots"].astype(np.float64)
         later = np.maximum(shots, records["later_shots"][owner])

@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from network import Array, Layers, c_file, c_struct, torch
@@ -22,7 +23,7 @@ from row_model import RowModel
 
 WEIGHTS = Path(__file__).resolve().parents[2] / "src/estimate/unlabelled/weights.c"
 ROUND_STEPS, MODEL_STEPS, DECAY = 5000, 3000, 0.3
-RANDOM_TASKS = 5000  # of each fold
+RANDOM_TASKS = 4500  # of each fold
 
 Arrays = dict[str, Array]
 
@@ -30,7 +31,8 @@ Arrays = dict[str, Array]
 def kept(path: Path, make: Callable[[], Arrays]) -> Arrays:
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
-        np.savez(path.with_suffix(".part.npz"), **make())
+        arrays: dict[str, Any] = make()
+        np.savez(path.with_suffix(".part.npz"), **arrays)
         path.with_suffix(".part.npz").replace(path)
     with np.load(path) as file:
         return dict(file)

@@ -149,8 +149,8 @@ static bool may_have_copies(const fewcast_support *support, size_t c) {
     return support->shots[c] > 2 && !all_far_apart(support, c, 2 * NEAR * support->traces[c]);
 }
 
-static fewcast_status keep_originals(fewcast_task *task, const fewcast_copies *copies,
-                                     fewcast_task **distinct, fewcast_error *err) {
+fewcast_status fewcast_keep_originals(fewcast_task *task, const fewcast_copies *copies,
+                                      fewcast_task **distinct, fewcast_error *err) {
     const fewcast_support *support = task->support;
     uint32_t *rows = fewcast_arena_take(task->arena, support->rows, sizeof *rows);
     uint32_t *start = fewcast_arena_take_zeroed(task->arena, support->ways + 1, sizeof *start);
@@ -197,5 +197,6 @@ fewcast_status fewcast_drop_copies(fewcast_task *task, fewcast_copies *copies,
     }
     if (count == 0) return FEWCAST_OK;
     *copies = (fewcast_copies){count, original, groups};
-    return varied > single_groups ? keep_originals(task, copies, distinct, err) : FEWCAST_OK;
+    return varied > single_groups ? fewcast_keep_originals(task, copies, distinct, err)
+                                  : FEWCAST_OK;
 }

@@ -18,5 +18,8 @@ typedef struct fewcast_copies {
  * well separated classes, and only `groups` tells of them. All is taken from task->arena. */
 fewcast_status fewcast_drop_copies(fewcast_task *task, fewcast_copies *copies,
                                    fewcast_task **distinct, fewcast_error *err);
+/* The task with one shot a group, whatever the groups. `copies` are the task's, and not none. */
+fewcast_status fewcast_keep_originals(fewcast_task *task, const fewcast_copies *copies,
+                                      fewcast_task **distinct, fewcast_error *err);
 
 #endif

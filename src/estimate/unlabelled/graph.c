@@ -146,7 +146,7 @@ static void describe_outcome(float spread, const fewcast_graph *graph, size_t c)
     inputs[FEWCAST_OUTCOME_LOG_WAYS] = logf(fminf(ways, 100) / 5);
     inputs[FEWCAST_OUTCOME_LOG_ROWS] = logf((float)graph->rows / ways + 0.5F) / 2 - 1;
     inputs[FEWCAST_OUTCOME_LOG_SPREAD] = logf(spread) + 2;
-    inputs[FEWCAST_OUTCOME_IS_FOREIGN] = c == graph->ways;
+    inputs[FEWCAST_OUTCOME_IS_FOREIGN] = (float)(c == graph->ways);
     if (c == graph->ways) return;
     float within = 0, between = 0;
     for (size_t s = graph->first[c]; s < graph->first[c + 1]; s++)
@@ -217,6 +217,7 @@ fewcast_status fewcast_graph_build(const fewcast_support_set *set, size_t step,
         nodes.first,
         nodes.node_of,
         nodes.places,
+        nodes.remote,
         nodes.gram,
         fewcast_arena_take(arena, FEWCAST_SMOOTHERS * count * count, sizeof(float)),
         fewcast_arena_take_zeroed(arena, outcomes * FEWCAST_ROW_PAIR_INPUTS * nodes.rows,

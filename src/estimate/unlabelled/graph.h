@@ -45,7 +45,8 @@ typedef struct fewcast_graph {
     uint32_t *first;   /* ways + 2: outcome c has the nodes first[c] .. first[c + 1] - 1 */
     uint32_t *node_of; /* for each row of the batch: its node, or the node that it copies */
     uint32_t *places;  /* rows: the place in the batch */
-    float *gram; /* nodes x nodes: inner products about their mean, of mean 1 on the diagonal */
+    bool *remote; /* for each row of the batch: so far from the shots that it must be foreign */
+    float *gram;  /* nodes x nodes: inner products about their mean, of mean 1 on the diagonal */
 
     float *smoothers;      /* FEWCAST_SMOOTHERS x nodes x nodes, with zero diagonals */
     float *pair_inputs;    /* outcomes x FEWCAST_ROW_PAIR_INPUTS x rows */

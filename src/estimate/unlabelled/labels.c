@@ -2,16 +2,15 @@
 
 #include "base/memory.h"
 #include "classify/evaluate.h"
+#include "estimate/unlabelled/distinct.h"
 #include "estimate/unlabelled/row_model.h"
 
 /* From the first batch. The others are samples of the same rows, so it holds for them too. */
 static fewcast_status find_scalings(fewcast_task *task, fewcast_label_scaling **scalings,
                                     fewcast_error *err) {
-    const fewcast_posterior *posterior = NULL;
     fewcast_row_evidence evidence;
     fewcast_model_output model;
-    fewcast_status status = fewcast_task_posterior(task, &posterior, err);
-    if (status == FEWCAST_OK) status = fewcast_row_evidence_gather(task, posterior, &evidence, err);
+    fewcast_status status = fewcast_row_evidence_gather(task, task->posterior, &evidence, err);
     if (status == FEWCAST_OK && !fewcast_row_model_run(&fewcast_fitted_row_weights, &evidence, 0,
                                                        task->arena, &model, scalings))
         return fewcast_out_of_memory(err);
@@ -37,12 +36,15 @@ fewcast_status fewcast_unlabelled_label(fewcast_task *task, fewcast_row_labels *
     fewcast_status status =
         fewcast_classify(task->classifier, &request, all, &found, task->arena, err);
     out->unconverged = found.unconverged;
-    if (status == FEWCAST_OK) status = find_scalings(task, &scalings, err);
+    fewcast_task *distinct = NULL;
+    if (status == FEWCAST_OK) status = fewcast_distinct_posterior(task, &distinct, err);
+    if (status == FEWCAST_OK) status = find_scalings(distinct, &scalings, err);
     fewcast_arena_mark mark = fewcast_arena_here(task->arena);
     for (size_t batch = 0; batch < fewcast_row_batches(all) && status == FEWCAST_OK; batch++) {
-        fewcast_posterior posterior = *task->posterior;
+        fewcast_posterior posterior = *distinct->posterior;
         if (batch > 0)
-            status = fewcast_posterior_run(&fewcast_fitted_posterior, task, batch, &posterior, err);
+            status =
+                fewcast_posterior_run(&fewcast_fitted_posterior, distinct, batch, &posterior, err);
         if (status == FEWCAST_OK) write_probabilities(&posterior, scalings, out);
         fewcast_arena_rewind(task->arena, mark);
         if (status == FEWCAST_OK && out->progress)

@@ -3,10 +3,13 @@
 #include "estimate/unlabelled/next_rows.h"
 
 #include "base/memory.h"
-#include "estimate/unlabelled/posterior.h"
+#include "estimate/unlabelled/distinct.h"
 
 /* The softness of the classifier's decisions, as a share of the mean lead of a row's best class. */
 static const double SOFTNESS = 0.15;
+/* A label near a boundary also corrects the posterior, which the expected gain takes as given. It
+ * is worth this much accuracy on the boundary, and half of that at this share of the mean lead. */
+static const float BOUNDARY_GAIN = 0.015F, BOUNDARY_WIDTH = 0.3F;
 /* A row is tried in the classes that it has at least this probability of. */
 static const float LIKELY = 0.1F;
 /* A choice tries every row while that takes fewer passes over them in all, and else a part. */
@@ -19,10 +22,11 @@ typedef struct {
     float sharpness;
     float *shots, *norms; /* ways: the count, and the squared length of the sum of the shots */
     float *products;      /* with that sum */
-    float *values;        /* of a right answer: the posterior over the size of the class */
+    float *values;        /* of a right answer: the posterior over about twice the class's size */
     float *odds;          /* of the soft classifier */
     float *tops, *totals, *expected; /* rows: the best score, the sum of the odds, and the value */
-    bool *taken;                     /* rows */
+    float *leads; /* rows: of the best score over the second, as a share of the mean lead */
+    bool *taken;  /* rows */
 } chooser;
 
 static const float *products_with(const chooser *ch, size_t node) {
@@ -61,8 +65,10 @@ static float score_rows(const chooser *ch) {
         ch->tops[i] = best;
         ch->totals[i] = total;
         ch->expected[i] = value / total;
-        lead += (best - second) / (float)ch->rows;
+        lead += (ch->leads[i] = best - second) / (float)ch->rows;
     }
+    for (size_t i = 0; i < ch->rows; i++)
+        ch->leads[i] /= lead + 1e-12F;
     return lead;
 }
 
@@ -89,14 +95,13 @@ static float gain_in_class(const chooser *ch, size_t row, size_t c) {
 
 static float expected_gain(const chooser *ch, size_t row) {
     float gain = 0;
-    bool tried = false;
     for (size_t c = 0; c < ch->ways; c++) {
         float p = fewcast_posterior_of(ch->posterior, c)[row];
-        if (p < LIKELY) continue;
-        gain += p * gain_in_class(ch, row, c);
-        tried = true;
+        if (p >= LIKELY) gain += p * gain_in_class(ch, row, c);
     }
-    return tried ? gain : 0;
+    float known = 1 - fewcast_posterior_of(ch->posterior, ch->ways)[row];
+    return 2 * gain / (float)ch->ways +
+           BOUNDARY_GAIN * known / (1 + ch->leads[row] / BOUNDARY_WIDTH);
 }
 
 /* The row's label is not known yet, so it joins each class by its posterior. */
@@ -143,9 +148,10 @@ static bool start_chooser(const fewcast_posterior *posterior, fewcast_arena *are
                     .tops = fewcast_arena_take(arena, rows, sizeof(float)),
                     .totals = fewcast_arena_take(arena, rows, sizeof(float)),
                     .expected = fewcast_arena_take(arena, rows, sizeof(float)),
+                    .leads = fewcast_arena_take(arena, rows, sizeof(float)),
                     .taken = fewcast_arena_take(arena, rows, sizeof(bool))};
     if (!ch->shots || !ch->norms || !ch->products || !ch->values || !ch->odds || !ch->tops ||
-        !ch->totals || !ch->expected || !ch->taken)
+        !ch->totals || !ch->expected || !ch->leads || !ch->taken)
         return false;
     for (size_t c = 0; c < ways; c++)
         start_class(ch, c);
@@ -202,18 +208,20 @@ fewcast_status fewcast_unlabelled_choose(fewcast_task *task, size_t count, uint3
         return fewcast_fail(err, FEWCAST_BAD_INPUT,
                             "cannot choose %zu rows to label from %zu unlabelled ones", count,
                             total);
-    const fewcast_posterior *first = NULL;
-    fewcast_status status = fewcast_task_posterior(task, &first, err);
+    fewcast_task *distinct = NULL;
+    fewcast_status status = fewcast_distinct_posterior(task, &distinct, err);
     if (status != FEWCAST_OK) return status;
     choice made = {places, 0, fewcast_arena_take_zeroed(task->arena, total, sizeof(bool))};
     if (!made.listed) return fewcast_out_of_memory(err);
     fewcast_arena_mark mark = fewcast_arena_here(task->arena);
     for (size_t batch = 0; batch < batches && made.count < count && status == FEWCAST_OK; batch++) {
-        fewcast_posterior posterior = *first;
+        fewcast_posterior posterior = *distinct->posterior;
         if (batch > 0)
-            status = fewcast_posterior_run(&fewcast_fitted_posterior, task, batch, &posterior, err);
+            status =
+                fewcast_posterior_run(&fewcast_fitted_posterior, distinct, batch, &posterior, err);
         /* A batch gives a fifth of its rows, or more if the later ones could not give the rest. */
-        size_t left = count - made.count, even = (left + batches - batch - 1) / (batches - batch);
+        size_t left = count - made.count, unseen = total - batch * FEWCAST_BATCH_ROWS;
+        size_t even = (left * FEWCAST_BATCH_ROWS + unseen - 1) / unseen;
         size_t share = fewcast_min(left, fewcast_max(FEWCAST_BATCH_ROWS / 5, even));
         if (status == FEWCAST_OK) status = choose_in_batch(task, &posterior, share, &made, err);
         fewcast_arena_rewind(task->arena, mark);

@@ -10,6 +10,8 @@ enum { MOST_SHOTS = 1000 };
 /* A copy lies within this share of the mean squared distance between the shots. Independent rows
  * come that close by chance in few dimensions, so there only equal rows count. */
 static const float NEAR = 0.003F, EQUAL = 1e-5F;
+/* A row is remote at this multiple of the squared distance that rows are drawn in to. */
+static const double REMOTE = 4;
 enum { FEW_DIMENSIONS = 16 };
 
 static void count_shots(const fewcast_support_set *set, size_t step, size_t class_shots,
@@ -60,6 +62,7 @@ static void gather(const fewcast_support_set *set, const fewcast_nodes *nodes,
         double length =
             subtract(fewcast_vector(&batch->vectors, batch->rows[i]), centre, width, next);
         scale(next, width, 1 / sqrt(fmax(variance, length / farthest)));
+        nodes->remote[i] = width >= FEW_DIMENSIONS && length > REMOTE * farthest * variance;
     }
 }
 
@@ -101,8 +104,9 @@ bool fewcast_nodes_choose(const fewcast_support_set *set, size_t step, size_t cl
                           const fewcast_row_list *batch, fewcast_arena *arena, fewcast_nodes *out) {
     *out = (fewcast_nodes){.first = fewcast_arena_take(arena, set->ways + 2, sizeof(uint32_t)),
                            .node_of = fewcast_arena_take(arena, batch->count, sizeof(uint32_t)),
-                           .places = fewcast_arena_take(arena, batch->count, sizeof(uint32_t))};
-    if (!out->first || !out->node_of || !out->places) return false;
+                           .places = fewcast_arena_take(arena, batch->count, sizeof(uint32_t)),
+                           .remote = fewcast_arena_take(arena, batch->count, sizeof(bool))};
+    if (!out->first || !out->node_of || !out->places || !out->remote) return false;
     count_shots(set, step, class_shots, out);
     size_t count = out->shots + batch->count, width = set->vectors.dimensions;
     float *gram = out->gram = fewcast_arena_take(arena, count * count, sizeof *gram);
@@ -126,22 +130,57 @@ bool fewcast_nodes_choose(const fewcast_support_set *set, size_t step, size_t cl
     return true;
 }
 
+/* A value that at least `wanted` + 1 nodes reach: one of the maxima of LANES interleaved groups.
+ * Few nodes pass it, which spares the search most of its unpredictable branches. */
+static float bound_nearest(const float *similarities, const float *offsets, size_t count,
+                           size_t wanted) {
+    enum { LANES = 32 };
+    if (count < LANES) return -INFINITY;
+    float maxima[LANES], bound = -INFINITY;
+    for (size_t lane = 0; lane < LANES; lane++)
+        maxima[lane] = similarities[count - LANES + lane] - offsets[count - LANES + lane];
+    for (size_t first = count % LANES; first + LANES < count; first += LANES)
+        for (size_t lane = 0; lane < LANES; lane++) {
+            float value = similarities[first + lane] - offsets[first + lane];
+            maxima[lane] = value > maxima[lane] ? value : maxima[lane];
+        }
+    uint32_t reaching[LANES] = {0};
+    for (size_t other = 0; other < LANES; other++)
+#pragma omp simd
+        for (size_t lane = 0; lane < LANES; lane++)
+            reaching[lane] += maxima[other] >= maxima[lane];
+    for (size_t lane = 0; lane < LANES; lane++) {
+        float value = reaching[lane] > wanted ? maxima[lane] : -INFINITY;
+        bound = value > bound ? value : bound;
+    }
+    return bound;
+}
+
 size_t fewcast_nearest_nodes(const float *similarities, const float *offsets, size_t count,
                              size_t node, uint32_t *nearest, size_t wanted) {
     assert(wanted > 0 && wanted <= FEWCAST_MOST_NEIGHBOURS);
-    float closeness[FEWCAST_MOST_NEIGHBOURS] = {0}, least = -INFINITY;
+    enum { STRIP = 256 };
+    float closeness[FEWCAST_MOST_NEIGHBOURS] = {0};
+    float bound = bound_nearest(similarities, offsets, count, wanted);
     size_t found = 0;
-    for (size_t j = 0; j < count; j++) {
-        float value = similarities[j] - offsets[j];
-        if (value <= least || j == node) continue;
-        size_t place = found < wanted ? found++ : wanted - 1;
-        for (; place > 0 && closeness[place - 1] < value; place--) {
-            closeness[place] = closeness[place - 1];
-            nearest[place] = nearest[place - 1];
+    uint32_t passed[STRIP] = {0};
+    for (size_t first = 0; first < count; first += STRIP) {
+        size_t candidates = 0;
+        for (size_t j = first; j < fewcast_min(first + STRIP, count); j++) {
+            passed[candidates] = (uint32_t)j;
+            candidates += similarities[j] - offsets[j] >= bound;
         }
-        closeness[place] = value;
-        nearest[place] = (uint32_t)j;
-        if (found == wanted) least = closeness[wanted - 1];
+        for (size_t i = 0; i < candidates; i++) {
+            float value = similarities[passed[i]] - offsets[passed[i]];
+            if (passed[i] == node || (found == wanted && value <= closeness[wanted - 1])) continue;
+            size_t place = found < wanted ? found++ : wanted - 1;
+            for (; place > 0 && closeness[place - 1] < value; place--) {
+                closeness[place] = closeness[place - 1];
+                nearest[place] = nearest[place - 1];
+            }
+            closeness[place] = value;
+            nearest[place] = passed[i];
+        }
     }
     return found;
 }

@@ -8,6 +8,7 @@
 typedef struct fewcast_nodes {
     size_t shots, rows;
     uint32_t *first, *node_of, *places;
+    bool *remote;
 
     /* Nodes x nodes: inner products about the nodes' mean. The mean of the diagonal is 1, unless
      * all nodes coincide. */

@@ -166,6 +166,7 @@ static void normalise(const round_work *w, float *out) {
     size_t rows = w->rows, end = w->outcomes * rows;
     for (size_t i = 0; i < rows; i++) {
         float top = -INFINITY, total = 0;
+        if (w->graph->remote[w->graph->places[i]]) w->logits[end - rows + i] += 100;
         for (size_t at = i; at < end; at += rows)
             top = larger(w->logits[at], top);
         for (size_t at = i; at < end; at += rows)

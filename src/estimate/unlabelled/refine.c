@@ -1,6 +1,7 @@
 #include "estimate/unlabelled/refine.h"
 
 #include "estimate/fewcast/scalar.h"
+#include "estimate/unlabelled/distinct.h"
 #include "estimate/unlabelled/row_model.h"
 #include "estimate/unlabelled/summary.h"
 
@@ -10,11 +11,8 @@ static const double EVEN_ROWS = 0.15;
  * interval only this far. */
 static const double MOST_COUNT = 100;
 
-/* The shots' own forecast takes over as the rows become few, or foreign. It cannot allow for chosen
- * shots. */
-static double weight_of_rows(const fewcast_row_evidence *evidence, double foreign,
-                             const fewcast_model_output *of_shots) {
-    if (isnan(of_shots->accuracy) || evidence->chosen > 0) return 1;
+/* The shots' own forecast takes over as the rows become few, or foreign. */
+static double weight_of_rows(const fewcast_row_evidence *evidence, double foreign) {
     double shots = 0;
     for (size_t c = 0; c < evidence->ways; c++)
         shots += evidence->classes[c].shots;
@@ -43,6 +41,19 @@ static void mix_models(const fewcast_model_output *of_rows, size_t ways, double 
     mix(&model->growth.balance_gain, of_rows->growth.balance_gain, weight);
     mix(&model->growth.convergence, of_rows->growth.convergence, weight);
     mix_widths(&model->growth.widths, of_rows->growth.widths, weight);
+}
+
+/* Classes with one mean split what it wins, which no fitted task shows. */
+static void split_among_twins(const fewcast_support *support, fewcast_model_output *model) {
+    double ways = (double)support->ways, sum = 0;
+    for (size_t c = 0; c < support->ways; c++) {
+        double sharing = 0;
+        for (size_t j = 0; j < support->ways; j++)
+            sharing += support->distances[c * support->ways + j] <= 0;
+        if (sharing == ways || model->per_class[c] * sharing > 1) model->per_class[c] = 1 / sharing;
+        sum += model->per_class[c];
+    }
+    model->accuracy = sum / ways;
 }
 
 /* Adds the rows that the classifier is expected to get wrong to the shots' own errors. */
@@ -80,24 +91,30 @@ static double count_behind(const fewcast_row_evidence *evidence) {
 fewcast_status fewcast_unlabelled_refine(fewcast_task *task, fewcast_model_output *model,
                                          fewcast_error *err) {
     if (task->unlabelled.count == 0 && !task->chosen) return FEWCAST_OK;
+    fewcast_task *distinct = NULL;
     fewcast_unlabelled_summary summary;
     fewcast_row_evidence evidence;
-    fewcast_status status = fewcast_unlabelled_summarise(task, &summary, err);
+    fewcast_status status = fewcast_distinct_posterior(task, &distinct, err);
+    if (status == FEWCAST_OK) status = fewcast_unlabelled_summarise(distinct, &summary, err);
     if (status == FEWCAST_OK)
-        status = fewcast_row_evidence_gather(task, task->posterior, &evidence, err);
+        status = fewcast_row_evidence_gather(distinct, distinct->posterior, &evidence, err);
     if (status != FEWCAST_OK) return status;
+    if (distinct != task) task->unconverged += distinct->unconverged;
     if (task->unlabelled.count > 0) model->shares = summary.shares;
     /* Copies of the shots add nothing to them. */
-    if (task->posterior->graph.rows == 0 && (evidence.chosen == 0 || isnan(model->accuracy)))
+    if (distinct->posterior->graph.rows == 0 && (evidence.chosen == 0 || isnan(model->accuracy)))
         return FEWCAST_OK;
 
     fewcast_model_output of_rows;
     fewcast_label_scaling *scalings = NULL;
     if (!fewcast_row_model_run(&fewcast_fitted_row_weights, &evidence,
                                share_seen(task, evidence.rows), task->arena, &of_rows, &scalings) ||
-        !count_errors(task->posterior, &evidence, task->arena, model))
+        !count_errors(distinct->posterior, &evidence, task->arena, model))
         return fewcast_out_of_memory(err);
-    mix_models(&of_rows, evidence.ways, weight_of_rows(&evidence, summary.foreign, model), model);
+    split_among_twins(distinct->support, &of_rows);
+    bool shots_mislead = isnan(model->accuracy) || evidence.chosen > 0 || distinct != task;
+    double weight = shots_mislead ? 1 : weight_of_rows(&evidence, summary.foreign);
+    mix_models(&of_rows, evidence.ways, weight, model);
     model->count = count_behind(&evidence);
     return FEWCAST_OK;
 }

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "classify/evaluate.h"
-#include "estimate/fewcast/scalar.h"
+#include "estimate/fewcast/margins.h"
 
 /* A class's rate is eased towards the task's by this many rows. */
 static const double EASING = 0.5;
@@ -24,7 +24,9 @@ typedef struct {
 typedef struct {
     const fewcast_task *task;
     const fewcast_posterior *posterior;
-    const fewcast_held_out *held_out; /* NULL at one shot a class */
+    /* For each shot that can be held out: its margin then, and how often it is right. NULL at one
+     * shot a class. */
+    double *held_margins, *held_right;
     size_t ways, rows;
     uint32_t *labels;
     double *margins; /* rows x ways: a class's score less the best of the others */
@@ -69,6 +71,41 @@ static fewcast_status score_rows(const gathering *g, fewcast_error *err) {
     return status;
 }
 
+/* Nearest class mean's margins follow from the support's products, at a fraction of the cost. */
+static fewcast_status hold_out_from_means(const fewcast_support *support, fewcast_arena *arena,
+                                          const gathering *g, fewcast_error *err) {
+    fewcast_margins margins;
+    fewcast_status status = fewcast_margins_measure(support, arena, &margins, err);
+    double to_scores = 0.5 / fewcast_square(support->set->vectors.scale);
+    for (size_t c = 0; c < g->ways && status == FEWCAST_OK; c++)
+        for (size_t i = support->first[c]; i < support->first[c + 1]; i++) {
+            double worst = INFINITY;
+            for (size_t j = 0; j < g->ways; j++)
+                if (j != c) worst = fewcast_at_most(fewcast_held_out_margin(&margins, i, j), worst);
+            g->held_margins[i] = worst * to_scores;
+            g->held_right[i] = worst > support->rounding;
+        }
+    return status;
+}
+
+static fewcast_status hold_out(fewcast_task *task, gathering *g, fewcast_error *err) {
+    const fewcast_support *support = NULL;
+    fewcast_status status = fewcast_task_support(task, &support, err);
+    if (status != FEWCAST_OK || support->most_shots < 2) return status;
+    g->held_margins = fewcast_arena_take(task->arena, support->rows, sizeof(double));
+    g->held_right = fewcast_arena_take(task->arena, support->rows, sizeof(double));
+    if (!g->held_margins || !g->held_right) return fewcast_out_of_memory(err);
+    if (task->classifier->is_nearest_mean) return hold_out_from_means(support, task->arena, g, err);
+    const fewcast_held_out *held = NULL;
+    status = fewcast_task_held_out_scores(task, &held, err);
+    for (size_t c = 0; c < g->ways && status == FEWCAST_OK; c++)
+        for (size_t i = support->first[c]; i < support->first[c + 1]; i++) {
+            g->held_margins[i] = margin_of(held->scores + i * g->ways, g->ways, c);
+            g->held_right[i] = held->right[i];
+        }
+    return status;
+}
+
 static bool is_chosen(const fewcast_task *task, size_t c, size_t shot) {
     return task->chosen && task->chosen[task->set->rows[task->set->start[c] + shot]];
 }
@@ -76,14 +113,14 @@ static bool is_chosen(const fewcast_task *task, size_t c, size_t shot) {
 /* `deviation` is 0 on the first pass, which finds it. */
 static void sum_held_out(const gathering *g, double deviation) {
     const uint32_t *shots = fewcast_task_shots(g->task);
-    for (size_t c = 0, first = 0; g->held_out && c < g->ways; first += shots[c++])
+    for (size_t c = 0, first = 0; g->held_margins && c < g->ways; first += shots[c++])
         for (size_t i = 0; shots[c] > 1 && i < shots[c]; i++) {
-            double margin = margin_of(g->held_out->scores + (first + i) * g->ways, g->ways, c);
+            double margin = g->held_margins[first + i];
             bool chosen = is_chosen(g->task, c, i);
             moments *rates = g->sums[c].rates;
             if (deviation == 0) {
                 add(&rates[chosen ? FEWCAST_RATE_HELD_CHOSEN : FEWCAST_RATE_HELD], 1,
-                    g->held_out->right[first + i]);
+                    g->held_right[first + i]);
                 add(&g->sums[c].held_margins, !chosen, margin);
             } else {
                 add(&rates[FEWCAST_RATE_HELD_SMOOTHED], !chosen,
@@ -255,9 +292,7 @@ fewcast_status fewcast_row_evidence_gather(fewcast_task *task, const fewcast_pos
                                            fewcast_row_evidence *out, fewcast_error *err) {
     size_t ways = task->set->ways, rows = posterior->graph.rows;
     gathering g = {.task = task, .posterior = posterior, .ways = ways, .rows = rows};
-    fewcast_status status = posterior->graph.shots > ways
-                                ? fewcast_task_held_out_scores(task, &g.held_out, err)
-                                : FEWCAST_OK;
+    fewcast_status status = hold_out(task, &g, err);
     if (status != FEWCAST_OK) return status;
     *out = (fewcast_row_evidence){
         .ways = ways,
