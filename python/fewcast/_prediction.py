@@ -76,6 +76,7 @@ class Unlabelled(NamedTuple):
     rows: int
     class_shares: dict[Hashable, float]
     unknown_share: float
+    copies_share: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -248,7 +249,10 @@ def parse(found: Mapping[str, Any], rendered: tuple[str, ...], names: Names) -> 
         suspects=[parse_suspect(each, names) for each in found["suspects"] or []],
         unlabelled=pool
         and Unlabelled(
-            pool["rows"], by_class(classes, pool["class_shares"]), pool["unknown_share"]
+            pool["rows"],
+            by_class(classes, pool["class_shares"]),
+            pool["unknown_share"],
+            pool["copies_share"],
         ),
         davies_bouldin=number(found["davies_bouldin"]),
         classifiers={},

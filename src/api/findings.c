@@ -156,12 +156,12 @@ double fewcast_prediction_behind(const fewcast_prediction *prediction, double *l
 }
 
 double fewcast_prediction_class_share(const fewcast_prediction *prediction, size_t class_index) {
-    bool exists = prediction->shares && class_index < prediction->inputs.set.ways;
-    return exists ? prediction->shares[class_index] : NAN;
+    bool exists = prediction->unlabelled.shares && class_index < prediction->inputs.set.ways;
+    return exists ? prediction->unlabelled.shares[class_index] : NAN;
 }
 
 double fewcast_prediction_unknown_share(const fewcast_prediction *prediction) {
-    return prediction->shares ? prediction->unknown_share : NAN;
+    return prediction->unlabelled.shares ? prediction->unlabelled.foreign : NAN;
 }
 
 int fewcast_prediction_label_next(const fewcast_prediction *prediction, size_t index, size_t *row) {

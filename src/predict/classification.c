@@ -20,7 +20,8 @@ static fewcast_status check_task(fewcast_user_data *inputs, fewcast_task *task,
     if (status == FEWCAST_OK) status = fewcast_forecast_task(task, NULL, false, &forecast, err);
     if (status != FEWCAST_OK) return status;
     fewcast_warn_of_chance(inputs, forecast.near_chance, forecast.chance_p_value);
-    fewcast_warn_of_unknown_rows(inputs, summary.foreign);
+    fewcast_warn_of_copies(inputs, &forecast);
+    fewcast_warn_of_unlabelled(inputs, &summary, 0);
     return FEWCAST_OK;
 }
 

@@ -67,13 +67,9 @@ static fewcast_status read_request(fewcast_prediction *prediction, const fewcast
 static fewcast_status summarise_unlabelled(fewcast_prediction *prediction,
                                            const fewcast_config *config, fewcast_task *task,
                                            fewcast_error *err) {
-    fewcast_unlabelled_summary summary;
-    fewcast_status status = fewcast_unlabelled_summarise(task, &summary, err);
-    if (status != FEWCAST_OK) return status;
-    prediction->shares = summary.shares;
-    prediction->unknown_share = summary.foreign;
-    if (priors_are_estimated(config)) prediction->priors = summary.shares;
-    return FEWCAST_OK;
+    fewcast_status status = fewcast_unlabelled_summarise(task, &prediction->unlabelled, err);
+    if (priors_are_estimated(config)) prediction->priors = prediction->unlabelled.shares;
+    return status;
 }
 
 static fewcast_status prepare_gaussians(const fewcast_prediction *prediction,
@@ -175,7 +171,14 @@ static fewcast_status examine_shots(fewcast_prediction *prediction, fewcast_task
     if (status != FEWCAST_OK || prediction->near_chance ||
         prediction->assessments[0].detail_count == 0)
         return status;
-    return fewcast_find_suspects(task, &prediction->suspects, &prediction->suspect_count, err);
+    size_t found = 0;
+    status = fewcast_find_suspects(task, &prediction->suspects, &found, err);
+    /* Advice picks rows that lie among other classes, so their probabilities would be far too high.
+     */
+    for (size_t i = 0; status == FEWCAST_OK && i < found; i++)
+        if (!task->chosen || !task->chosen[prediction->suspects[i].pool_row])
+            prediction->suspects[prediction->suspect_count++] = prediction->suspects[i];
+    return status;
 }
 
 static fewcast_status choose_next_rows(fewcast_prediction *prediction, size_t count,

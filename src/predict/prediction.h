@@ -2,6 +2,7 @@
 #ifndef FEWCAST_PREDICT_PREDICTION_H
 #define FEWCAST_PREDICT_PREDICTION_H
 
+#include "estimate/unlabelled/summary.h"
 #include "predict/assessment.h"
 #include "predict/user_data.h"
 
@@ -29,9 +30,7 @@ struct fewcast_prediction {
     fewcast_suspect *suspects;
     size_t suspect_count;
 
-    /* Of the unlabelled rows: NULL, or each class's share of those that have a class. */
-    const double *shares;
-    double unknown_share; /* of those that resemble no class */
+    fewcast_unlabelled_summary unlabelled; /* {0} without such rows */
     uint32_t *label_next; /* rows of their file, best first; NULL unless asked for */
     size_t label_next_count;
 };
@@ -46,7 +45,7 @@ static inline fewcast_estimate fewcast_lead_estimate(const fewcast_prediction *p
 
 /* NULL for equal shares, or how the classes are expected among rows that are labelled at random. */
 static inline const double *fewcast_arrival_shares(const fewcast_prediction *prediction) {
-    return prediction->shares ? prediction->shares : prediction->priors;
+    return prediction->unlabelled.shares ? prediction->unlabelled.shares : prediction->priors;
 }
 
 #endif

@@ -20,10 +20,15 @@ void fewcast_user_data_clear(fewcast_user_data *inputs) {
 static fewcast_status take_rows(const fewcast_loaded *loaded, fewcast_user_rows *rows,
                                 fewcast_pool **out, fewcast_error *err) {
     fewcast_bank *bank = rows->unlabelled;
-    if (bank->dimensions != loaded->pool->dimensions)
-        return fewcast_fail(err, FEWCAST_BAD_INPUT,
-                            "the %zu unlabelled rows have %zu dimensions, but the support has %zu",
-                            bank->rows, bank->dimensions, loaded->pool->dimensions);
+    size_t dimensions = loaded->pool->dimensions;
+    if (bank->dimensions != dimensions)
+        return fewcast_fail(
+            err, FEWCAST_BAD_INPUT,
+            "the %zu unlabelled rows have %zu dimensions, but the support has %zu%s", bank->rows,
+            bank->dimensions, dimensions,
+            bank->dimensions == dimensions + 1
+                ? "; if a table has one column of labels or ids, head it 'label' or 'id'"
+                : "");
     rows->unlabelled = NULL;
     return fewcast_pool_create_beside(bank, &loaded->preprocess, loaded->pool, out, err);
 }
@@ -92,8 +97,8 @@ static fewcast_status mark_chosen(fewcast_user_data *inputs, const fewcast_list 
                             "--chosen names none of the %zu shots; its rows count from 0",
                             pool->rows);
     if (found < rows->count)
-        fewcast_warn(&inputs->warnings, "%zu of the %zu rows in --chosen are not among the shots",
-                     rows->count - found, rows->count);
+        fewcast_warn(&inputs->warnings, "%zu of the %zu rows in --chosen %s not among the shots",
+                     rows->count - found, rows->count, rows->count - found > 1 ? "are" : "is");
     return FEWCAST_OK;
 }
 

@@ -4,7 +4,6 @@
 
 #include "estimate/estimator.h"
 #include "estimate/fewcast/imbalance.h"
-#include "estimate/unlabelled/summary.h"
 
 void fewcast_warn_of_chance(fewcast_user_data *inputs, bool near_chance, double p_value) {
     if (near_chance)
@@ -14,12 +13,22 @@ void fewcast_warn_of_chance(fewcast_user_data *inputs, bool near_chance, double 
                      p_value, 100 / (double)inputs->set.ways);
 }
 
-void fewcast_warn_of_unknown_rows(fewcast_user_data *inputs, double share) {
-    if (share > FEWCAST_MANY_FOREIGN)
+void fewcast_warn_of_unlabelled(fewcast_user_data *inputs,
+                                const fewcast_unlabelled_summary *summary, size_t wanted) {
+    if (summary->foreign > FEWCAST_MANY_FOREIGN)
         fewcast_warn(&inputs->warnings,
                      "about %.0f %% of the unlabelled rows resemble no class of the support; a "
                      "class may be missing, and every label given to such a row is wrong",
-                     100 * share);
+                     100 * summary->foreign);
+    size_t rows = inputs->unlabelled.all.count;
+    double distinct = round((1 - summary->copies) * (double)rows);
+    bool too_few = distinct < (double)wanted;
+    if (too_few || summary->copies > 0.5)
+        fewcast_warn(&inputs->warnings,
+                     "all but %s%.0f of the %zu unlabelled rows copy a shot or each other, and add "
+                     "nothing%s",
+                     summary->sample < rows ? "about " : "", distinct, rows,
+                     too_few ? "; so do the last of the rows to label next" : "");
 }
 
 void fewcast_warn_of_unconverged(fewcast_user_data *inputs, const fewcast_classifier *classifier,
@@ -56,7 +65,7 @@ static void warn_of_single_shots(fewcast_prediction *prediction) {
                      : "leave-one-out passes over such classes");
 }
 
-static void warn_of_copies(fewcast_user_data *inputs, const fewcast_forecast *forecast) {
+void fewcast_warn_of_copies(fewcast_user_data *inputs, const fewcast_forecast *forecast) {
     const fewcast_copies *copies = &forecast->copies;
     if (copies->count == 0) return;
     size_t copy = 0;
@@ -118,8 +127,8 @@ fewcast_status fewcast_warn_of_prediction(fewcast_prediction *prediction, const 
     fewcast_user_data *inputs = &prediction->inputs;
     fewcast_warn_of_chance(inputs, prediction->near_chance, prediction->chance_p_value);
     warn_of_single_shots(prediction);
-    warn_of_copies(inputs, fewcast_assessment_forecast(prediction->assessments));
-    fewcast_warn_of_unknown_rows(inputs, prediction->unknown_share);
+    fewcast_warn_of_copies(inputs, fewcast_assessment_forecast(prediction->assessments));
+    fewcast_warn_of_unlabelled(inputs, &prediction->unlabelled, prediction->label_next_count);
     for (size_t i = 0; i < prediction->assessment_count; i++)
         fewcast_warn_of_unconverged(inputs, &prediction->assessments[i].classifier,
                                     prediction->assessments[i].unconverged);

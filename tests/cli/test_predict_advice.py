@@ -103,6 +103,7 @@ def test_a_suspect_has_its_probability(tmp_path):
     (suspect,) = run_json("predict", path)["suspects"]
     assert 0.8 < suspect["probability"] <= 1
     assert "probability of a wrong label" in prose("predict", path)
+    assert run_json("predict", path, "--chosen", 27)["suspects"] == []
 
 
 @pytest.mark.parametrize(

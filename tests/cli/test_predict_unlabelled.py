@@ -78,6 +78,9 @@ POOLS = {
     "csv with an unnamed label": lambda path, d: write_csv(
         path / "p.csv", None, d.rows, np.arange(120) % 3
     ),
+    "csv with labels that never repeat": lambda path, d: write_csv(
+        path / "p.csv", None, 7 * np.arange(120), d.rows
+    ),
     "json lines": lambda path, d: write_lines(
         path / "p.jsonl", [{"embedding": row, "label": [1, 2]} for row in d.rows.tolist()]
     ),
@@ -171,6 +174,18 @@ def test_class_shares_are_estimated_and_serve_as_priors(data):
     assert found["priors"] == shares
     forecast = found["estimates"]["fewcast"]
     assert forecast["accuracy"] == pytest.approx(np.dot(shares, forecast["per_class"]))
+
+
+def test_copies_are_told_in_the_pool_and_among_the_shots(data, tmp_path):
+    np.save(tmp_path / "p.npy", np.vstack([data.shots, data.rows[:3], data.rows[:3]]))
+    found = run_json("predict", data.support, "--unlabelled", tmp_path / "p.npy", "--label-next", 6)
+    assert found["unlabelled"]["copies_share"] == pytest.approx(19 / 22)
+    assert "all but 3 of the 22 unlabelled rows copy a shot" in str(found["warnings"])
+    assert "the last of the rows to label next" in str(found["warnings"])
+    twice = save(
+        tmp_path / "s.npz", np.vstack([data.shots, data.shots + 1e-3]), [*data.numbers] * 2
+    )
+    assert "near-copies" in run("classify", twice, "--unlabelled", data.pool, "-o", "-").stderr
 
 
 def test_advised_rows_are_distinct_and_chosen_ones_change_the_forecast(data, tmp_path):

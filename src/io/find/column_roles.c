@@ -220,21 +220,33 @@ static void note_roles(const fewcast_columns *columns) {
         fewcast_reader_note(columns->reader, "ignored columns: %s", roles[2].listing);
 }
 
-/* Whether the rows have just the numbers that they should, which leaves none to be a label. */
-static bool lacks_spare_numbers(const fewcast_columns *columns) {
+static size_t count_numbers(const fewcast_columns *columns) {
     size_t numbers = 0;
     for (size_t j = 0; j < columns->table->width; j++)
         numbers += columns->at[j].content == FEWCAST_NUMBERS && could_be_feature(columns, j);
-    return numbers > 0 && numbers == columns->reader->options.dimensions;
+    return numbers;
 }
 
+/* The one end that has whole numbers, or SIZE_MAX. */
+static size_t whole_end(const fewcast_columns *columns) {
+    size_t last = columns->table->width - 1;
+    bool at_start = could_be_feature(columns, 0) && is_whole(columns, 0);
+    bool at_end = could_be_feature(columns, last) && is_whole(columns, last);
+    if (at_start == at_end) return SIZE_MAX;
+    return at_start ? 0 : last;
+}
+
+/* Where the dimensions are known, they tell whether a column of numbers is left for the labels. */
 static fewcast_status find_label(fewcast_columns *columns) {
+    size_t dimensions = columns->reader->options.dimensions;
     columns->label = SIZE_MAX;
-    if (lacks_spare_numbers(columns)) return FEWCAST_OK;
+    if (dimensions > 0 && count_numbers(columns) == dimensions) return FEWCAST_OK;
     fewcast_status status = fewcast_columns_find_named_label(columns);
-    if (status == FEWCAST_OK && columns->label == SIZE_MAX && !columns->reader->options.labels)
-        status = find_unnamed_label(columns);
-    return status;
+    if (status != FEWCAST_OK || columns->label != SIZE_MAX || columns->reader->options.labels)
+        return status;
+    if (dimensions > 0 && count_numbers(columns) == dimensions + 1 && !columns->header)
+        columns->label = whole_end(columns);
+    return columns->label == SIZE_MAX ? find_unnamed_label(columns) : FEWCAST_OK;
 }
 
 fewcast_status fewcast_columns_assign(fewcast_columns *columns) {

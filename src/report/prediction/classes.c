@@ -33,7 +33,7 @@ static void describe_weakest(const fewcast_writer *to, const fewcast_prediction 
     const char *titles[6] = {"class", "shots", "expected", "90 % interval"};
     size_t columns = 4;
     if (assessment->measured.rows > 0) titles[columns++] = "measured";
-    if (prediction->shares) titles[columns++] = "share of unlabelled";
+    if (prediction->unlabelled.shares) titles[columns++] = "share of unlabelled";
     fewcast_table table = fewcast_table_begin(columns, 1, titles);
     for (const size_t *c = classes; c < classes + count; c++) {
         fewcast_table_cell(&table, "%s", fewcast_class_name(inputs, *c));
@@ -41,14 +41,17 @@ static void describe_weakest(const fewcast_writer *to, const fewcast_prediction 
         fewcast_table_estimate(&table, estimates[*c]);
         if (assessment->measured.rows > 0)
             fewcast_table_percent(&table, assessment->measured.per_class[*c]);
-        if (prediction->shares) fewcast_table_percent(&table, prediction->shares[*c]);
+        if (prediction->unlabelled.shares)
+            fewcast_table_percent(&table, prediction->unlabelled.shares[*c]);
     }
     fewcast_say_table(to, &table);
-    if (prediction->shares)
+    if (prediction->unlabelled.shares && prediction->unlabelled.foreign < 0.005)
+        fewcast_say(to, "The shares are estimates.");
+    else if (prediction->unlabelled.shares)
         fewcast_say(to,
                     "The shares are estimates, and leave out the %.0f %% of the unlabelled rows "
                     "that resemble no class.",
-                    100 * prediction->unknown_share);
+                    100 * prediction->unlabelled.foreign);
 }
 
 static void describe_confusions(const fewcast_writer *to, const fewcast_user_data *inputs,

@@ -66,9 +66,10 @@ static void put_unlabelled(fewcast_text *out, cJSON *root, const fewcast_predict
     const fewcast_unlabelled_rows *unlabelled = &prediction->inputs.unlabelled;
     cJSON *object = fewcast_put_object(out, root, "unlabelled", true);
     fewcast_put_number(out, object, "rows", (double)unlabelled->all.count);
-    fewcast_put_numbers(out, object, "class_shares", prediction->shares,
+    fewcast_put_numbers(out, object, "class_shares", prediction->unlabelled.shares,
                         prediction->inputs.set.ways);
-    fewcast_put_number(out, object, "unknown_share", prediction->unknown_share);
+    fewcast_put_number(out, object, "unknown_share", prediction->unlabelled.foreign);
+    fewcast_put_number(out, object, "copies_share", prediction->unlabelled.copies);
     if (!prediction->label_next) return;
     cJSON *rows = fewcast_put_array(out, root, "label_next", true);
     cJSON *ids = fewcast_put_array(out, root, "label_next_ids", unlabelled->ids.count > 0);
