@@ -191,7 +191,7 @@ static void pairing_tells_encoders_apart_whose_intervals_overlap(void **state) {
     assert_true(worse.forecast.estimate.accuracy > good.forecast.estimate.low);
     fewcast_difference lead = fewcast_forecast_difference(&good.forecast, &worse.forecast);
     fewcast_difference back = fewcast_forecast_difference(&worse.forecast, &good.forecast);
-    assert_true(lead.paired && lead.distinct && lead.low > 0 && lead.high > lead.value);
+    assert_true(lead.paired && lead.distinct && lead.probability > 0.9 && lead.high > lead.value);
     assert_true(back.distinct && back.high == -lead.low && back.value == -lead.value);
     assert_false(fewcast_forecast_difference(&good.forecast, &twin.forecast).distinct);
     assert_false(fewcast_forecast_difference(&good.forecast, &other_shots.forecast).paired);

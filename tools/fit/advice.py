@@ -12,6 +12,7 @@ from train import GAIN, Predictions, draw, factor, narrow, tensor
 # The share of wrong labels that a suspect's probability assumes.
 WRONG_LABELS = 0.02
 DECAY = 0.01
+cross_entropy = torch.nn.functional.binary_cross_entropy_with_logits
 
 
 class Pairs:
@@ -35,31 +36,34 @@ class Pairs:
         extras += [np.log(shots.clip(max=1000)), 1 / ways, self.same_features]
         self.inputs = Standardised(np.column_stack([paired, *extras]))
 
-    def widths(self, layers: Layers, chosen: Array) -> Tensor:
-        """In units of `unit`."""
-        return factor(narrow(layers, "pair", self.inputs.values[chosen]))
+    def outputs(self, layers: Layers, chosen: Array) -> tuple[Tensor, Tensor]:
+        """The widths in units of `unit`, and the logit that the first is truly the better."""
+        outputs = narrow(layers, "pair", self.inputs.values[chosen])
+        return factor(outputs[:, :2]), outputs[:, 2]
 
     def fit(self, allowed: Array) -> Layers:
         units = self.library.narrow
-        layers = Layers({"pair_first": (len(self.inputs.mean), units), "pair_last": (units, 2)})
-        missed = tensor((self.truth - self.lead) / self.unit)
+        layers = Layers({"pair_first": (len(self.inputs.mean), units), "pair_last": (units, 3)})
+        missed, better = tensor((self.truth - self.lead) / self.unit), tensor(self.truth > 0)
 
         def loss(batch: Array) -> Tensor:
-            below, above = self.widths(layers, batch).T
-            return interval_loss(-below, above, missed[batch], 0.05).mean()
+            widths, logits = self.outputs(layers, batch)
+            score = interval_loss(-widths[:, 0], widths[:, 1], missed[batch], 0.05).mean()
+            return score + 0.5 * cross_entropy(logits, better[batch])
 
         layers.optimise(draw(allowed[self.first] * 1.0, 2500, 1024), loss, DECAY)
         return layers
 
-    def left_out(self, folds: Array) -> Array:
-        """The lower and upper ends of each lead."""
-        widths = np.empty((len(self.lead), 2))
+    def left_out(self, folds: Array) -> tuple[Array, Array, Array]:
+        """The lower and upper ends of each lead, and the probability that it is positive."""
+        widths, probability = np.empty((len(self.lead), 2)), np.empty(len(self.lead))
         for fold in np.unique(folds):
             layers, chosen = self.fit(folds != fold), np.flatnonzero(folds[self.first] == fold)
             with torch.no_grad():
-                widths[chosen] = self.widths(layers, chosen).numpy()
-        ends: Array = self.lead + np.array([[-1], [1]]) * widths.T * self.unit
-        return ends
+                found, logits = self.outputs(layers, chosen)
+            widths[chosen], probability[chosen] = found.numpy(), logits.sigmoid().numpy()
+        below, above = widths.T * self.unit
+        return self.lead - below, self.lead + above, probability
 
 
 class Suspects:
@@ -88,10 +92,10 @@ class Suspects:
     def fit(self, allowed: Array) -> Layers:
         units, wrong = self.library.narrow, tensor(self.tasks.suspect_wrong)
         shapes = {"suspect_first": (len(self.inputs.mean), units), "suspect_last": (units, 1)}
-        layers, entropy = Layers(shapes), torch.nn.functional.binary_cross_entropy_with_logits
+        layers = Layers(shapes)
         batches = draw(self.weights * allowed[self.tasks.suspect_task], 2500, 1024)
         layers.optimise(
-            batches, lambda batch: entropy(self.logits(layers, batch), wrong[batch]), DECAY
+            batches, lambda batch: cross_entropy(self.logits(layers, batch), wrong[batch]), DECAY
         )
         return layers
 

@@ -72,7 +72,7 @@ class Library:
         self.narrow, self.fitted_ways, self.suspect_inputs, self.paired_inputs = sizes[7:11]
         self.size_inputs = sizes[11:13]
         levels = (ctypes.c_double * 4).in_dll(self.probe, "probe_levels")
-        self.chance_level, self.suspect_level, self.advised_odds, self.imbalance_level = levels
+        self.chance_level, self.suspect_level, self.distinct_level, self.imbalance_level = levels
         self.task_row = np.dtype(
             [
                 ("inputs", "f4", self.task_inputs[1]),

@@ -55,7 +55,7 @@ EXPORTED const size_t probe_sizes[] = {
     FEWCAST_TASK_INVERSE_WAYS,
 };
 EXPORTED const double probe_levels[] = {FEWCAST_CHANCE_LEVEL, FEWCAST_SUSPECT_PROBABILITY,
-                                        FEWCAST_ADVISED_PROBABILITY, FEWCAST_IMBALANCE_WARNING};
+                                        FEWCAST_DISTINCT_PROBABILITY, FEWCAST_IMBALANCE_WARNING};
 
 EXPORTED int probe_episode(probe_request *request, fewcast_error *err);
 /* fewcast_describe_pair without priors. */
@@ -126,9 +126,6 @@ static fewcast_status describe_rivals(fewcast_task *task, const fewcast_estimato
                                       task_row *row, fewcast_error *err) {
     fewcast_estimate estimates[RIVALS];
     fewcast_estimators run = {rivals->items, task->classifier->is_nearest_mean ? rivals->count : 1};
-    /* Spares the folds a second fit. */
-    if (task->held_out_scores)
-        task->held_out[FEWCAST_FOLDS_BALANCED] = task->held_out_scores->shares;
     double index = NAN, loss = NAN;
     fewcast_status status = fewcast_estimators_run(&run, task, estimates, err);
     for (size_t r = 0; status == FEWCAST_OK && r < run.count; r++)

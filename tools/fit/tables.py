@@ -301,26 +301,22 @@ class Report:
                 [np.flatnonzero(chosen & (tasks.classifier == c)) for c in range(len(CLASSIFIERS))]
             )
             truth, columns = tasks.truth[at], np.arange(at.shape[1])
-            picks = (
-                np.nan_to_num(values[at]).argmax(axis=0)
-                for values in (self.known.accuracy, tasks.rows["rivals"][:, 0])
-            )
-            followed = [truth[pick, columns] for pick in picks]
-            rows.append(
-                [name, *(float(100 * a.mean()) for a in (*followed, truth.max(axis=0), *truth))]
-            )
-        header = [
-            "Shots",
-            "Recommended",
-            "Best by `loo`",
-            "Best in truth",
-            *(f"`{c}`" for c in CLASSIFIERS),
-        ]
+            # The last classifier, soft-kmeans, needs a batch of queries, which some users lack.
+            for count, among in ((len(at), "all"), (len(at) - 1, "all but `soft-kmeans`")):
+                guides = (self.known.accuracy, tasks.rows["rivals"][:, 0], tasks.truth)
+                picks = (np.nan_to_num(guide[at[:count]]).argmax(axis=0) for guide in guides)
+                followed = [percent(truth[pick, columns]) for pick in picks]
+                fixed = truth[:count].mean(axis=1).argmax()
+                always = [f"{percent(truth[fixed])} (`{CLASSIFIERS[fixed]}`)", percent(truth[0])]
+                rows.append([name, among, *followed, *always])
+        header = ["Shots", "Among", "Recommended", "Best by `loo`", "Best in truth"]
+        header += ["Best single choice", "`ncm`"]
         return table("Choosing a classifier", header, rows)
 
     def comparisons(self) -> str:
         tasks, pairs, rows = self.tasks, Pairs(self.library, self.tasks, self.known), []
-        low, high = pairs.left_out(tasks.fold)
+        low, high, probability = pairs.left_out(tasks.fold)
+        claimed = (probability >= self.library.distinct_level) | (low > 0)
         first, gap = pairs.first, abs(pairs.truth)
         # Release 1.0.0 asked that the second forecast lie below the first one's interval.
         unpaired = self.known.accuracy[pairs.second] < self.low[first]
@@ -334,11 +330,11 @@ class Report:
                 chosen = group & (tasks.ways[first] == ways) & (tasks.shots[first] == k)
                 wide, close = chosen & (abs(gap - 0.077) < 0.02), chosen & (gap < 0.01)
                 found = [
-                    percent((told & (pairs.truth > 0))[wide], 20) for told in (low > 0, unpaired)
+                    percent((told & (pairs.truth > 0))[wide], 20) for told in (claimed, unpaired)
                 ]
-                wrong = percent(((low > 0) & (pairs.truth <= 0))[chosen])
+                wrong = percent((claimed & (pairs.truth <= 0))[chosen])
                 covered = percent(inside(low, pairs.truth, high)[chosen])
-                rows.append([name, ways, k, covered, *found, wrong, percent(low[close] > 0, 20)])
+                rows.append([name, ways, k, covered, *found, wrong, percent(claimed[close], 20)])
         header = [
             "Pairs of",
             "Ways",

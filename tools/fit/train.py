@@ -18,7 +18,7 @@ GAIN = 4
 NORMAL_95, WIDEST = 1.645, 8
 CLASS_LOSS = 0.05  # the weight of the error per class, beside the task's
 DIFFERENCE_LOSS = 1.0  # and that of the error of a classifier's lead over nearest class mean
-LOSING_CELLS = 2.0  # the extra weight of cells in which the best rival wins
+LOSING_CELLS = 0.7  # the extra weight of cells in which the best rival wins
 UNMARKED = 0.05  # the share of tasks shown without their classifier's mark
 # How often a variant's tasks are drawn, beside a plain bank's.
 SHARES = {
@@ -26,7 +26,7 @@ SHARES = {
     "half2": 0.5,
     banks.ENCODERS: 0.15,
     banks.REAL_ENCODERS: 0.15,
-    banks.SIMULATED: 1.7,
+    banks.SIMULATED: 1.3,
     banks.COPIED: 0,
     banks.SHUFFLED: 0.5,
 }
@@ -256,7 +256,11 @@ class Model:
             later = tensor(tasks.later[batch])
             seen, later = later.isfinite(), later.nan_to_num()
             ahead = interval_score(
-                angle(curve).detach(), curve_widths, queries[:, None], later, 0.8 * tail[:, None]
+                angle(curve).detach(),
+                curve_widths,
+                queries[:, None],
+                later,
+                (0.6 if self.scores else 0.85) * tail[:, None],
             )
             ahead = ((ahead + 0.4 * (angle(curve) - angle(later)).abs()) * seen).sum(1)
             size = tensor(np.sqrt(tasks.ways[batch] * tasks.harmonic[batch]))

@@ -60,10 +60,14 @@ static double effective_shots(const fewcast_forecast *forecast) {
     return 1 / variance;
 }
 
+typedef struct {
+    double below, above; /* half-widths, in accuracy */
+    double probability;
+} lead_spread;
+
 /* `a` has the higher forecast. tools/fit/advice.py repeats this arithmetic. */
-static bool pair_widths(const fewcast_forecast *a, const fewcast_forecast *b, double *below,
-                        double *above) {
-    float inputs[FEWCAST_PAIR_INPUTS], outputs[2];
+static bool pair_shots(const fewcast_forecast *a, const fewcast_forecast *b, lead_spread *out) {
+    float inputs[FEWCAST_PAIR_INPUTS], outputs[3];
     if (!share_shots(a, b) || !fewcast_describe_pair(a->margins, b->margins, a->support->shots,
                                                      a->support->ways, a->priors, inputs))
         return false;
@@ -80,35 +84,44 @@ static bool pair_widths(const fewcast_forecast *a, const fewcast_forecast *b, do
     extras[5] = a->support->set->vectors.values == b->support->set->vectors.values;
     const fewcast_advice_weights *weights = &fewcast_fitted_advice;
     fewcast_run_narrow(weights->pair_first, weights->pair_last, inputs, FEWCAST_PAIR_INPUTS,
-                       outputs, 2);
-    *below = unit * fewcast_factor(outputs[0]);
-    *above = unit * fewcast_factor(outputs[1]);
+                       outputs, 3);
+    *out = (lead_spread){unit * fewcast_factor(outputs[0]), unit * fewcast_factor(outputs[1]),
+                         fewcast_logistic(outputs[2])};
     return true;
 }
 
 static fewcast_difference lead_of(const fewcast_forecast *a, const fewcast_forecast *b) {
     fewcast_estimate first = a->estimate, second = b->estimate;
-    /* Errors taken as independent. Unlabelled rows can make that the narrower interval. */
-    double below = hypot(first.accuracy - first.low, second.high - second.accuracy);
-    double above = hypot(first.high - first.accuracy, second.accuracy - second.low);
-    double paired_below = INFINITY, paired_above = INFINITY;
-    bool paired = pair_widths(a, b, &paired_below, &paired_above);
     double value = first.accuracy - second.accuracy;
-    double low = fewcast_at_least(value - fewcast_at_most(paired_below, below), -1);
-    double high = fewcast_at_most(value + fewcast_at_most(paired_above, above), 1);
+    /* Errors taken as independent. Unlabelled rows can make that the narrower interval. */
+    lead_spread spread = {hypot(first.accuracy - first.low, second.high - second.accuracy),
+                          hypot(first.high - first.accuracy, second.accuracy - second.low), 0};
+    spread.probability =
+        fewcast_logistic(log(0.95 / 0.05) * value / fewcast_at_least(spread.below, 1e-9));
+    lead_spread paired;
+    bool is_paired = pair_shots(a, b, &paired);
+    if (is_paired && paired.below + paired.above < spread.below + spread.above) spread = paired;
+    double low = fewcast_at_least(value - spread.below, -1);
+    double high = fewcast_at_most(value + spread.above, 1);
     /* Two that may both be guessing may well be equal. */
-    if (a->near_chance && b->near_chance) low = fewcast_at_most(low, 0);
-    return (fewcast_difference){value, low, high, low > 0, paired};
+    bool may_differ = value > 0 && !(a->near_chance && b->near_chance);
+    if (!may_differ) {
+        low = fewcast_at_most(low, 0);
+        spread.probability = 0.5;
+    }
+    bool distinct = low > 0 || spread.probability >= FEWCAST_DISTINCT_PROBABILITY;
+    return (fewcast_difference){value, low, high, distinct, is_paired, spread.probability};
 }
 
 fewcast_difference fewcast_forecast_difference(const fewcast_forecast *a,
                                                const fewcast_forecast *b) {
     if (isnan(a->estimate.accuracy + b->estimate.accuracy))
-        return (fewcast_difference){NAN, NAN, NAN, false, false};
-    if (a == b) return (fewcast_difference){0, 0, 0, false, true};
+        return (fewcast_difference){NAN, NAN, NAN, false, false, NAN};
+    if (a == b) return (fewcast_difference){0, 0, 0, false, true, 0.5};
     if (a->estimate.accuracy >= b->estimate.accuracy) return lead_of(a, b);
     fewcast_difference lead = lead_of(b, a);
-    return (fewcast_difference){-lead.value, -lead.high, -lead.low, lead.distinct, lead.paired};
+    return (fewcast_difference){-lead.value,   -lead.high,  -lead.low,
+                                lead.distinct, lead.paired, lead.probability};
 }
 
 fewcast_recommendation fewcast_recommend(const fewcast_forecast *const *forecasts, size_t count,

@@ -6,10 +6,14 @@
 
 #include "estimate/fewcast/forecast.h"
 
+/* The shots tell two apart when one is the better with this probability. */
+#define FEWCAST_DISTINCT_PROBABILITY 0.9
+
 typedef struct fewcast_difference {
     double value, low, high; /* with its 90 % interval; NaN when a forecast is */
-    bool distinct;           /* the interval excludes 0: the shots tell the two apart */
+    bool distinct;           /* the shots tell the two apart; the interval may still just hold 0 */
     bool paired;             /* false when the shots differ in number, or none can be held out */
+    double probability;      /* that the higher forecast is truly the better */
 } fewcast_difference;
 
 /* The accuracy of `a` less that of `b`. Shots are paired by their place in their class. */

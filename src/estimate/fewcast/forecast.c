@@ -21,6 +21,7 @@ static fewcast_status run_models(fewcast_task *task, bool detailed, model_run *o
         status = fewcast_shots_model_run(out->distinct, detailed, &out->shots, err);
     if (status == FEWCAST_OK)
         status = fewcast_unlabelled_refine(out->distinct, &out->shots.model, err);
+    if (out->distinct != task) task->unconverged += out->distinct->unconverged;
     return status;
 }
 

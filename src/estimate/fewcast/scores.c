@@ -278,6 +278,7 @@ static fewcast_status fit_to_all(fewcast_task *task, const fewcast_evidence *evi
     fewcast_row_list shots = {task->set->vectors, support->pool_rows, support->rows};
     fewcast_status status =
         fewcast_classify(task->classifier, &request, &shots, &fitted, task->arena, err);
+    task->unconverged += fitted.unconverged;
     if (status == FEWCAST_OK &&
         !measure_pairs(support, fitted.scores, 1, task->arena, &out->fitted))
         return fewcast_out_of_memory(err);

@@ -38,7 +38,7 @@ typedef struct fewcast_advice_weights {
     float suspect_first[FEWCAST_LAYER(FEWCAST_SUSPECT_INPUTS, FEWCAST_NARROW_LAYER)];
     float suspect_last[FEWCAST_LAYER(FEWCAST_NARROW_LAYER, 1)];
     float pair_first[FEWCAST_LAYER(FEWCAST_PAIR_INPUTS, FEWCAST_NARROW_LAYER)];
-    float pair_last[FEWCAST_LAYER(FEWCAST_NARROW_LAYER, 2)];
+    float pair_last[FEWCAST_LAYER(FEWCAST_NARROW_LAYER, 3)];
 } fewcast_advice_weights;
 
 extern const fewcast_weights fewcast_means_weights, fewcast_scores_weights;
