@@ -15,7 +15,7 @@ BATCH = 384
 STEPS = (4000, 4500)  # for nearest class mean and for the others
 # The outputs of the narrow networks span several units, too many for weights that start small.
 GAIN = 4
-NORMAL_95, WIDEST = 1.645, 8
+NORMAL_95, WIDEST, MODEL_SHOTS = 1.645, 8, 10
 CLASS_LOSS = 0.05  # the weight of the error per class, beside the task's
 DIFFERENCE_LOSS = 1.0  # and that of the error of a classifier's lead over nearest class mean
 LOSING_CELLS = 0.7  # the extra weight of cells in which the best rival wins
@@ -201,6 +201,15 @@ class Model:
         shots = tensor(tasks.harmonic[chosen])[:, None]
         ways = tensor(np.minimum(tasks.ways[chosen], self.library.fitted_ways))[:, None]
         now, last = (0.5 / (ways * shots).sqrt() * factors[:, :4].clamp(max=WIDEST)).split(2, 1)
+        if not fitting:
+            count, share = (
+                tensor(tasks.ways[chosen])[:, None] * shots,
+                shots / (shots + MODEL_SHOTS),
+            )
+            spread = tensor(accuracy[chosen] * (1 - accuracy[chosen]))[:, None].clamp(min=0)
+            counted = NORMAL_95 * 0.5 / count.sqrt()
+            half_error = 0.25 / count / (spread + 0.125 / count).sqrt()
+            now = now.maximum(share * torch.cat([counted + half_error, counted], 1))
         gain, balance_gain = 2 * factors[:, 4:5] / shots, 0.1 * factors[:, 5:6]
         left, uneven = tensor(self.left[chosen]), tensor(self.uneven[chosen])[:, None]
         rise = gain * (1 - left) / (1 + factors[:, 6:] * left)

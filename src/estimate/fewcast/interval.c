@@ -7,6 +7,8 @@ fewcast_estimate fewcast_with_interval(double accuracy, fewcast_half_widths widt
     double angle = fewcast_angle(accuracy), counting = fewcast_square(FEWCAST_NORMAL_95) * noise;
     double low = fewcast_accuracy_at(angle - sqrt(fewcast_square(widths.below) + counting));
     double high = fewcast_accuracy_at(angle + sqrt(fewcast_square(widths.above) + counting));
+    /* Less than half a query wrong is none wrong. */
+    if (high > 1 - 2 * noise) high = 1;
     return (fewcast_estimate){accuracy, fewcast_at_most(low, accuracy),
                               fewcast_at_least(high, accuracy)};
 }

@@ -10,6 +10,8 @@
 static const double MODEL_ERRORS = 2;
 /* Bounds an interval far from the fitted tasks, in standard deviations of a count. */
 static const double WIDEST = 8;
+/* The shots a class at which an interval is at least half as wide as a count's. */
+static const double MODEL_SHOTS = 10;
 
 /* A corrected model, averaged with the soft count of the class's own shots. The correction is
  * bounded and the count's weight grows with the shots, so a trivial task comes out at 1 and a large
@@ -60,6 +62,18 @@ static fewcast_half_widths widths_from(const float *outputs, double unit) {
                                  unit * fewcast_at_most(fewcast_factor(outputs[1]), WIDEST)};
 }
 
+/* With many shots a model adds nothing to their count, least of all about rare wrong labels. So
+ * the least widths tend to a count's, with half an error more below. */
+static fewcast_half_widths at_least_counted(fewcast_half_widths widths, double accuracy,
+                                            const fewcast_inputs *inputs) {
+    double count = (double)inputs->ways * inputs->shots;
+    double share = inputs->shots / (inputs->shots + MODEL_SHOTS);
+    double counted = FEWCAST_NORMAL_95 * 0.5 / sqrt(count);
+    double half_error = 0.25 / count / sqrt(accuracy * (1 - accuracy) + 0.125 / count);
+    return (fewcast_half_widths){fewcast_at_least(widths.below, share * (counted + half_error)),
+                                 fewcast_at_least(widths.above, share * counted)};
+}
+
 static void run_task(const fewcast_weights *weights, const fewcast_inputs *inputs, bool detailed,
                      fewcast_model_output *out) {
     float values[FEWCAST_MOST_TASK_INPUTS + 1], outputs[FEWCAST_TASK_OUTPUTS];
@@ -68,7 +82,7 @@ static void run_task(const fewcast_weights *weights, const fewcast_inputs *input
     fewcast_run_narrow(weights->task_first, weights->task_last, values, inputs->task_count + 1,
                        outputs, FEWCAST_TASK_OUTPUTS);
     double unit = 0.5 / sqrt(fitted_ways(inputs) * inputs->shots);
-    out->widths = widths_from(outputs, unit);
+    out->widths = at_least_counted(widths_from(outputs, unit), out->accuracy, inputs);
     if (!detailed) return;
     bool can_learn = inputs->classes[0].sharing < (float)inputs->ways;
     out->growth = (fewcast_growth){
