@@ -227,7 +227,7 @@ static void every_classifier_is_forecast_near_its_true_accuracy(void **state) {
     const char *names[] = {"cosine",      "logistic", "logistic-balanced", "ridge",           "lda",
                            "soft-kmeans", "knn",      "knn:k=5",           "logistic:C=0.316"};
     for (size_t n = 0; n < sizeof names / sizeof *names; n++) {
-        double error = 0, of_loo = 0, covered = 0;
+        double bias = 0, error = 0, of_loo = 0, covered = 0;
         for (uint64_t seed = 0; seed < DRAWS; seed++) {
             forecast_case s;
             open_case(&s, with_shots(population(0.5, 1, seed), shots), names[n], NULL);
@@ -238,12 +238,16 @@ static void every_classifier_is_forecast_near_its_true_accuracy(void **state) {
             assert_ok(fewcast_task_held_out(&s.task, FEWCAST_FOLDS_BALANCED, &shares, &err), err);
             of_loo +=
                 fabs((shares[0] + shares[1] + shares[2] + shares[3] + shares[4]) / WAYS - truth);
+            bias += (estimate.accuracy - truth) / DRAWS;
             error += fabs(estimate.accuracy - truth);
             covered += estimate.low <= truth && truth <= estimate.high;
             check_confusion(&s);
             check_class_intervals(&s.forecast);
             close_case(&s);
         }
+        /* A known shortfall, which must be taken out here once it is mended: ridge reads 6.5 points
+         * high, since its accuracy dips where the shots are as many as the dimensions. */
+        assert_true((fabs(bias) <= 0.06) == (strcmp(names[n], "ridge") != 0));
         /* The bound of tests/cli/test_accuracy.py for a single cell. */
         assert_true(error <= 1.15 * of_loo);
         assert_true(covered >= 0.7 * DRAWS);

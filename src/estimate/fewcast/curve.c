@@ -60,7 +60,7 @@ double fewcast_curve_probability(const fewcast_curve *curve, double shots, doubl
     double progress = shots > 0 ? progress_at(curve, shots) : 0;
     double accuracy = accuracy_at(curve, progress);
     fewcast_half_widths widths = widths_at(curve, progress);
-    if (curve->near_chance) widths = fewcast_widened_to(widths, accuracy, curve->limit);
+    if (curve->near_chance) widths.below = fewcast_widened_to(widths, accuracy, curve->limit).below;
     return fewcast_probability_of(accuracy, widths, target);
 }
 

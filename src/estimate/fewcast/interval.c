@@ -2,6 +2,8 @@
 
 #include "estimate/fewcast/scalar.h"
 
+static const double TAIL_LOGIT = 2.9444389791664403; /* of 0.95 */
+
 fewcast_estimate fewcast_with_interval(double accuracy, fewcast_half_widths widths, double noise) {
     if (isnan(accuracy)) return (fewcast_estimate){NAN, NAN, NAN};
     double angle = fewcast_angle(accuracy), counting = fewcast_square(FEWCAST_NORMAL_95) * noise;
@@ -25,10 +27,13 @@ double fewcast_chance_limit(size_t ways, double noise) {
 }
 
 fewcast_half_widths fewcast_widened_to(fewcast_half_widths widths, double accuracy, double limit) {
-    if (accuracy > limit)
-        widths.below =
-            fewcast_at_least(widths.below, fewcast_angle(accuracy) - fewcast_angle(limit));
-    return widths;
+    if (!(accuracy > limit)) return widths;
+    double below = fewcast_angle(accuracy) - fewcast_angle(limit);
+    if (!(below > widths.below)) return widths;
+    /* What the lower tail loses, the upper may gain: the interval still holds 90 %. */
+    double lower_tail = fewcast_logistic(-TAIL_LOGIT * below / widths.below);
+    return (fewcast_half_widths){below,
+                                 widths.above * fewcast_logit(0.9 + lower_tail) / TAIL_LOGIT};
 }
 
 double fewcast_probability_of(double accuracy, fewcast_half_widths widths, double target) {
@@ -36,5 +41,5 @@ double fewcast_probability_of(double accuracy, fewcast_half_widths widths, doubl
     if (target <= 0 || target > 1) return target <= 0;
     double lead = fewcast_angle(accuracy) - fewcast_angle(target);
     double width = fewcast_at_least(lead > 0 ? widths.below : widths.above, 1e-9);
-    return fewcast_logistic(log(0.95 / 0.05) * lead / width);
+    return fewcast_logistic(TAIL_LOGIT * lead / width);
 }

@@ -18,7 +18,7 @@ double fewcast_count_limit(double count);
 /* The lower end for shots that cannot be told from chance. It lies a little under 1 / ways,
  * because a test of a useless classifier falls on either side of that. */
 double fewcast_chance_limit(size_t ways, double noise);
-/* Widens the interval around `accuracy` until it starts at `limit` or below. */
+/* Moves the interval around `accuracy` until it starts at `limit` or below. */
 fewcast_half_widths fewcast_widened_to(fewcast_half_widths widths, double accuracy, double limit);
 
 /* That the true accuracy is `target` or more. Each side of the estimate is half a logistic

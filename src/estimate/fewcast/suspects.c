@@ -97,7 +97,9 @@ fewcast_status fewcast_find_suspects(fewcast_task *task, fewcast_suspect **suspe
     if (!found) return fewcast_out_of_memory(err);
     for (size_t c = 0; c < support->ways; c++)
         for (size_t i = support->first[c]; i < support->first[c + 1]; i++)
-            *count += is_suspect(&evidence, c, i, &found[*count]);
+            /* Advice picks rows on the boundaries, which all look mislabelled. */
+            if (!task->chosen || !task->chosen[support->pool_rows[i]])
+                *count += is_suspect(&evidence, c, i, &found[*count]);
     qsort(found, *count, sizeof *found, likeliest_first);
     *suspects = found;
     return FEWCAST_OK;
