@@ -53,6 +53,7 @@ class Difference(NamedTuple):
 
     accuracy: float
     interval: Interval
+    probability: float  # that the higher forecast is truly the better
     distinct: bool
     paired: bool
 

@@ -11,6 +11,7 @@
 #include "estimate/unlabelled/summary.h"
 #include "predict/choose.h"
 #include "predict/priors.h"
+#include "predict/shot_index.h"
 #include "predict/warnings.h"
 #include "sweep/paths.h"
 
@@ -181,20 +182,35 @@ static fewcast_status examine_shots(fewcast_prediction *prediction, fewcast_task
     return status;
 }
 
+/* The listed rows, less those that are shots already as long as `wanted` are left. */
+static fewcast_status list_candidates(fewcast_user_data *inputs, size_t wanted,
+                                      fewcast_row_list *out, fewcast_error *err) {
+    const fewcast_unlabelled_rows *unlabelled = &inputs->unlabelled;
+    fewcast_shot_index shots = fewcast_index_shots(inputs->loaded.pool, false, &inputs->arena);
+    uint32_t *rows = fewcast_arena_take(&inputs->arena, unlabelled->listed, sizeof *rows);
+    if (!shots.hashes || !rows) return fewcast_out_of_memory(err);
+    size_t count = 0;
+    for (uint32_t row = 0; row < unlabelled->listed; row++)
+        if (!fewcast_is_shot(&shots, fewcast_pool_row(unlabelled->pool, row), 0))
+            rows[count++] = row;
+    *out = unlabelled->all;
+    out->count = unlabelled->listed;
+    if (count >= wanted) *out = (fewcast_row_list){out->vectors, rows, count};
+    return FEWCAST_OK;
+}
+
 static fewcast_status choose_next_rows(fewcast_prediction *prediction, size_t count,
                                        const fewcast_task *task, fewcast_error *err) {
-    const fewcast_unlabelled_rows *unlabelled = &prediction->inputs.unlabelled;
-    fewcast_task choosing = fewcast_task_for(task, &fewcast_recommended(prediction)->classifier);
-    if (unlabelled->listed < unlabelled->all.count) {
-        choosing.unlabelled.count = unlabelled->listed;
-        choosing.posterior = NULL;
-    }
     uint32_t *rows = fewcast_arena_take(task->arena, count, sizeof *rows);
     if (!rows) return fewcast_out_of_memory(err);
-    fewcast_status status = fewcast_unlabelled_choose(&choosing, count, rows, err);
+    fewcast_task choosing = fewcast_task_for(task, &fewcast_recommended(prediction)->classifier);
+    fewcast_status status = list_candidates(&prediction->inputs, count, &choosing.unlabelled, err);
+    if (choosing.unlabelled.count < task->unlabelled.count) choosing.posterior = NULL;
+    if (status == FEWCAST_OK) status = fewcast_unlabelled_choose(&choosing, count, rows, err);
     if (status != FEWCAST_OK) return status;
     for (size_t i = 0; i < count; i++)
-        rows[i] = unlabelled->pool->source_rows[rows[i]];
+        rows[i] =
+            prediction->inputs.unlabelled.pool->source_rows[choosing.unlabelled.rows[rows[i]]];
     prediction->label_next = rows;
     prediction->label_next_count = count;
     return FEWCAST_OK;

@@ -1,28 +1,16 @@
 #include "predict/measure.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
-#include <xxhash.h>
 
 #include "classify/evaluate.h"
+#include "predict/shot_index.h"
 #include "predict/warnings.h"
 
 typedef struct {
     uint32_t *rows, *classes; /* of the test pool; of the support */
     size_t count;
 } query_list;
-
-static int compare_hashes(const void *a, const void *b) {
-    uint64_t left = *(const uint64_t *)a;
-    uint64_t right = *(const uint64_t *)b;
-    return (left > right) - (left < right);
-}
-
-static uint64_t row_hash(const fewcast_pool *pool, size_t row, size_t class_index) {
-    return XXH3_64bits_withSeed(fewcast_pool_row(pool, row), pool->dimensions * sizeof(float),
-                                class_index);
-}
 
 static size_t class_named(const fewcast_pool *pool, const char *name) {
     size_t c = 0;
@@ -63,17 +51,13 @@ static fewcast_status list_queries(fewcast_prediction *prediction, const fewcast
 static fewcast_status check_for_shots(fewcast_prediction *prediction, const fewcast_pool *test,
                                       query_list *queries, fewcast_arena *arena,
                                       fewcast_error *err) {
-    const fewcast_pool *support = prediction->inputs.loaded.pool;
-    uint64_t *hashes = fewcast_arena_take(arena, support->rows, sizeof *hashes);
-    if (!hashes) return fewcast_out_of_memory(err);
-    for (size_t row = 0; row < support->rows; row++)
-        hashes[row] = row_hash(support, row, fewcast_pool_class_of(support, row));
-    qsort(hashes, support->rows, sizeof *hashes, compare_hashes);
+    fewcast_shot_index shots = fewcast_index_shots(prediction->inputs.loaded.pool, true, arena);
+    if (!shots.hashes) return fewcast_out_of_memory(err);
     size_t seen = 0;
     size_t kept = 0;
     for (size_t i = 0; i < queries->count; i++) {
-        uint64_t hash = row_hash(test, queries->rows[i], queries->classes[i]);
-        bool is_shot = bsearch(&hash, hashes, support->rows, sizeof hash, compare_hashes) != NULL;
+        bool is_shot =
+            fewcast_is_shot(&shots, fewcast_pool_row(test, queries->rows[i]), queries->classes[i]);
         seen += is_shot;
         if (is_shot && prediction->drops_duplicates) continue;
         queries->rows[kept] = queries->rows[i];

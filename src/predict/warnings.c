@@ -17,8 +17,9 @@ void fewcast_warn_of_unlabelled(fewcast_user_data *inputs,
                                 const fewcast_unlabelled_summary *summary, size_t wanted) {
     if (summary->foreign > FEWCAST_MANY_FOREIGN)
         fewcast_warn(&inputs->warnings,
-                     "about %.0f %% of the unlabelled rows resemble no class of the support; a "
-                     "class may be missing, and every label given to such a row is wrong",
+                     "about %.0f %% of the unlabelled rows resemble no class of the support: a "
+                     "class may be missing, so that their labels are wrong, or one class may fill "
+                     "most of the rows",
                      100 * summary->foreign);
     size_t rows = inputs->unlabelled.all.count;
     double distinct = round((1 - summary->copies) * (double)rows);

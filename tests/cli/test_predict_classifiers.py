@@ -66,6 +66,7 @@ def test_the_recommendation_is_the_highest_forecast_and_proves_good(compared):
         assert behind["interval"][0] <= behind["accuracy"] <= behind["interval"][1]
         assert gap >= 0
         assert behind["paired"]
+        assert behind["distinct"] == (behind["probability"] >= 0.9)
     assert classifiers["ncm"]["behind_best"]["distinct"]
     assert best["test"]["accuracy"] > classifiers["ncm"]["test"]["accuracy"] + 0.1
 

@@ -176,6 +176,24 @@ def test_class_shares_are_estimated_and_serve_as_priors(data):
     assert forecast["accuracy"] == pytest.approx(np.dot(shares, forecast["per_class"]))
 
 
+def test_many_rows_of_no_class_bring_a_warning(tmp_path):
+    features, labels = gaussian_bank(tmp_path / "all.npz", 8, 40, dimensions=64, separation=1)
+    shot = (np.arange(len(labels)) % 40 < 5) & (labels < 4)
+    support = save(tmp_path / "s.npz", features[shot], labels[shot])
+    np.save(tmp_path / "p.npy", features[~shot])
+    flags = [support, "--unlabelled", tmp_path / "p.npy"]
+    assert "resemble no class" in str(run_json("predict", *flags)["warnings"])
+    assert "resemble no class" in run("classify", *flags, "-o", tmp_path / "out.csv").stderr
+
+
+def test_rows_that_are_shots_already_are_not_advised(tmp_path):
+    features, labels = gaussian_bank(tmp_path / "all.npz", 5, 70, separation=0.4)
+    shot = np.arange(len(labels)) % 70 < 60
+    support = save(tmp_path / "s.npz", features[shot], labels[shot])
+    found = run_json("predict", support, "--unlabelled", tmp_path / "all.npz", "--label-next", 20)
+    assert not shot[found["label_next"]].any()
+
+
 def test_copies_are_told_in_the_pool_and_among_the_shots(data, tmp_path):
     np.save(tmp_path / "p.npy", np.vstack([data.shots, data.rows[:3], data.rows[:3]]))
     found = run_json("predict", data.support, "--unlabelled", tmp_path / "p.npy", "--label-next", 6)
@@ -246,6 +264,7 @@ def test_classify_labels_as_the_classifier_does_and_keeps_text_as_text(data):
         probabilities = np.array([float(row["probability"]) for row in found])
         right = NAMES[expected] == data.truth
         assert probabilities[right].mean() > probabilities[~right].mean()
+        assert probabilities.mean() == pytest.approx(right.mean(), abs=0.1)
 
 
 def test_a_files_ids_come_back(data, tmp_path):

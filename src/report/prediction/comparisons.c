@@ -19,10 +19,9 @@ typedef struct {
 static void write_table(const fewcast_writer *to, const char *kind, const char *note,
                         const candidate *list, size_t count) {
     bool is_measured = list[0].assessment->measured.rows > 0;
-    const char *titles[] = {
-        "rank",          kind,       "expected", "90 % interval", "points behind",
-        "90 % interval", "measured", NULL};
-    size_t columns = is_measured ? 7 : 6;
+    const char *titles[9] = {"rank",          kind,    "expected", "90 % interval", "points behind",
+                             "90 % interval", "worse", "measured"};
+    size_t columns = is_measured ? 8 : 7;
     if (note) titles[columns++] = note;
     fewcast_table table = fewcast_table_begin(columns, 2, titles);
     for (size_t i = 0; i < count; i++) {
@@ -31,11 +30,13 @@ static void write_table(const fewcast_writer *to, const char *kind, const char *
         fewcast_table_cell(&table, "%s", list[i].name);
         fewcast_table_estimate(&table, list[i].estimate);
         if (i == 0 || isnan(behind->value)) {
-            fewcast_table_cell(&table, "-");
-            fewcast_table_cell(&table, "-");
+            for (int cell = 0; cell < 3; cell++)
+                fewcast_table_cell(&table, "-");
         } else {
             fewcast_table_cell(&table, "%.1f", 100 * behind->value);
             fewcast_table_cell(&table, "%.1f to %.1f", 100 * behind->low, 100 * behind->high);
+            double worse = behind->value < 0 ? 1 - behind->probability : behind->probability;
+            fewcast_table_cell(&table, "%.0f %%", fewcast_odds_percent(worse));
         }
         const fewcast_measured *measured = &list[i].assessment->measured;
         if (is_measured) fewcast_table_percent(&table, measured->rows ? measured->accuracy : NAN);
@@ -80,8 +81,8 @@ static void write_conclusion(const fewcast_writer *to, const candidate *list, si
     else
         fewcast_say(to, "Use %s: the shots tell it from the other%s.", list[0].name,
                     count > 2 ? "s" : "");
-    if (paired)
-        fewcast_say(to, "The points behind come from a paired comparison on the same shots.");
+    fewcast_say(to, "'worse' is the probability that one is truly worse than the first%s.",
+                paired ? ", on the same shots" : "");
     fewcast_text_free(&close);
 }
 

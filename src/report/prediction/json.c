@@ -27,6 +27,7 @@ static void put_behind(fewcast_text *out, cJSON *parent, const fewcast_differenc
     if (isnan(behind->value)) return;
     fewcast_put_number(out, object, "accuracy", behind->value);
     fewcast_put_interval(out, object, "interval", behind->low, behind->high);
+    fewcast_put_number(out, object, "probability", behind->probability);
     fewcast_put(out, object, "distinct", cJSON_CreateBool(behind->distinct));
     fewcast_put(out, object, "paired", cJSON_CreateBool(behind->paired));
 }
