@@ -81,7 +81,7 @@ static bool pair_shots(const fewcast_forecast *a, const fewcast_forecast *b, lea
     extras[2] = (float)fewcast_at_most(ways / shots, 1);
     extras[3] = (float)log(fewcast_at_most(shots, 1000));
     extras[4] = (float)(1 / ways);
-    extras[5] = a->support->set->vectors.values == b->support->set->vectors.values;
+    extras[5] = a->support->set->vectors.values == b->support->set->vectors.values ? 1.0F : 0.0F;
     const fewcast_advice_weights *weights = &fewcast_fitted_advice;
     fewcast_run_narrow(weights->pair_first, weights->pair_last, inputs, FEWCAST_PAIR_INPUTS,
                        outputs, 3);

@@ -213,7 +213,7 @@ static void describe_classes(const work *w, fewcast_score_evidence *out) {
         inputs[FEWCAST_SCORE_INCOMING] = fewcast_compress(3 * inputs[FEWCAST_SCORE_INCOMING]);
         inputs[FEWCAST_SCORE_SIZE] =
             (float)fewcast_clamp(log(support->shots[c]) - log_shots, -3, 3);
-        inputs[FEWCAST_SCORE_SINGLE] = support->shots[c] == 1;
+        inputs[FEWCAST_SCORE_SINGLE] = support->shots[c] == 1 ? 1.0F : 0.0F;
     }
 }
 

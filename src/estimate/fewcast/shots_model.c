@@ -119,7 +119,7 @@ static void prepare_classifier(const fewcast_classifier *classifier, const doubl
     float *marks = inputs->values + FEWCAST_MOST_TASK_INPUTS - FEWCAST_NAMED_CLASSIFIERS;
     const char *name = fewcast_classifier_row(classifier)->name;
     for (size_t i = 0; i < FEWCAST_NAMED_CLASSIFIERS; i++)
-        marks[i] = strcmp(name, fewcast_fitted_classifiers[i]) == 0;
+        marks[i] = strcmp(name, fewcast_fitted_classifiers[i]) == 0 ? 1.0F : 0.0F;
 }
 
 /* `scores` is NULL for nearest class mean. */
