@@ -224,6 +224,26 @@ static void copies_count_once(void **state) {
     close_scene(s);
 }
 
+static void copies_of_shots_without_a_node_are_known(void **state) {
+    (void)state;
+    enum { FRESH = 50, ALL = FRESH + 2 * WAYS };
+    fewcast_error err;
+    scene *s = open_scene(USUAL, MOST_SHOTS, FRESH, 4);
+    double expected = estimate_with(s, "fewcast").accuracy;
+    for (uint32_t i = FRESH; i < ALL; i++)
+        s->rows[i] = i % WAYS * SIZE + MOST_SHOTS - 1 - (i - FRESH) / WAYS;
+    s->task.unlabelled.count = ALL;
+    assert_near(estimate_with(s, "fewcast").accuracy, expected, 1e-4);
+    assert_near(summary_of(s).copies, (double)(ALL - FRESH) / ALL, 1e-12);
+    for (size_t i = FRESH; i < ALL; i++)
+        assert_near(fewcast_posterior_at(s->task.posterior, i, i % WAYS), 1, 0);
+    uint32_t places[FRESH];
+    assert_ok(fewcast_unlabelled_choose(&s->task, FRESH, places, &err), err);
+    for (size_t i = 0; i < FRESH; i++)
+        assert_true(places[i] < FRESH);
+    close_scene(s);
+}
+
 static void rows_expose_shots_that_copy_one_another(void **state) {
     (void)state;
     scene *s = open_scene(USUAL, 1, 200, 4);
@@ -471,6 +491,7 @@ int main(void) {
         cmocka_unit_test(one_shot_has_a_whole_forecast),
         cmocka_unit_test(units_and_order_do_not_matter),
         cmocka_unit_test(copies_count_once),
+        cmocka_unit_test(copies_of_shots_without_a_node_are_known),
         cmocka_unit_test(rows_expose_shots_that_copy_one_another),
         cmocka_unit_test(rows_without_signal_leave_the_forecast),
         cmocka_unit_test(shares_and_foreign_rows_are_estimated),

@@ -38,8 +38,8 @@ enum {
 };
 
 /* The nodes are the shots, class by class, and then the rows. A class with many shots gives only
- * its first ones, and a row that nearly copies an earlier node gives none. A row has ways + 1
- * outcomes: the classes, and last "foreign", which is none of them. */
+ * its first ones, and a row that nearly copies an earlier node, or equals any shot, gives none. A
+ * row has ways + 1 outcomes: the classes, and last "foreign", which is none of them. */
 typedef struct fewcast_graph {
     size_t ways, shots, rows;
     uint32_t *first;   /* ways + 2: outcome c has the nodes first[c] .. first[c + 1] - 1 */

@@ -2,6 +2,8 @@
 
 #include <assert.h>
 #include <math.h>
+#include <stdlib.h>
+#include <xxhash.h>
 
 #include "base/memory.h"
 #include "kernels/linalg.h"
@@ -13,6 +15,7 @@ static const float NEAR = 0.003F, EQUAL = 1e-5F;
 /* A row is remote at this multiple of the squared distance that rows are drawn in to. */
 static const double REMOTE = 4;
 enum { FEW_DIMENSIONS = 16 };
+static const uint32_t NO_NODE = UINT32_MAX;
 
 static void count_shots(const fewcast_support_set *set, size_t step, size_t class_shots,
                         fewcast_nodes *nodes) {
@@ -22,6 +25,41 @@ static void count_shots(const fewcast_support_set *set, size_t step, size_t clas
         nodes->first[c + 1] =
             nodes->first[c] + (uint32_t)fewcast_min(fewcast_shots_at(set, step)[c], most);
     nodes->shots = nodes->first[set->ways + 1] = nodes->first[set->ways];
+}
+
+typedef struct {
+    uint64_t hash;
+    uint32_t node;
+} hashed_shot;
+
+static int by_hash(const void *left, const void *right) {
+    const hashed_shot *a = left, *b = right;
+    return (a->hash > b->hash) - (a->hash < b->hash);
+}
+
+/* A row that equals a shot without a node gets the first node of its class, and others NO_NODE.
+ * Such shots may be very many, so they are hashed and not multiplied. */
+static bool match_later_shots(const fewcast_support_set *set, size_t step,
+                              const fewcast_row_list *batch, fewcast_arena *arena,
+                              const fewcast_nodes *nodes) {
+    const uint32_t *shots = fewcast_shots_at(set, step);
+    size_t bytes = set->vectors.dimensions * sizeof(float), count = 0;
+    for (size_t c = 0; c < set->ways; c++)
+        count += shots[c];
+    count -= nodes->shots;
+    hashed_shot *later = fewcast_arena_take(arena, count, sizeof *later), *next = later;
+    if (!later) return false;
+    for (size_t c = 0; c < set->ways; c++)
+        for (size_t i = nodes->first[c + 1] - nodes->first[c]; i < shots[c]; i++)
+            *next++ = (hashed_shot){XXH3_64bits(fewcast_shot(set, c, i), bytes), nodes->first[c]};
+    qsort(later, count, sizeof *later, by_hash);
+    for (size_t i = 0; i < batch->count; i++) {
+        const float *row = fewcast_vector(&batch->vectors, batch->rows[i]);
+        const hashed_shot key = {count > 0 ? XXH3_64bits(row, bytes) : 0, 0};
+        const hashed_shot *found = bsearch(&key, later, count, sizeof key, by_hash);
+        nodes->node_of[i] = found ? found->node : NO_NODE;
+    }
+    return true;
 }
 
 /* Writes row - centre, and returns its squared length. */
@@ -71,6 +109,7 @@ static void drop_copies(const float *gram, size_t count, float limit, fewcast_no
                         uint32_t *kept, float *norms) {
     size_t found = 0;
     for (size_t i = 0; i < count; i++) {
+        if (i >= nodes->shots && nodes->node_of[i - nodes->shots] != NO_NODE) continue;
         const float *products = gram + i * count;
         size_t node = i < nodes->shots ? found : 0;
         while (node < found && products[i] + norms[node] - 2 * products[kept[node]] > limit)
@@ -115,7 +154,9 @@ bool fewcast_nodes_choose(const fewcast_support_set *set, size_t step, size_t cl
     float *centre = fewcast_arena_take_zeroed(arena, width, sizeof *centre);
     float *scratch = fewcast_arena_take(arena, count, sizeof *scratch);
     uint32_t *kept = fewcast_arena_take(arena, count, sizeof *kept);
-    if (!gram || !vectors || !centre || !scratch || !kept) return false;
+    if (!gram || !vectors || !centre || !scratch || !kept ||
+        !match_later_shots(set, step, batch, arena, out))
+        return false;
 
     gather(set, out, batch, centre, vectors);
     const fewcast_rows all = {vectors, width, NULL, count};
