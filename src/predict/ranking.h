@@ -9,7 +9,7 @@ typedef struct fewcast_ranked {
     fewcast_difference behind; /* the first one's forecast less this one's */
 } fewcast_ranked;
 
-/* Each is judged by its main estimate for its recommended classifier. */
+/* Each is ranked by its main estimate for its recommended classifier. */
 typedef struct fewcast_ranking {
     fewcast_ranked *items; /* the most accurate first */
     size_t count;

@@ -61,7 +61,7 @@ static void warn_of_single_shots(fewcast_prediction *prediction) {
                  singles, ways, fewcast_class_name(inputs, first), singles > 1 ? "have" : "has",
                  singles > 1 ? "are" : "is",
                  fewcast_single_shots_prevail(&inputs->set)
-                     ? "leave-one-out and the Davies-Bouldin index cannot judge such classes, and "
+                     ? "leave-one-out and the Davies-Bouldin index cannot score such classes, and "
                        "are missing"
                      : "leave-one-out passes over such classes");
 }

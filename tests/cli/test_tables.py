@@ -292,7 +292,10 @@ def test_catalogues_as_saved_and_as_published(tmp_path):
         (text(CATALOGUE) + "c,4,query\n", "episode 'c' has no support"),
         (text(CATALOGUE) + "a,-1,query\n", "found '-1'"),
         (text(CATALOGUE) + "a,1.000,query\n", "found '1.000'"),
-        (text(CATALOGUE) + "a,4,test\n", "expected 'support' or 'query', found 'test'"),
+        (
+            text(CATALOGUE) + "a,4,test\n",
+            "expected 'support', 'query' or 'unlabelled', found 'test'",
+        ),
     ],
     ids=range(7),
 )

@@ -1,4 +1,4 @@
-/* What is made of unlabelled rows, on Gaussian classes. tools/fit judges it on real features. */
+/* What is made of unlabelled rows, on Gaussian classes. tools/fit measures it on real features. */
 #include "helpers/check.h"
 
 #include <math.h>

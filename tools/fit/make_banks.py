@@ -31,7 +31,7 @@ WORDNET = "/usr/share/wordnet/data.noun"
 CIFAR, CLINC = "raw/cifar100-images.npz", "raw/clinc150-texts.csv"
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 
-# Each data set's fold, and the credit for its items and labels. Banks are judged with weights
+# Each data set's fold, and the credit for its items and labels. Banks are scored with weights
 # fitted to the other folds.
 DATA_SETS = {
     "cifar": (0, "CIFAR-100, Krizhevsky"),

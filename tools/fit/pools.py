@@ -151,7 +151,7 @@ def draw_pool(labels: Array, count: int, case: Case, rng: Generator) -> Array:
     return np.argsort(arrivals / shares)[:count]
 
 
-def draw_strangers(bank: Bank, classes: Array, count: int, case: Case, rng: Generator) -> Array:
+def draw_foreign(bank: Bank, classes: Array, count: int, case: Case, rng: Generator) -> Array:
     """Rows of no known class."""
     others = rng.permutation(np.setdiff1d(np.arange(len(bank.classes)), classes))
     if case.noise or bank.sizes[others].sum() < count:
@@ -192,8 +192,8 @@ def draw_task(
     moved = np.flatnonzero(rng.random(len(labels)) < share)
     source[moved] = rng.permutation(moved)
     asked = np.flatnonzero(rank >= shots[labels] + spare)
-    strangers = round(pool * (case.foreign + case.noise))
-    seen = asked[draw_pool(labels[asked], pool - strangers, case, rng)]
+    foreign_rows = round(pool * (case.foreign + case.noise))
+    seen = asked[draw_pool(labels[asked], pool - foreign_rows, case, rng)]
     kept = (
         np.arange(len(labels))
         if queries
@@ -202,8 +202,8 @@ def draw_task(
     rows = bank.rows[np.concatenate(members)[source[kept]]]
     if case.stretch != 1:
         rows += np.float32(case.stretch - 1) * bank.means[classes][labels[source[kept]]]
-    if strangers:
-        rows = np.concatenate([rows, draw_strangers(bank, classes, strangers, case, rng)])
+    if foreign_rows:
+        rows = np.concatenate([rows, draw_foreign(bank, classes, foreign_rows, case, rng)])
     labels, rank = labels[kept], rank[kept] - shots[labels[kept]]
     seen = rng.permutation(np.r_[np.searchsorted(kept, seen), np.arange(len(kept), len(rows))])
     own = np.flatnonzero(rank < 0)
@@ -212,7 +212,7 @@ def draw_task(
         seen[pool - repeats :] = rng.choice(np.r_[own, seen[: pool - repeats]], repeats)
     return Task(
         alter_rows(bank, rows, case, rng),
-        np.r_[labels, np.full(strangers, ways)],
+        np.r_[labels, np.full(foreign_rows, ways)],
         own,
         seen,
         np.flatnonzero(rank >= spare),

@@ -1,4 +1,4 @@
-"""Fit and judge the part of the `fewcast` estimator that reads unlabelled rows.
+"""Fit and evaluate the part of the `fewcast` estimator that reads unlabelled rows.
 
 The rounds of the posterior are fitted once without each fold, and give the evidence of that fold's
 tasks. So the row model learns how they do on data that is new to them. Each stage is kept in
@@ -72,7 +72,7 @@ def check_against_c(library: PoolLibrary, bank: Bank, rounds: Arrays, fitted: Ro
     np.testing.assert_allclose(posteriors, expected, atol=1e-3)
 
 
-def judge(model: RowModel, records: Arrays, shares: Array) -> str:
+def left_out_tables(model: RowModel, records: Arrays, shares: Array) -> str:
     forecasts: Arrays = {}
     for fold in np.unique(records["fold"][records["fold"] >= 0]):
         model.fit(shares * (records["fold"] != fold), MODEL_STEPS, DECAY)
@@ -104,7 +104,7 @@ def run(banks: Path, build: Path, folds: dict[str, int], shipped: set[str], writ
         records["cell"] == "", 1, 0.4
     )
     model = RowModel(library.sizes, records)
-    tables = judge(model, records, shares)
+    tables = left_out_tables(model, records, shares)
     if write:
         further = partial(train_rounds, library, fitted, len(numbers), rounds)
         rounds = kept(cache / "rounds-shipped.npz", further)
