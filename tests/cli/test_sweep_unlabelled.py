@@ -134,6 +134,19 @@ def test_changing_the_hidden_labels_changes_no_estimate(tmp_path, role):
     assert results[0].true_accuracy.equals(results[1].true_accuracy) == (role == "unlabelled")
 
 
+@pytest.mark.parametrize(("dimensions", "spread"), [(384, 0.25), (2048, 0.15)])
+def test_rows_that_form_no_clusters_leave_the_interval_true(tmp_path, dimensions, spread):
+    generator = np.random.default_rng(1)
+    labels = np.repeat(np.arange(10), 150)
+    means = spread * generator.normal(size=(10, dimensions))
+    features = means[labels] + generator.normal(size=(len(labels), dimensions))
+    np.savez(tmp_path / "bank.npz", features=features.astype(np.float32), labels=labels)
+    job = ["--bank", tmp_path / "bank.npz", "--shots", "10,20", "--episodes", 50]
+    result = sweep(tmp_path / "out.nc", *job, "--unlabelled", 100, "--estimators", "fewcast")
+    truth = result.true_accuracy
+    assert ((result.interval_low <= truth) & (truth <= result.interval_high)).mean() >= 0.8
+
+
 def test_the_tables_say_which_rows_were_shown(tmp_path):
     def report(*rows):
         run("sweep", *SHAPE, *rows, "--output", tmp_path / "out.nc", "--force")
