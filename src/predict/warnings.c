@@ -51,6 +51,11 @@ static void warn_of_single_shots(fewcast_prediction *prediction) {
                      "shots a class, give the estimator fewcast rows without labels as "
                      "--unlabelled FILE, or give --calibration FILE, which 'fewcast calibrate "
                      "--shots 1:5' makes from other classes under the same encoder");
+    else if (singles == ways && inputs->unlabelled.all.count > 0)
+        fewcast_warn(
+            &inputs->warnings,
+            "with one shot a class the labels are taken on trust: the forecast is too high "
+            "if one is wrong, or if the rows cluster by something other than their class");
     if (singles == 0 || singles == ways) return;
     size_t first = 0;
     while (inputs->set.shots[first] > 1)
@@ -73,13 +78,17 @@ void fewcast_warn_of_copies(fewcast_user_data *inputs, const fewcast_forecast *f
     while (copies->original[copy] == copy)
         copy++;
     const uint32_t *source_rows = inputs->loaded.pool->source_rows;
+    const char *effect =
+        copies->kept && inputs->unlabelled.all.count == 0
+            ? "most classes are a single group, so every estimate may be far too high: label other "
+              "items, or give --unlabelled FILE"
+            : "the forecast counts each group as one shot, and the other estimates read high";
     fewcast_warn(&inputs->warnings,
                  "%zu of the %zu shots %s of others (rows %u and %u, counting from 0), as video "
-                 "frames and augmented images are; the forecast counts each group as one shot "
-                 "where it can, and the other estimates read high",
+                 "frames and augmented images are; %s",
                  copies->count, inputs->loaded.pool->rows,
                  copies->count > 1 ? "are near-copies" : "is a near-copy",
-                 source_rows[copies->original[copy]], source_rows[copy]);
+                 source_rows[copies->original[copy]], source_rows[copy], effect);
 }
 
 static fewcast_status warn_of_imbalance(fewcast_prediction *prediction, const fewcast_task *task,

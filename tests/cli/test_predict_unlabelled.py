@@ -164,6 +164,16 @@ def test_one_shot_has_an_answer(data, tmp_path):
     assert 0 < forecast["target_probability"] < 1
     assert (found["davies_bouldin"], found["estimates"]["loo"]["accuracy"]) == (None, None)
     assert "one shot a class shows nothing" not in str(found["warnings"])
+    assert "taken on trust" in str(found["warnings"])
+    assert "taken on trust" not in str(data.answer["warnings"])
+
+
+def test_copies_of_a_single_shot_need_the_rows(data, tmp_path):
+    shots = np.vstack([data.shots[::4] + step * 1e-3 for step in range(3)])
+    support = save(tmp_path / "frames.npz", shots, [*data.numbers[::4]] * 3)
+    assert "far too high" in str(run_json("predict", support)["warnings"])
+    found = run_json("predict", support, "--unlabelled", data.pool)
+    assert "counts each group as one shot" in str(found["warnings"])
 
 
 def test_class_shares_are_estimated_and_serve_as_priors(data):

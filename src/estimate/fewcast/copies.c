@@ -196,7 +196,6 @@ fewcast_status fewcast_drop_copies(fewcast_task *task, fewcast_copies *copies,
         varied += groups[c] > 1;
     }
     if (count == 0) return FEWCAST_OK;
-    *copies = (fewcast_copies){count, original, groups};
-    return varied > single_groups ? fewcast_keep_originals(task, copies, distinct, err)
-                                  : FEWCAST_OK;
+    *copies = (fewcast_copies){count, original, groups, varied <= single_groups};
+    return copies->kept ? FEWCAST_OK : fewcast_keep_originals(task, copies, distinct, err);
 }

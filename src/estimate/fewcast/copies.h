@@ -11,6 +11,7 @@ typedef struct fewcast_copies {
      * group, which may be itself. */
     const uint32_t *original;
     const uint32_t *groups; /* ways: the shots of a class once a group counts as one */
+    bool kept;              /* most classes are a single group, so the copies were not dropped */
 } fewcast_copies;
 
 /* Finds the near-copies, and points `*distinct` to a task with one shot a group. That is `task`
