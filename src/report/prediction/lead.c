@@ -67,10 +67,10 @@ static void describe_task(const fewcast_writer *to, const fewcast_prediction *pr
     if (inputs->loaded.preprocess.count > 0)
         fewcast_preprocess_format(&inputs->loaded.preprocess, &steps);
     to->out->failed |= steps.failed;
-    fewcast_say(
-        to, "Data: %zu classes with %s%zu labelled row%s (shots) each%s, in %zu dimension%s%s%s.",
-        inputs->set.ways, range, most, most > 1 ? "s" : "", unlabelled, dimensions,
-        dimensions > 1 ? "s" : "", steps.data ? ", after " : "", steps.data ? steps.data : "");
+    fewcast_say(to, "Data: %zu classes with %s%zu labelled %s each%s, in %zu dimension%s%s%s.",
+                inputs->set.ways, range, most, most > 1 ? "rows (shots)" : "row (shot)", unlabelled,
+                dimensions, dimensions > 1 ? "s" : "", steps.data ? ", after " : "",
+                steps.data ? steps.data : "");
     fewcast_text_free(&steps);
 }
 
