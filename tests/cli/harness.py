@@ -88,3 +88,8 @@ def gaussian_bank(path, classes=8, rows=40, dimensions=16, separation=0.5, seed=
     features = (means[labels] + noise).astype(np.float32)
     np.savez(path, features=features, labels=labels)
     return features, labels
+
+
+def known_shortfall(reason):
+    """The bound is not met today. Once it is, the test fails until this mark is removed."""
+    return pytest.mark.xfail(reason=reason, raises=AssertionError, strict=True)

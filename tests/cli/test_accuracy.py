@@ -6,7 +6,7 @@ keeps out of it, and tools/fit simulates nothing like those of `made_bank`.
 
 import numpy as np
 import pytest
-from harness import SHARED, gaussian_bank, needs_shared, run, sweep
+from harness import SHARED, gaussian_bank, known_shortfall, needs_shared, run, sweep
 from pins import FORMAT_1
 
 RIVALS = ["paper", "projected-shared", "projected-isotropic", "loo"]
@@ -43,11 +43,6 @@ def made_bank(request, tmp_path_factory):
     features = request.param(np.random.default_rng(0)).reshape(CLASSES * ROWS, -1)
     np.savez(path, features=features.astype(np.float32), labels=np.arange(CLASSES).repeat(ROWS))
     return path
-
-
-def known_shortfall(reason):
-    """The bound is not met today. Once it is, the test fails until this mark is removed."""
-    return pytest.mark.xfail(reason=reason, raises=AssertionError, strict=True)
 
 
 def real_bank(name):

@@ -123,9 +123,10 @@ def test_fits_that_do_not_converge_are_counted(tmp_path):
     job = [*SHAPE, "--ways", 4, "--shots", 3, "--episodes", 2, "--estimators", "fewcast,loo"]
     job += ["--classifiers", "logistic,logistic:iterations=1", "--output", tmp_path / "out.nc"]
     errors = run("sweep", *job, ranks=2).stderr
-    assert errors.count("did not converge") == 1 and "8 fits of logistic:iterations=1" in errors
+    assert errors.count("did not converge") == 1 and "10 fits of logistic:iterations=1" in errors
     counts = xarray.load_dataset(tmp_path / "out.nc").unconverged_fits.squeeze()
-    assert counts.values.tolist() == [[0, 0], [4, 4]], "the fit to all shots, and three folds"
+    # All shots are fitted for the queries and again for the forecast; then come three folds.
+    assert counts.values.tolist() == [[0, 0], [5, 5]]
 
 
 def test_fits_that_do_not_converge_are_reported(tmp_path, path, whole):

@@ -75,7 +75,8 @@ class Case:
 
 
 def random_case(rng: Generator) -> Case:
-    skew = rng.choice([0, 2, 0.7], p=[0.52, 0.42, 0.06])
+    # At 0.2 one class often fills most of the pool.
+    skew = rng.choice([0, 2, 0.7, 0.2], p=[0.5, 0.41, 0.04, 0.05])
     case = Case(
         skew=skew,
         dealt=not skew and rng.random() < 0.3,
