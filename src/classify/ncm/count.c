@@ -219,11 +219,11 @@ static fewcast_status count_directly(fewcast_scorer *scorer, fewcast_error *err)
     return status;
 }
 
-fewcast_status fewcast_ncm_count_correct(const fewcast_count_request *request, double *right,
+fewcast_status fewcast_ncm_count_correct(const fewcast_count_request *request, double *correct,
                                          fewcast_arena *arena, fewcast_error *err) {
     fewcast_scorer scorer;
     fewcast_status status = FEWCAST_OK;
-    if (!fewcast_scorer_init(&scorer, request, right, arena))
+    if (!fewcast_scorer_init(&scorer, request, correct, arena))
         status = fewcast_out_of_memory(err);
     else
         status = request->gram ? count_from_gram(&scorer, err) : count_directly(&scorer, err);
