@@ -1,5 +1,6 @@
 #include "estimate/fewcast/copies.h"
 
+#include <stddef.h>
 #include <stdlib.h>
 
 #include "estimate/fewcast/scalar.h"
@@ -68,6 +69,7 @@ static bool all_far_apart(const fewcast_support *support, size_t c, double limit
             const float *row = support->gram +
                                support->gram_rows[first + a] * support->gram_stride +
                                support->gram_rows[first];
+#pragma omp simd reduction(min : least)
             for (size_t b = 0; b < a; b++)
                 least = fewcast_at_most(norms[b] - 2 * (double)row[b], least);
             least += norms[a];
@@ -77,9 +79,26 @@ static bool all_far_apart(const fewcast_support *support, size_t c, double limit
     return true;
 }
 
-static int ascending(const void *left, const void *right) {
-    double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
+/* Reorders the values, by Hoare's selection: sorting them took a tenth of a default sweep. */
+static double median_of(double *values, ptrdiff_t count) {
+    ptrdiff_t middle = count / 2;
+    for (ptrdiff_t low = 0, high = count - 1; low < high;) {
+        double pivot = values[middle];
+        ptrdiff_t i = low, j = high;
+        while (i <= j) {
+            while (values[i] < pivot)
+                i++;
+            while (values[j] > pivot)
+                j--;
+            if (i > j) break;
+            double swapped = values[i];
+            values[i++] = values[j];
+            values[j--] = swapped;
+        }
+        if (j < middle) low = i;
+        if (i > middle) high = j;
+    }
+    return values[middle];
 }
 
 /* The squared distance within which shots of the class are copies. The median is not misled by a
@@ -89,12 +108,13 @@ static double copy_distance(const fewcast_support *support, size_t c, const plac
     double distances[TYPICAL_SHOTS * (TYPICAL_SHOTS - 1) / 2];
     size_t shots = support->shots[c], pairs = 0;
     size_t count = shots < TYPICAL_SHOTS ? shots : TYPICAL_SHOTS;
+    if (count < 2) return 0;
     for (size_t a = 1; a < count; a++)
         for (size_t b = 0; b < a; b++)
             distances[pairs++] = shot_distance(support, order[a * shots / count].shot,
                                                order[b * shots / count].shot, INFINITY);
-    qsort(distances, pairs, sizeof *distances, ascending);
-    double typical = fewcast_at_most(distances[pairs / 2], 2 * support->traces[c]);
+    double typical =
+        fewcast_at_most(median_of(distances, (ptrdiff_t)pairs), 2 * support->traces[c]);
     double far = 0, sum = 0, squares = 0;
     for (size_t pair = 0; pair < pairs; pair++) {
         if (distances[pair] <= NEAR * typical) continue;
@@ -149,6 +169,23 @@ static bool may_have_copies(const fewcast_support *support, size_t c) {
     return support->shots[c] > 2 && !all_far_apart(support, c, 2 * NEAR * support->traces[c]);
 }
 
+/* Gives `distinct` the originals' part of the Gram matrix, so that they are not multiplied again.
+ */
+static fewcast_status keep_products(const fewcast_support *support, const fewcast_copies *copies,
+                                    fewcast_task *distinct, fewcast_error *err) {
+    size_t count = distinct->set->start[support->ways];
+    uint32_t *places = fewcast_arena_take(distinct->arena, count, sizeof *places);
+    float *gram = fewcast_arena_take(distinct->arena, count * count, sizeof *gram);
+    distinct->nested = fewcast_arena_take(distinct->arena, 1, sizeof *distinct->nested);
+    if (!places || !gram || !distinct->nested) return fewcast_out_of_memory(err);
+    for (size_t i = 0, kept = 0; i < support->rows; i++)
+        if (copies->original[i] == i) places[kept++] = support->gram_rows[i];
+    for (size_t i = 0; i < count; i++)
+        fewcast_kernels_in_use()->gather(support->gram + places[i] * support->gram_stride, places,
+                                         count, gram + i * count);
+    return fewcast_nested_support_init(distinct->nested, distinct->set, gram, distinct->arena, err);
+}
+
 fewcast_status fewcast_keep_originals(fewcast_task *task, const fewcast_copies *copies,
                                       fewcast_task **distinct, fewcast_error *err) {
     const fewcast_support *support = task->support;
@@ -164,7 +201,7 @@ fewcast_status fewcast_keep_originals(fewcast_task *task, const fewcast_copies *
     *set = (fewcast_support_set){task->set->vectors, support->ways, 1, copies->groups, rows, start};
     *out = fewcast_task_on(task, set);
     *distinct = out;
-    return FEWCAST_OK;
+    return support->gram ? keep_products(support, copies, out, err) : FEWCAST_OK;
 }
 
 fewcast_status fewcast_drop_copies(fewcast_task *task, fewcast_copies *copies,
