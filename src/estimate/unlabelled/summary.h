@@ -1,4 +1,4 @@
-/* What the unlabelled rows are made of, judged from their first batch. It knows no classifier. */
+/* What the unlabelled rows are made of, going by their first batch. It knows no classifier. */
 #ifndef FEWCAST_ESTIMATE_UNLABELLED_SUMMARY_H
 #define FEWCAST_ESTIMATE_UNLABELLED_SUMMARY_H
 
